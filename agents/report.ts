@@ -1,5 +1,6 @@
 import { oneLine } from '../protocol/text.ts';
 import { type Conversation, type Failure, MAX_ANSWER_BYTES, type TurnEvent, type TurnUsage } from '../protocol/turn.ts';
+import { type TimeLimit, timeLimit } from './process/awake.ts';
 
 const MAX_DENIED = 50;
 const MAX_EVENT_TEXT = 16_000;
@@ -26,8 +27,8 @@ export class Report {
   /** The result can no longer change. */
   #final = false;
   #running = true;
-  #lingering: NodeJS.Timeout | undefined;
-  #doubt: NodeJS.Timeout | undefined;
+  #lingering: TimeLimit | undefined;
+  #doubt: TimeLimit | undefined;
   readonly #halt = new AbortController();
   readonly #onEvent: (event: TurnEvent) => void;
 
@@ -91,11 +92,11 @@ export class Report {
   /** Gives the CLI's next retry, due in `delayMs`, a moment to succeed; `heard` says that it did. */
   abortUnlessHeard(failure: Failure, delayMs: number): void {
     if (!this.#running) return;
-    this.#doubt ??= setTimeout(() => this.abort(failure), Math.min(delayMs, RETRY_MS) + RETRY_MS);
+    this.#doubt ??= timeLimit(Math.min(delayMs, RETRY_MS) + RETRY_MS, () => this.abort(failure));
   }
 
   heard(): void {
-    clearTimeout(this.#doubt);
+    this.#doubt?.clear();
     this.#doubt = undefined;
   }
 
@@ -103,7 +104,7 @@ export class Report {
   reopen(): void {
     if (this.#final) return;
     this.result = undefined;
-    clearTimeout(this.#lingering);
+    this.#lingering?.clear();
     this.#lingering = undefined;
   }
 
@@ -111,14 +112,14 @@ export class Report {
   close(): void {
     this.#running = false;
     this.heard();
-    clearTimeout(this.#lingering);
+    this.#lingering?.clear();
   }
 
   #conclude(result: Result): void {
     if (this.#final) return;
     this.result = result;
     this.heard();
-    if (this.#running) this.#lingering ??= setTimeout(() => this.cut(result), this.lingerMs);
+    if (this.#running) this.#lingering ??= timeLimit(this.lingerMs, () => this.cut(result));
   }
 }
 

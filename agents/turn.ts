@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { formatDuration, MAX_TIMER_MS } from '../protocol/duration.ts';
+import { formatDuration } from '../protocol/duration.ts';
 import { printable, tail } from '../protocol/text.ts';
 import { type AgentName, type Failure, MAX_ANSWER_BYTES, type TurnOutcome } from '../protocol/turn.ts';
 import { type Adapter, type Environment, type Launch, LaunchRefused, type TurnRequest } from './adapter.ts';
 import { installAdvice, programOf } from './catalog.ts';
 import { agentEnvironment } from './environment.ts';
+import { startStopwatch, timeLimit } from './process/awake.ts';
 import { OutputFile, Tail } from './process/output.ts';
 import type { ProcessOwner } from './process/owner.ts';
 import { type RunResult, runOwned } from './process/run.ts';
@@ -29,7 +30,7 @@ const loaded = new Map<AgentName, Adapter>();
 export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promise<TurnOutcome> {
   const { config, limits, signal, cwd } = request;
   const adapter = loaded.get(config.agent) ?? (await load(config.agent));
-  const began = performance.now();
+  const stopwatch = startStopwatch();
   const report = new Report(request.onEvent);
   report.conversation = config.agent === 'command' ? null : request.resume;
   const env = agentEnvironment(process.env, config.env, request.env);
@@ -37,7 +38,7 @@ export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promis
   const cancel = () => report.cut('cancelled');
   const message = `${config.agent} did not finish within ${formatDuration(limits.turn_time)} (limits.turn_time).`;
   const timeOut = () => report.cut({ failure: { kind: 'timeout', message } });
-  const deadline = setTimeout(timeOut, Math.min(limits.turn_time, MAX_TIMER_MS));
+  const deadline = timeLimit(limits.turn_time, timeOut);
   signal.addEventListener('abort', cancel);
   if (signal.aborted) cancel();
   try {
@@ -48,13 +49,14 @@ export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promis
     if (!(error instanceof LaunchRefused)) throw error;
     report.fail({ kind: 'crash', message: error.message });
   } finally {
-    clearTimeout(deadline);
+    deadline.clear();
+    stopwatch.stop();
     signal.removeEventListener('abort', cancel);
     report.close();
   }
 
   const { usage, conversation, toolCalls, denied, result = 'cancelled' } = report;
-  const facts = { usage, conversation, toolCalls, denied, ms: Math.round(performance.now() - began) };
+  const facts = { usage, conversation, toolCalls, denied, ms: Math.round(stopwatch.elapsedMs()) };
   if (result === 'cancelled') return { ...facts, kind: 'cancelled' };
   if ('failure' in result) return { ...facts, kind: 'failed', failure: result.failure };
   if (Buffer.byteLength(result.text) > MAX_ANSWER_BYTES) return { ...facts, kind: 'failed', failure: TOO_LARGE };
@@ -66,9 +68,11 @@ async function runAgent(owner: ProcessOwner, request: TurnRequest, launch: Launc
   const { config } = request;
   const output = new OutputFile(request.outputPath);
   const stderr = new Tail(8192);
-  const silenceMs = Math.min(silenceLimit(request), MAX_TIMER_MS);
-  const message = `${config.agent} printed nothing for ${formatDuration(silenceMs)} (limits.silence).`;
-  const silence = setTimeout(() => report.cut({ failure: { kind: 'silence', message } }), silenceMs);
+  const silenceMs = silenceLimit(request);
+  const silence = timeLimit(silenceMs, () => {
+    const message = `${config.agent} printed nothing for ${formatDuration(silenceMs)} (limits.silence).`;
+    report.cut({ failure: { kind: 'silence', message } });
+  });
   const keep = (chunk: Buffer) => {
     silence.refresh();
     output.write(chunk);
@@ -78,6 +82,7 @@ async function runAgent(owner: ProcessOwner, request: TurnRequest, launch: Launc
     const exit = await runOwned(owner, {
       argv: [...programOf(config), ...launch.args],
       cwd: request.cwd,
+      name: `the ${request.role}'s turn`,
       env: { ...env, ...launch.env },
       input: launch.input,
       stopSignal: launch.stopSignal,
@@ -97,7 +102,7 @@ async function runAgent(owner: ProcessOwner, request: TurnRequest, launch: Launc
     await launch.end(exit, lastErrors);
     if (!report.result) report.fail(explainExit(request, exit, lastErrors));
   } finally {
-    clearTimeout(silence);
+    silence.clear();
     output.close();
   }
 }

@@ -14,3 +14,6 @@ export interface Context {
   /** The evidence of the latest step. It is too large for the journal, which holds what it is made from. */
   evidence?: { seq: number; text: string; saved?: boolean };
 }
+
+/** What is enough for work that starts no agent and no check. */
+export type Site = Pick<Context, 'pairing' | 'workspace'>;

@@ -6,15 +6,19 @@ import { Alarm } from './alarm.ts';
 import type { startChildren } from './children/index.ts';
 import type { Context } from './context.ts';
 import { ExternalRole } from './external.ts';
+import { inGitScope } from './git/scope.ts';
 import { restoreRewound, serveRewinds } from './rewind.ts';
 import { obeyUser } from './steering.ts';
 import { audit, saveEvidence } from './tasks/audit.ts';
 import { checkAll } from './tasks/checks.ts';
+import { commitAccepted } from './tasks/commit.ts';
 import { type Prepared, prepareTurn, takeTurn } from './tasks/turn.ts';
-import { commitAccepted, setUpWorktree } from './tasks/worktree.ts';
+import { setUpWorktree } from './tasks/worktree.ts';
 
 /** Most effects of a hand-off end sooner than this, and are not worth a write of state.json or a redraw. */
 const BRIEF_TASK_MS = 50;
+/** After a STOP, a commit or a rewind gets this long to finish. What is left of it, the next start does. */
+const AFTER_STOP_MS = 2000;
 
 type PreparedFor = Prepared & { seq: number };
 
@@ -34,12 +38,13 @@ export class Loop {
   readonly #options: LoopOptions;
   readonly #alarm = new Alarm();
   readonly #external: ExternalRole;
-  #task: { abort: AbortController; done: Promise<void> } | undefined;
+  #task: { kind: Action['kind']; abort: AbortController; done: Promise<void> } | undefined;
   #prepared: PreparedFor | undefined;
   #failure: { error: unknown } | undefined;
   #watch: { watcher: Watcher; key: string } | undefined;
   #children: ReturnType<typeof startChildren> | undefined;
   #verified = false;
+  #leaveAt = Infinity;
 
   constructor(context: Context, options: LoopOptions) {
     this.#context = context;
@@ -59,7 +64,7 @@ export class Loop {
       while (!signal.aborted && !this.#failure) {
         const due = await this.#tick();
         if (due === 'exit') break;
-        await this.#alarm.sleep(due);
+        await this.#alarm.sleep(Math.min(due, this.#leaveAt));
       }
     } finally {
       signal.removeEventListener('abort', interrupt);
@@ -81,15 +86,17 @@ export class Loop {
     const { arriving } = this.#external;
     pairing.keeper.mend({ leaveState: arriving });
     if (!arriving) this.#obeyStatusRequest();
-    await serveRewinds(context, this.#options.token, this.#task !== undefined);
+    await serveRewinds(context, this.#options.token, this.#task !== undefined, this.#options.signal);
 
     const timetable = await this.#timetable();
     const childrenDue = await this.#tickChildren(timetable);
     const action = nextAction(pairing.state, timetable);
-    const { status } = pairing.state;
+    const { status, reason } = pairing.state;
     const { signal, noWait } = this.#options;
-    if (signal.aborted) return 'exit';
-    if (this.#task && status === 'stopped') this.#task.abort.abort();
+    if (status === 'stopped' && reason === 'user') this.#leaveAt = Math.min(this.#leaveAt, Date.now() + AFTER_STOP_MS);
+    if (signal.aborted || Date.now() >= this.#leaveAt) return 'exit';
+    if (status === 'stopped' && this.#task?.kind !== 'commit' && this.#task?.kind !== 'restore')
+      this.#task?.abort.abort();
     if (!this.#task) {
       if (action.kind === 'exit' || (action.kind === 'wait' && action.for === 'person' && noWait)) return 'exit';
       const prepared = this.#prepared;
@@ -105,6 +112,7 @@ export class Loop {
     if (!arriving) pairing.keeper.publishState(waiting);
     pairing.observe({ type: 'state', state: pairing.state, waiting });
     if (action.kind !== 'wake' || pairing.state.running) this.#whileWaiting();
+    else this.#watchFiles();
     return Math.min(waiting.until ?? Infinity, externalDue ?? Infinity, childrenDue ?? Infinity);
   }
 
@@ -117,13 +125,13 @@ export class Loop {
       else this.#prepared = { ...(await prepareTurn(context, action.role)), seq };
     };
     const abort = new AbortController();
-    const done = effect(abort.signal)
-      .catch(this.#fail)
+    const done = inGitScope({ signal: abort.signal, env: context.workspace.gitEnv }, () => effect(abort.signal))
+      .then(() => {}, this.#fail)
       .finally(() => {
         this.#task = undefined;
         this.#alarm.poke();
       });
-    this.#task = { abort, done };
+    this.#task = { kind: action.kind, abort, done };
   }
 
   /** The message that came with the request is dealt with first: it may complete or block the pairing itself. */
@@ -161,7 +169,8 @@ export class Loop {
       fail: this.#fail,
     });
     const inTime = now >= at && now < until && (opensAt?.(now) ?? now) <= now;
-    return this.#children.tick(now, pairing.state.status === 'active' && inTime);
+    const { status, completion } = pairing.state;
+    return this.#children.tick(now, status === 'active' && inTime && !completion?.recheck);
   }
 
   /** The work that grows with the notebook is done once someone else is busy, so that it delays no start. */

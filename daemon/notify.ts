@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { agentEnvironment } from '../agents/environment.ts';
 import { runOwned } from '../agents/process/run.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
@@ -9,10 +10,13 @@ import { oneLine } from '../protocol/text.ts';
 import type { Context } from './context.ts';
 
 const TIMEOUT_MS = 10_000;
+/** What is left to a notice that is still on its way when the user says STOP. */
+const AFTER_STOP_MS = 2000;
 
 /** Runs the `notify` program beside the pairing. Whatever it does, the worst outcome is a line in the log. */
 export function notifier({ pairing, owner }: Context, signal: AbortSignal) {
   const pending = new Set<Promise<void>>();
+  const hurry = new AbortController();
 
   async function run(argv: string[], { event, message }: Notice): Promise<void> {
     const { project, pairing: name, dir } = pairing.place;
@@ -21,7 +25,17 @@ export function notifier({ pairing, owner }: Context, signal: AbortSignal) {
     const facts = { status, reason, seq: seq_to_executor, next_wake, usage };
     const input = `${JSON.stringify({ format: 1, event, message, time, project, pairing: name, notebook: dir, ...facts })}\n`;
     const env = agentEnvironment(process.env);
-    const result = await runOwned(owner, { argv, cwd: project, env, input, signal, timeoutMs: TIMEOUT_MS });
+    const result = await runOwned(owner, {
+      argv,
+      // The notice may be that the project has gone.
+      cwd: existsSync(project) ? project : '/',
+      name: 'the notify program',
+      usersTmux: true,
+      env,
+      input,
+      signal: AbortSignal.any([signal, hurry.signal]),
+      timeoutMs: TIMEOUT_MS,
+    });
     if (result.exitCode === 0 || result.cancelled) return;
     const ending = result.timedOut ? `no end after ${TIMEOUT_MS / 1000} s` : `exit ${result.exitCode ?? result.signal}`;
     const text = `the notify program failed on "${event}": ${result.spawnError?.message ?? ending}`;
@@ -46,7 +60,11 @@ export function notifier({ pairing, owner }: Context, signal: AbortSignal) {
       send({ event: 'failed', message: oneLine(errorMessage(cause), 2000) });
     },
     async drain(): Promise<void> {
+      const { status, reason } = pairing.state;
+      const timer =
+        status === 'stopped' && reason === 'user' ? setTimeout(() => hurry.abort(), AFTER_STOP_MS) : undefined;
       await Promise.all(pending);
+      clearTimeout(timer);
     },
   };
 }

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { reap } from '../agents/process/owner.ts';
+import { reapDead } from '../agents/process/owner.ts';
 import { readAdoption } from '../notebooks/adopt.ts';
+import { anchorProject } from '../notebooks/anchor.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { journalPath, mirrorPath } from '../notebooks/journal.ts';
 import { type Holder, type Lock, lockFolder, lockWorkingTree } from '../notebooks/lock.ts';
-import { commandFor, makeFolder, type Place } from '../notebooks/paths.ts';
+import { commandFor, makeFolder, type Place, reaperRecord } from '../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import type { Observer } from './observer.ts';
 import { Pairing } from './pairing.ts';
@@ -27,25 +28,29 @@ export async function withPairing<T>(
   observe: Observer = () => {},
 ): Promise<T> {
   const locks: Lock[] = [];
+  let dropAnchor = () => {};
   try {
+    dropAnchor = anchorProject(place.project, place.dir);
     // A notebook that cannot be adopted is refused before a journal is begun.
     if (!hasJournal(place)) readAdoption(place.dir);
     makeFolder(place.project, place.dir);
     const { lock, holder } = lockFolder(place.dir, purpose);
     if (!lock) throw alreadyRunning(place, holder);
     locks.push(lock);
-    await lock.reapEarlier(reap);
+    const reaped = await reapDead(lock, reaperRecord(place.dir));
     const pairing = new Pairing(place, observe, () => {
       const other = lock.renew();
       if (other) throw new LoopdError(alreadyRunning(place, other).message, EXIT.failed);
     });
+    const report = (text?: string) => text && pairing.dispatch({ type: 'remark', tag: 'recover', text });
+    report(reaped);
     const workspace = new Workspace(pairing);
     const lockTree = async () => {
       const root = (await workspace.checkpoints()) ? repositoryRoot(workspace.workdir) : workspace.workdir;
       const tree = lockWorkingTree(root, `the pairing "${place.pairing}" of ${place.project}`, lock.token);
       if (!tree.lock) throw treeTaken(root, tree.holder);
       locks.push(tree.lock);
-      await tree.lock.reapEarlier(reap);
+      report(await reapDead(tree.lock));
     };
     try {
       const result = await work({ pairing, workspace, token: lock.token, lockTree });
@@ -60,6 +65,7 @@ export async function withPairing<T>(
     throw explainDiskFault(error);
   } finally {
     for (const lock of locks) lock.release();
+    dropAnchor();
   }
 }
 

@@ -8,28 +8,33 @@ import { holderOf } from '../notebooks/lock.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import type { PairingState } from '../protocol/pairing/state.ts';
-import type { Context } from './context.ts';
+import type { Site } from './context.ts';
+import { rewindObstacle } from './git/obstacles.ts';
 import { planRestore, restoreTree } from './git/restore.ts';
+import { throwIfCancelled } from './git/scope.ts';
+import { readStanding } from './git/standing.ts';
+import { untilStopped } from './interruption.ts';
 import { withPairing } from './open.ts';
-import { commitAccepted } from './tasks/worktree.ts';
-
-type Site = Pick<Context, 'pairing' | 'workspace'>;
+import { commitAccepted } from './tasks/commit.ts';
+import { ensureWorktree } from './tasks/place-worktree.ts';
 
 export interface RewindTarget {
   /** Completes "how it stood …". */
   label: string;
   tree: string;
+  /** The worktree's HEAD at that time. */
+  head?: string;
 }
 
 /** Finds the checkpoint that `to` names: a step's number, `undo` or `undo-K`. It changes nothing. */
 export function findRewind(place: Place, to: string): RewindTarget & { state: PairingState } {
   const targets = new Map<string, RewindTarget>();
   const state = readState(place.dir, (fact, { step }) => {
-    if (fact.type === 'turn-started' && step?.before) {
-      targets.set(`${step.seq}`, { label: `before dispatch ${step.seq}`, tree: step.before });
+    if (fact.type === 'turn-started' && step?.before && !targets.has(`${step.seq}`)) {
+      targets.set(`${step.seq}`, { label: `before dispatch ${step.seq}`, tree: step.before, head: fact.head });
     }
     if (fact.type !== 'rewind') return;
-    const undo = { label: `before rewind ${fact.number}`, tree: fact.undo };
+    const undo = { label: `before rewind ${fact.number}`, tree: fact.undo, head: fact.head };
     targets.set('undo', undo).set(`undo-${fact.number}`, undo);
   });
   if (state.running?.external === false && holderOf(place.dir)) throw new LoopdError(busy(place));
@@ -42,20 +47,29 @@ export function findRewind(place: Place, to: string): RewindTarget & { state: Pa
   throw new LoopdError(`There is no checkpoint for "${to}". ${known}`);
 }
 
+/** Brings the worktree in line with the project, which may have been moved or copied since the last daemon ran. */
+export async function prepareRewind(place: Place, to: string): Promise<ReturnType<typeof findRewind>> {
+  const target = findRewind(place, to);
+  const { worktree } = target.state;
+  if (!worktree || !existsSync(worktree.workdir) || holderOf(place.dir)) return target;
+  await withPairing(place, 'rewind', (site) => ensureWorktree(site, false));
+  return findRewind(place, to);
+}
+
 /** Rewinds through the running daemon, or by itself if there is none. Returns the rewind's number. */
-export async function rewind(place: Place, { label, tree }: RewindTarget): Promise<number> {
+export async function rewind(place: Place, { label, tree, head }: RewindTarget): Promise<number> {
   const holder = holderOf(place.dir);
   if (!holder) {
     return withPairing(place, 'rewind', async (site) => {
       await site.lockTree();
       if (site.pairing.state.running?.external === false) site.pairing.dispatch({ type: 'turn-lost' });
-      const number = await perform(site, { label, tree });
+      const number = await perform(site, { label, tree, head });
       await commitAccepted(site);
       return number;
     });
   }
   const request = join(place.dir, 'inbox', inboxName('rewind'));
-  writeAtomic(request, JSON.stringify({ format: 1, token: holder.token, label, tree }));
+  writeAtomic(request, JSON.stringify({ format: 1, token: holder.token, label, tree, head }));
   while (!existsSync(`${request}-done`) && holderOf(place.dir)?.token === holder.token) await sleep(25);
   const result = readJsonObject(`${request}-done`);
   for (const path of [request, `${request}-done`]) rmSync(path, { force: true });
@@ -68,7 +82,7 @@ export async function rewind(place: Place, { label, tree }: RewindTarget): Promi
 }
 
 /** The daemon's side: a request that was meant for an earlier daemon is dropped. */
-export async function serveRewinds(site: Site, token: string, working: boolean): Promise<void> {
+export async function serveRewinds(site: Site, token: string, working: boolean, signal: AbortSignal): Promise<void> {
   const { place } = site.pairing;
   for (const name of listFolder(join(place.dir, 'inbox')).filter((file) => /^[^.].*\.rewind$/.test(file))) {
     const path = join(place.dir, 'inbox', name);
@@ -76,10 +90,15 @@ export async function serveRewinds(site: Site, token: string, working: boolean):
     rmSync(path, { force: true });
     if (request?.token !== token) continue;
     const { running, status } = site.pairing.state;
-    let result: object;
+    let result: object = {
+      problem: 'The daemon was stopped. If log.md does not say that it rewound, its next start may.',
+    };
     try {
       if (working || (running?.role === 'executor' && status === 'active')) throw new LoopdError(busy(place));
-      result = { number: await perform(site, { label: String(request.label), tree: String(request.tree) }) };
+      const head = typeof request.head === 'string' ? request.head : undefined;
+      await untilStopped(site, signal, async () => {
+        result = { number: await perform(site, { label: String(request.label), tree: String(request.tree), head }) };
+      });
     } catch (error) {
       result = { problem: errorMessage(error) };
     }
@@ -91,14 +110,17 @@ function busy(place: Place): string {
   return `A turn or a check is running. Run "${commandFor(place, 'pause')}", let it finish, then rewind.`;
 }
 
-async function perform(site: Site, { label, tree }: RewindTarget): Promise<number> {
+async function perform(site: Site, { label, tree, head }: RewindTarget): Promise<number> {
   const { pairing, workspace } = site;
   const checkpoints = await workspace.checkpoints();
   if (!checkpoints)
     throw new LoopdError(`${workspace.workdir} is no longer in a git repository, so it cannot be rewound.`);
+  const standing = pairing.state.worktree && (await readStanding(workspace.workdir));
+  const obstacle = standing && (await rewindObstacle(standing, head));
+  if (obstacle) throw new LoopdError(`Nothing was restored. ${obstacle}`);
   const undo = await checkpoints.take(`rewind-${pairing.state.rewinds + 1}`);
-  await planRestore(checkpoints, undo, tree);
-  pairing.dispatch({ type: 'rewind', label, target: tree, undo });
+  await planRestore(checkpoints, undo, tree).finally(throwIfCancelled);
+  pairing.dispatch({ type: 'rewind', label, target: tree, undo, head: standing?.head });
   const problem = await restore(site);
   if (problem) throw new LoopdError(problem, EXIT.failed);
   return pairing.state.rewinds;
@@ -116,6 +138,7 @@ async function restore({ pairing, workspace }: Site): Promise<string | undefined
     if (!checkpoints || !rewinding) throw new Error('there is no git repository');
     await restoreTree(checkpoints, await checkpoints.take('rewind'), rewinding.target);
   } catch (error) {
+    throwIfCancelled();
     pairing.dispatch({ type: 'rewind-failed', problem: errorMessage(error) });
     return errorMessage(error);
   }

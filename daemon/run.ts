@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
 import { startOwner } from '../agents/process/owner.ts';
 import { heartbeats } from '../notebooks/heartbeat.ts';
-import type { Place } from '../notebooks/paths.ts';
+import { type Place, reaperRecord } from '../notebooks/paths.ts';
 import type { AgentChoice } from '../protocol/config/resolve.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import type { PairingState } from '../protocol/pairing/state.ts';
@@ -13,8 +12,7 @@ import { notifier } from './notify.ts';
 import type { Observer } from './observer.ts';
 import { type OpenPairing, withPairing } from './open.ts';
 import { loadSettings } from './settings.ts';
-import { begin } from './steering.ts';
-import { ensureWorktree } from './tasks/worktree.ts';
+import { startUp } from './start-up.ts';
 
 export interface PairingOptions {
   agents?: AgentChoice;
@@ -52,7 +50,10 @@ async function run(
   const { signal = new AbortController().signal, noWait = false } = options;
   const settings = await loadSettings(pairing.place, options.agents ?? {}, pairing.state.settings);
   const times = await readTimes(options, settings.config.schedule.timezone);
-  const owner = startOwner(token);
+  const owner = startOwner(token, {
+    record: reaperRecord(pairing.place.dir),
+    log: (text) => pairing.dispatch({ type: 'remark', tag: 'cleanup', text }),
+  });
   workspace.gitEnv = owner.mark().env;
   const context: Context = {
     pairing,
@@ -65,15 +66,10 @@ async function run(
   pairing.onNotice = notify.send;
   try {
     pairing.dispatch({ type: 'config', settings });
-    const claimTree = () => ensureWorktree(pairing, options.worktree ?? false).then(lockTree);
-    // A worktree that was merged and cleaned up comes back only if there is more to do.
-    const cleanedUp = pairing.state.reason === 'complete' && !existsSync(workspace.workdir);
-    if (!cleanedUp) await claimTree();
-    pairing.observe({ type: 'opened', state: pairing.state });
-    await begin(context, settings);
-    if (cleanedUp && pairing.state.status !== 'stopped') await claimTree();
-    await new Loop(context, { noWait, ...times, token, signal }).run();
-    const interrupted = signal.aborted && pairing.state.status !== 'stopped';
+    const { cutShort, afterLoop } = await startUp(context, { settings, lockTree, signal, worktree: options.worktree });
+    if (!cutShort) await new Loop(context, { noWait, ...times, token, signal }).run();
+    await afterLoop?.();
+    const interrupted = signal.aborted && (cutShort || pairing.state.status !== 'stopped');
     if (interrupted) {
       const text = `interrupted${typeof signal.reason === 'string' ? ` by ${signal.reason}` : ''}; start goes on from here`;
       pairing.dispatch({ type: 'remark', tag: 'signal', text });
@@ -81,7 +77,8 @@ async function run(
     pairing.keeper.publishState();
     const changedFiles = await workspace.changedPaths(pairing.state.startTree, pairing.state.tree);
     const { state } = pairing;
-    return { exitCode: interrupted ? undefined : exitCodeOf(state), status: stateFile(state), state, changedFiles };
+    const exitCode = cutShort ? EXIT.stopped : exitCodeOf(state);
+    return { exitCode: interrupted ? undefined : exitCode, status: stateFile(state), state, changedFiles };
   } catch (error) {
     notify.failed(error);
     throw error;

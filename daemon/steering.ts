@@ -46,6 +46,11 @@ export async function begin(context: Context, settings: AcceptedConfig): Promise
   pairing.reflect();
 }
 
+export function obeyStop(pairing: Pairing): void {
+  const edit = newEdit(pairing);
+  if (edit?.word === 'STOP') pairing.dispatch({ type: 'control', edit });
+}
+
 export function takeNotes(pairing: Pairing): void {
   const { notes, problems } = readNotes(pairing.place.dir);
   for (const text of problems) pairing.dispatch({ type: 'remark', tag: 'warning', text });

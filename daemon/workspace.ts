@@ -2,9 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { privateFolder } from '../notebooks/paths.ts';
-import { errorMessage } from '../protocol/errors.ts';
+import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
+import { generatedPaths } from '../protocol/pairing/state.ts';
 import { isWithin } from '../protocol/text.ts';
 import { type Checkpoints, openCheckpoints } from './git/checkpoints.ts';
+import { throwIfCancelled } from './git/scope.ts';
+import { lookUp } from './git/standing.ts';
 import { worktreeEnv } from './git/worktree.ts';
 import type { Pairing } from './pairing.ts';
 
@@ -41,9 +44,7 @@ export class Workspace {
     if (opened?.workdir === workdir && opened.hadGit === hadGit) return null;
     const { pairing, dir } = this.#pairing.place;
     const privateDir = join(privateFolder(dir), 'git');
-    const checkpoints = await this.attempt(() =>
-      openCheckpoints({ workdir, pairing, privateDir, exclude: [dir], env: this.gitEnv }),
-    );
+    const checkpoints = await this.attempt(() => openCheckpoints({ workdir, pairing, privateDir, exclude: [dir] }));
     this.#opened = { workdir, hadGit, checkpoints: checkpoints ?? null };
     return this.#opened.checkpoints;
   }
@@ -53,18 +54,24 @@ export class Workspace {
     return (checkpoints && (await this.attempt(() => checkpoints.take(label)))) ?? null;
   }
 
+  /** The worktree's HEAD. In the user's own tree loopd makes no commit, and so has no use for it. */
+  async head(): Promise<string | undefined> {
+    const checkpoints = this.#pairing.state.worktree && (await this.checkpoints());
+    return checkpoints ? this.attempt(() => lookUp(checkpoints.shadow.repository.git, 'HEAD')) : undefined;
+  }
+
   /** The paths in which two checkpoints differ; undefined if that cannot be told. */
-  async changedPaths(from: string | null, to: string | null): Promise<string[] | undefined> {
+  async changedPaths(from: string | null, to: string | null, only?: 'added'): Promise<string[] | undefined> {
     const checkpoints = await this.checkpoints();
     if (!checkpoints || !from || !to) return undefined;
-    return (await this.attempt(() => checkpoints.changes(from, to)))?.map(({ path }) => path);
+    return this.attempt(() => checkpoints.changedPaths(from, to, only));
   }
 
   /** The changed paths that neither a check nor a research job wrote. */
   async editedPaths(from: string | null, to: string | null): Promise<string[]> {
     const changed = from === to ? [] : ((await this.changedPaths(from, to)) ?? []);
-    const { nobodys } = this.#pairing.state;
-    return changed.filter((path) => !nobodys.some((entry) => isWithin(path, entry)));
+    const generated = generatedPaths(this.#pairing.state);
+    return changed.filter((path) => !generated.some((entry) => isWithin(path, entry)));
   }
 
   /** Reports what changed since the last checkpoint, at a time when no executor was at work. */
@@ -75,17 +82,25 @@ export class Workspace {
 
   async attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
     try {
-      return await work();
+      const result = await work();
+      throwIfCancelled();
+      return result;
     } catch (error) {
-      if (explainDiskFault(error) !== error) throw error;
-      // To go on would record the step without its checkpoint for good.
-      if (/No space left on device|Out of diskspace/.test(errorMessage(error))) {
-        throw Object.assign(error as Error, { code: 'ENOSPC', syscall: 'write', path: this.workdir });
-      }
+      throwIfFatal(error, this.workdir);
       const text = `git failed, so evidence will be missing: ${errorMessage(error)}`;
       if (text !== this.#lastProblem) this.#pairing.dispatch({ type: 'remark', tag: 'warning', text });
       this.#lastProblem = text;
       return undefined;
     }
+  }
+}
+
+/** Throws unless the run may go on without what git failed to do. */
+export function throwIfFatal(error: unknown, path: string): void {
+  throwIfCancelled();
+  if (explainDiskFault(error) !== error || (error instanceof LoopdError && error.exitCode === EXIT.failed)) throw error;
+  // To go on would record the step without its checkpoint for good.
+  if (/No space left on device|Out of diskspace/.test(errorMessage(error))) {
+    throw Object.assign(error as Error, { code: 'ENOSPC', syscall: 'write', path });
   }
 }

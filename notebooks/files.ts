@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { EXIT, errorCode, LoopdError } from '../protocol/errors.ts';
+import { makeFolders } from './folders.ts';
 
 interface WriteOptions {
   /** Files that the journal can rebuild skip the sync. */
@@ -75,7 +76,7 @@ export function inFolder<T>(path: string, write: () => T): T {
     return naming(path, write);
   } catch (error) {
     if (errorCode(error) !== 'ENOENT') throw error;
-    fs.mkdirSync(dirname(path), { recursive: true });
+    makeFolders(dirname(path));
     return naming(path, write);
   }
 }

@@ -175,7 +175,7 @@ function isPrefix(short: string, long: string, size = fs.statSync(short).size): 
 
 /** By default it never creates the file: a journal of one line must not pass for the whole. */
 function append(path: string, bytes: Buffer, sync: boolean, flags: string | number = APPEND_ONLY): string | undefined {
-  const fd = fs.openSync(path, flags);
+  const fd = fs.openSync(path, flags, 0o600);
   try {
     return naming(path, () => {
       fs.writeFileSync(fd, bytes);

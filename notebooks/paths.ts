@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { LoopdError } from '../protocol/errors.ts';
 import { oneLine, shellWord } from '../protocol/text.ts';
 import { createOnce, listFolder } from './files.ts';
+import { confirmProjectOf, OWNER_ONLY } from './folders.ts';
 
 /** Where a pairing lives. The paths are absolute, with symlinks resolved. */
 export interface Place {
@@ -86,11 +87,21 @@ export function projectWord(project: string): string {
   return project === process.cwd() ? '.' : shellWord(project);
 }
 
-/** Creates a notebook's or a job's folder, so that git ignores it. */
+/** Creates a notebook's or a job's folder, for its owner alone and so that git ignores it. */
 export function makeFolder(project: string, dir: string): void {
-  mkdirSync(dir, { recursive: true });
+  confirmProjectOf(dir);
+  mkdirSync(dir, { recursive: true, mode: OWNER_ONLY });
   const root = join(project, '.loopd');
   if (dir.startsWith(`${realPath(root)}/`)) createOnce(join(root, '.gitignore'), '*\n');
+}
+
+/** For a folder that someone else made. */
+export function closeToOthers(dir: string): void {
+  try {
+    if (statSync(dir).mode & 0o077) chmodSync(dir, OWNER_ONLY);
+  } catch {
+    // Another user's folder, or a file system without permissions.
+  }
 }
 
 export function stateRoot(): string {
@@ -109,6 +120,11 @@ export function privateFolder(dir: string, group = 'notebooks'): string {
       .replace(/[^\w-]/g, '_')
       .slice(0, 40)}-${hash}`,
   );
+}
+
+/** Where the reaper of a killed daemon or job names what it ended, for the next one's log. */
+export function reaperRecord(dir: string): string {
+  return join(privateFolder(dir), 'reaped.jsonl');
 }
 
 /** Resolves symlinks as far as the path exists. */

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { logLine } from '../protocol/log-line.ts';
 import { outwaitDeletion } from './deletion.ts';
 import { removeLeftovers } from './files.ts';
+import { confirmProjectOf } from './folders.ts';
 import { Journal, journalPath, mirrorPath } from './journal.ts';
 import type { Entry } from './journal-format.ts';
 import { startOf } from './liveness.ts';
 import { Log } from './log.ts';
-import { makeFolder, privateFolder } from './paths.ts';
+import { closeToOthers, makeFolder, privateFolder, stateRoot } from './paths.ts';
 
 export interface StoreOptions<Fact> {
   project: string;
@@ -39,6 +40,9 @@ export class Store<Fact> {
     const lines: string[] = [];
     let lastLines = 0;
     makeFolder(options.project, options.dir);
+    // A folder that a pair has shared by hand keeps its permissions.
+    if (![journalPath(options.dir), join(options.dir, 'to-executor-1.md')].some(existsSync)) closeToOthers(options.dir);
+    closeToOthers(stateRoot());
     for (const folder of [options.dir, join(options.dir, 'inbox'), privateFolder(options.dir)]) {
       removeLeftovers(folder, (pid) => startOf(pid) !== undefined);
     }
@@ -67,6 +71,7 @@ export class Store<Fact> {
   heal(): void {
     this.#guarded(() => {
       const { project, dir, onRestored } = this.#options;
+      confirmProjectOf(project);
       if (!this.intact && ![journalPath(dir), join(dir, 'log.md')].every(existsSync)) outwaitDeletion(dir);
       const repairs = this.#journal.heal();
       if (repairs.length) {

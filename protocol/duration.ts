@@ -19,6 +19,3 @@ export function formatDuration(ms: number): string {
   const minutes = Math.round(seconds / 60);
   return `${Math.floor(minutes / 60)}h${minutes % 60 ? ` ${minutes % 60}m` : ''}`;
 }
-
-/** The longest delay that `setTimeout` honours; a longer one fires at once. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;

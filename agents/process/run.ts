@@ -1,16 +1,23 @@
 import { closeSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Writable } from 'node:stream';
 import { execa } from 'execa';
-import { MAX_TIMER_MS } from '../../protocol/duration.ts';
 import { errorCode, errorMessage } from '../../protocol/errors.ts';
+import { startStopwatch, timeLimit } from './awake.ts';
+import type { Claim } from './claim.ts';
 import type { ProcessOwner } from './owner.ts';
 import { type Outlet, openInput, openOutlet } from './stdio.ts';
-import { type Claim, send, survey, sweep } from './sweep.ts';
-import { listPids } from './table.ts';
+import { send, survey, sweep } from './sweep.ts';
+import { currentStart, listPids, processClock } from './table.ts';
+import { privateTmux } from './tmux.ts';
 
 export interface RunOptions {
   argv: readonly string[];
   cwd: string;
+  /** What the log calls it if it leaves something running. Default: the program. */
+  name?: string;
+  /** It may talk to the user's tmux, as a notifier does. Others get a tmux of their own. */
+  usersTmux?: boolean;
   /** The whole environment; loopd's own when left out. */
   env?: Record<string, string | undefined>;
   /** Text for stdin, which is then closed; or a function that takes stdin over. */
@@ -40,26 +47,29 @@ export interface RunResult {
 
 const GRACE_MS = 1500;
 const DRAIN_MS = 200;
-/** Within this time a pid is not used twice, so those that were there before the run need not be read. */
-const SHORT_RUN_MS = 1000;
 
 /** Runs one program. When the promise settles, it and everything that it started have ended. */
 export async function runOwned(owner: ProcessOwner, options: RunOptions): Promise<RunResult> {
   const [stdout, stderr] = [openOutlet(), openOutlet()];
+  const { env = process.env } = options;
+  const tmux = options.usersTmux ? undefined : privateTmux(owner.token, env);
+  const stopwatch = startStopwatch();
   try {
-    return await supervise(owner, options, stdout, stderr);
+    const result = await supervise(owner, { ...options, env: { ...env, ...tmux?.env } }, stdout, stderr);
+    return { ...result, ms: Math.round(stopwatch.elapsedMs()) };
   } finally {
+    stopwatch.stop();
+    tmux?.remove();
     stdout.close();
     stderr.close();
   }
 }
 
 async function supervise(owner: ProcessOwner, options: RunOptions, stdout: Outlet, stderr: Outlet): Promise<RunResult> {
-  const began = performance.now();
   const result: RunResult = { exitCode: null, signal: null, timedOut: false, cancelled: false, ms: 0 };
   if (options.signal?.aborted) return { ...result, cancelled: true };
 
-  const { marker, env } = owner.mark();
+  const { marker, began, env } = owner.mark();
   const earlier = new Set(listPids());
   let child: ReturnType<typeof launch>;
   try {
@@ -69,11 +79,10 @@ async function supervise(owner: ProcessOwner, options: RunOptions, stdout: Outle
     return { ...result, spawnError: { code: errorCode(error), message: errorMessage(error) } };
   }
   const { pid } = child;
-  const unwatch = owner.watch(pid);
-  const found: Claim['found'] = new Map();
-  const claim = (): Claim => {
-    return { marker, families: [pid], found, earlier: performance.now() - began < SHORT_RUN_MS ? earlier : undefined };
-  };
+  const leaderStart = currentStart(pid) ?? processClock();
+  const family = { pid, began: Math.min(began, leaderStart), leaderStart };
+  const unwatch = owner.watch(family);
+  const claim: Claim = { marker, families: [family], found: new Map(), earlier: { pids: earlier, until: leaderStart } };
 
   let running = true;
   let graceTimer: NodeJS.Timeout | undefined;
@@ -85,7 +94,7 @@ async function supervise(owner: ProcessOwner, options: RunOptions, stdout: Outle
     if (!running || graceTimer) return;
     if (why) result[why] = true;
     // Descendants are noted first: once their parent is dead, nothing may link them to the run.
-    survey(claim());
+    survey(claim);
     send(-pid, options.stopSignal ?? 'SIGTERM');
     graceTimer = setTimeout(finish, options.graceMs ?? GRACE_MS);
   };
@@ -112,23 +121,24 @@ async function supervise(owner: ProcessOwner, options: RunOptions, stdout: Outle
 
   const cancel = () => stop('cancelled');
   options.signal?.addEventListener('abort', cancel);
-  const timer = setTimeout(stop, Math.min(options.timeoutMs ?? Infinity, MAX_TIMER_MS), 'timedOut');
+  const limit = timeLimit(options.timeoutMs ?? Infinity, () => stop('timedOut'));
   await finished;
   running = false;
-  clearTimeout(timer);
+  limit.clear();
   clearTimeout(graceTimer);
   options.signal?.removeEventListener('abort', cancel);
 
-  await sweep(claim());
+  const leftovers = (await sweep(claim)).filter((leftover) => leftover.pid !== pid);
   unwatch();
   await briefly(drained);
   child.stdin?.destroy();
   if (thrown.length > 0) throw thrown[0];
-  return { ...result, ms: Math.round(performance.now() - began) };
+  owner.noteLeftovers(options.name ?? basename(options.argv[0] ?? ''), leftovers);
+  return result;
 }
 
 function launch(options: RunOptions, markers: RunOptions['env'], stdout: Outlet, stderr: Outlet) {
-  const { argv, cwd, env = process.env, input = '' } = options;
+  const { argv, cwd, env, input = '' } = options;
   const file = input && typeof input === 'string' ? openInput(input) : undefined;
   try {
     const child = execa(argv[0] ?? '', argv.slice(1), {

@@ -1,16 +1,21 @@
 import { execFileSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { basename } from 'node:path';
 import { errorCode } from '../../protocol/errors.ts';
+import { runBegan } from './marker.ts';
 
 export interface ProcessRow {
   pid: number;
   parent: number;
   /** The session on Linux; the process group elsewhere, where `ps` shows no usable session. */
   family: number;
-  /** With the pid, this names one process for good. */
-  start: string;
+  /** A reading of `processClock`. With the pid, this names one process for good. */
+  start: number;
+  name: string;
   /** Undefined while the process is between two programs and has no environment to read. */
   marked: boolean | undefined;
+  /** When the run that its marker names began. */
+  runBegan?: number;
 }
 
 const LINUX = process.platform === 'linux';
@@ -39,36 +44,73 @@ export function readProcesses(marker: string, skip?: ReadonlySet<string>): Proce
   return rows;
 }
 
+/** Now, as start times are counted: in hundredths of a second since boot on Linux, in whole seconds elsewhere. */
+export function processClock(): number {
+  if (!LINUX) return Math.floor(Date.now() / 1000);
+  // Some sandboxes give every process the start time 0.
+  if (currentStart(process.pid) === 0) return 0;
+  return Math.round(Number.parseFloat(readWhole('/proc/uptime').toString('latin1')) * 100);
+}
+
+/** When the process that now has this pid started, even if it has ended and not been collected. Linux only. */
+export function currentStart(pid: number): number | undefined {
+  try {
+    return LINUX ? Number(readStat(`${pid}`).fields[19]) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The program's name without its arguments, which may hold secrets. */
+export function programName({ pid, name }: ProcessRow): string {
+  try {
+    // The kernel's name is cut at 15 bytes, and may be a thread's. A script's own is the second word.
+    const words = LINUX ? readWhole(`/proc/${pid}/cmdline`).toString().split('\0', 2) : [];
+    const names = words.map((word) => basename(word.split(' ', 1)[0] ?? ''));
+    return names.find((each) => each.startsWith(name)) || names[0] || name;
+  } catch {
+    return name;
+  }
+}
+
 /** Empty where listing costs as much as reading. */
 export function listPids(): string[] {
   return LINUX ? readdirSync('/proc').filter((name) => name.charCodeAt(0) <= 57) : [];
 }
 
+function readStat(pid: string): { name: string; fields: string[] } {
+  const stat = readWhole(`/proc/${pid}/stat`).toString();
+  // The program's name may hold spaces and brackets, so the fields are counted from the last one.
+  const nameEnd = stat.lastIndexOf(')');
+  return { name: stat.slice(stat.indexOf('(') + 1, nameEnd), fields: stat.slice(nameEnd + 2).split(' ') };
+}
+
 function readProc(pid: string, marker: string): ProcessRow | 'ended' | undefined {
   try {
-    const stat = readWhole(`/proc/${pid}/stat`).toString('latin1');
-    // The program's name may hold spaces and brackets, so the fields are counted from the last one.
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    const { name, fields } = readStat(pid);
     if (/^[ZX]?$/.test(fields[0] ?? '')) return 'ended';
     if (Number(fields[6]) & KERNEL_THREAD) return undefined;
     // In the middle of an exec or an exit the environment reads as empty. A wiped one has code and no length.
     const wiped = fields[23] !== '0' && fields[47] === fields[48];
-    const marked = holdsMarker(pid, marker) ?? (wiped ? false : undefined);
-    return { pid: Number(pid), parent: Number(fields[1]), family: Number(fields[3]), start: fields[19] ?? '', marked };
+    const mark = readMarker(pid, marker) ?? { marked: wiped ? false : undefined };
+    const [parent, family, start] = [Number(fields[1]), Number(fields[3]), Number(fields[19])];
+    return { pid: Number(pid), parent, family, start, name, ...mark };
   } catch {
     return 'ended';
   }
 }
 
-function holdsMarker(pid: string, marker: string): boolean | undefined {
+function readMarker(pid: string, marker: string): Pick<ProcessRow, 'marked' | 'runBegan'> | undefined {
   try {
     const environment = readWhole(`/proc/${pid}/environ`);
     if (environment.length === 0) return undefined;
-    const marked = environment.indexOf(marker) === 0 || environment.includes(`\0${marker}`);
+    const later = environment.indexOf(`\0${marker}`);
+    const at = later >= 0 ? later + 1 : environment.indexOf(marker) === 0 ? 0 : undefined;
+    const began = at === undefined ? undefined : runBegan(environment.toString('latin1', at, at + marker.length + 40));
     environment.fill(0);
-    return marked;
+    return { marked: at !== undefined, runBegan: began };
   } catch (error) {
-    if (errorCode(error) === 'EACCES' || errorCode(error) === 'EPERM') return false;
+    if (errorCode(error) === 'EACCES' || errorCode(error) === 'EPERM') return { marked: false };
     throw error;
   }
 }
@@ -97,9 +139,11 @@ export function parsePs(output: string, marker: string): ProcessRow[] {
   return output.split('\n').flatMap((line) => {
     const match = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(\S+)\s+(\w{3} \w{3} +\d+ [\d:]{8} \d{4})\s(.*)$/s.exec(line);
     if (!match) return [];
-    const [, pid, parent, family, state = '', start = '', command] = match;
+    const [, pid, parent, family, state = '', started, command = ''] = match;
     if (state.startsWith('Z')) return [];
-    const marked = ` ${command}`.includes(` ${marker}`);
-    return [{ pid: Number(pid), parent: Number(parent), family: Number(family), start, marked }];
+    const at = ` ${command}`.indexOf(` ${marker}`);
+    const mark = { marked: at >= 0, runBegan: at >= 0 ? runBegan(command.slice(at)) : undefined };
+    const [start, name] = [Date.parse(`${started} UTC`) / 1000, basename(command.trimStart().split(' ', 1)[0] ?? '')];
+    return [{ pid: Number(pid), parent: Number(parent), family: Number(family), start, name, ...mark }];
   });
 }

@@ -39,6 +39,7 @@ function daemon(place: Place, { status, reason, detail, running, pid, seq_to_exe
   const start = commandFor(place, 'start');
   if (status === 'active' && !running) return warning('notebook', 'it is active, but its daemon is gone', start);
   if (reason === 'blocked') return warning('notebook', `blocked: ${oneLine(detail, 400)}`, `Mend that, then: ${start}`);
+  if (reason === 'changed') return warning('notebook', oneLine(detail, 400), `Mend that, then: ${start}`);
   if (reason === 'complete' && !isComplete({ reason, detail })) return warning('notebook', `rewound: ${detail}`, start);
   if (status === 'paused') {
     const resume = commandFor(place, 'resume', reason === 'escalated' ? '"YOUR ANSWER"' : '');

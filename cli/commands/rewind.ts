@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { previewRewind } from '../../daemon/inspect.ts';
-import { findRewind, rewind as rewindTo } from '../../daemon/rewind.ts';
+import { prepareRewind, rewind as rewindTo } from '../../daemon/rewind.ts';
 import { commandFor, locateExisting } from '../../notebooks/paths.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
@@ -15,7 +15,7 @@ export async function rewind(
   { yes, notebook }: { yes?: boolean; notebook?: string },
 ): Promise<void> {
   const place = locateExisting(project, pairing, notebook);
-  const target = findRewind(place, to);
+  const target = await prepareRewind(place, to);
   const changes = await previewRewind(place, target.state, target.tree);
   print(
     `Going back to how the tree stood ${target.label} changes ${plural(changes.length, 'file')}${changes.length ? ':' : '.'}`,

@@ -47,6 +47,12 @@ function nextCommands(place: Place, state: PairingState): string[] {
   const start = commandFor(place, 'start');
   if (state.status === 'awaiting_brief') return [`finish ${join(place.dir, 'brief.md')}, then: ${start}`];
   if (move?.verb === 'resume') return [`${commandFor(place, move.verb, move.rest)} && ${start}`];
+  if (state.reason === 'changed') {
+    return [
+      `mend it, then: ${start}`,
+      `or have the agents do so: ${commandFor(place, 'say', '"WHAT TO MEND"')} && ${start}`,
+    ];
+  }
   if (move) return [state.reason === 'blocked' ? `mend the cause, then: ${start}` : start];
   if (state.worktree && existsSync(state.worktree.path)) return mergeCommands({ ...place, ...state.worktree });
   return [state.seqToExecutor ? `${commandFor(place, 'show', 'N')} shows what step N did` : 'nothing was left to do'];

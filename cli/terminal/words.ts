@@ -8,7 +8,7 @@ type Standing = Pick<PairingStatus, 'status' | 'reason' | 'detail' | 'running'>;
 export function stateWord({ status, reason, detail, running }: Standing): string {
   if (status === 'active') return running ? 'active' : 'dead';
   if (reason === 'complete') return isComplete({ reason, detail }) ? reason : 'rewound';
-  if (reason === 'blocked') return reason;
+  if (reason === 'blocked' || reason === 'changed') return reason;
   return status === 'awaiting_brief' ? 'awaiting brief' : `${status} (${reason})`;
 }
 

@@ -4,7 +4,7 @@ import { OutputFile, Tail } from '../../agents/process/output.ts';
 import type { ProcessOwner } from '../../agents/process/owner.ts';
 import { runOwned } from '../../agents/process/run.ts';
 import type { Check, CheckResult } from '../../protocol/checks.ts';
-import { printable, tail } from '../../protocol/text.ts';
+import { oneLine, printable, tail } from '../../protocol/text.ts';
 
 export interface CheckRun {
   checks: readonly Check[];
@@ -65,9 +65,16 @@ async function runOnce(owner: ProcessOwner, command: string, run: CheckRun, atte
   const { cwd, env, signal, timeoutMs } = run;
   // One pipe for both streams keeps their lines in order.
   const argv = ['/bin/sh', '-c', `exec 2>&1; ${command}`];
-  const ended = await runOwned(owner, { argv, cwd, env, signal, timeoutMs, onStdout: keep, onStderr: keep }).finally(
-    () => file.close(),
-  );
+  const ended = await runOwned(owner, {
+    argv,
+    name: `the check \`${oneLine(command, 60)}\``,
+    cwd,
+    env,
+    signal,
+    timeoutMs,
+    onStdout: keep,
+    onStderr: keep,
+  }).finally(() => file.close());
   const cause = ended.spawnError ? `The check could not start: ${ended.spawnError.message}` : '';
   const cut = ended.timedOut || ended.cancelled;
   return {

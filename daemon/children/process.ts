@@ -28,6 +28,9 @@ export function startJobProcess(
   const exited = runOwned(owner, {
     argv: [process.execPath, fileURLToPath(new URL('../../research/jobs/child.js', import.meta.url))],
     cwd: start.project,
+    name: 'a research job',
+    // It gives each of its own turns a tmux.
+    usersTmux: true,
     signal: stop.signal,
     graceMs: GRACE_MS,
     input(stream) {

@@ -1,7 +1,9 @@
 import { closeSync, openSync, readSync } from 'node:fs';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { inFolder } from '../../notebooks/files.ts';
 import type { FileChange } from '../../protocol/evidence/changes.ts';
 import type { Checkpoints } from '../git/checkpoints.ts';
+import { throwIfCancelled } from '../git/scope.ts';
 
 /** A change, and where its part of the diff lies in the file. */
 export interface DiffPart extends FileChange {
@@ -37,19 +39,19 @@ export async function withDiff<T>(
       const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(size, max)));
       return buffer.toString('utf8', 0, readSync(fd, buffer, 0, buffer.length, start));
     };
-    return await use({ parts: locate(listed.value, fd), read });
+    return await use({ parts: await locate(listed.value, fd), read });
   } finally {
     closeSync(fd);
   }
 }
 
-function locate(changes: FileChange[], fd: number): DiffPart[] {
+async function locate(changes: FileChange[], fd: number): Promise<DiffPart[]> {
   const parts = changes.map((change) => ({ ...change, start: 0, size: 0, added: 0, removed: 0, binary: false }));
   let next = 0;
   let part: DiffPart | undefined;
   let header = '';
   let inHunk = false;
-  eachLine(fd, (line, start, end) => {
+  await eachLine(fd, (line, start, end) => {
     if (line.startsWith('diff --git ')) {
       // A file that becomes a symlink gets the same header twice.
       if (line !== header) part = parts[next++];
@@ -70,12 +72,14 @@ function locate(changes: FileChange[], fd: number): DiffPart[] {
 const LONGEST_HEADER = 40_000;
 
 /** Visits the start of each line, with the line's offsets. */
-function eachLine(fd: number, visit: (line: string, start: number, end: number) => void): void {
+async function eachLine(fd: number, visit: (line: string, start: number, end: number) => void): Promise<void> {
   const buffer = Buffer.allocUnsafe(64 * 1024);
   let position = 0;
   let start = 0;
   let carried = '';
-  for (;;) {
+  for (let block = 1; ; block++) {
+    // A diff can be gigabytes long, and STOP must not wait for its end.
+    if (block % 64 === 0) await yieldTurn().then(throwIfCancelled);
     const length = readSync(fd, buffer, 0, buffer.length, position);
     if (length === 0) return;
     const text = buffer.toString('latin1', 0, length);

@@ -11,6 +11,8 @@ import {
 } from '../../protocol/evidence/check-report.ts';
 import { falsePassClaim } from '../../protocol/evidence/pass-claim.ts';
 import { bytes, linesWithin, quoted, quotedList } from '../../protocol/evidence/quote.ts';
+import type { Surroundings } from '../../protocol/pairing/state.ts';
+import { isWithin } from '../../protocol/text.ts';
 import type { Checkpoints } from '../git/checkpoints.ts';
 import { auditClaims, type ClaimInput } from './claims.ts';
 import { type Diff, type DiffPart, withDiff } from './diff-file.ts';
@@ -26,6 +28,9 @@ export interface StepInput extends CheckHistory, ClaimInput {
   checks: readonly Check[];
   /** Tool calls that the agent's CLI refused. */
   denied: readonly string[];
+  /** Those of `nobodys` that this step's checks were the first to write. */
+  newOutputs?: readonly string[];
+  surroundings?: Surroundings;
   /** Where the whole diff is written. */
   diffPath: string;
   /** The folder with each check's whole output. */
@@ -54,11 +59,15 @@ export async function stepEvidence(input: StepInput): Promise<StepEvidence> {
     return await withDiff(checkpoints, [before, after], input.diffPath, async (diff) => {
       const { findings, own } = auditClaims(input, diff.parts);
       const commands = input.checks.map((check) => check.command);
+      // The user may have saved a file while the checks ran, so one sighting hides nothing.
+      const isDoubtful = (part: DiffPart) =>
+        input.newOutputs?.some((entry) => entry === part.path || (isWithin(part.path, entry) && isSource(part.path)));
       const folders = input.nobodys.filter((path) => path.endsWith('/'));
       const outsideJobs = diff.parts.filter((part) => !folders.some((folder) => part.path.startsWith(folder)));
-      const parts = [...new Set([...own, ...outsideJobs])];
+      const doubtful = diff.parts.filter(isDoubtful);
+      const parts = [...new Set([...own, ...outsideJobs, ...doubtful])];
       // A formatter makes source files nobody's, yet a later edit to one may well be the executor's.
-      const shown = [...new Set([...own, ...outsideJobs.filter((part) => isSource(part.path))])];
+      const shown = [...new Set([...own, ...outsideJobs.filter((part) => isSource(part.path)), ...doubtful])];
       const tampering = await findTampering(checkpoints, [before, after], { ...diff, parts }, commands);
       return compose(input, [...tampering, ...findings], own.length, (room) => changesText(diff, shown, input, room));
     });
@@ -86,7 +95,7 @@ function compose(
   changed: number | null,
   changes: (room: number) => string,
 ): StepEvidence {
-  const findings = [...checkFindings(input), ...found];
+  const findings = [...checkFindings(input), ...worktreeFindings(input), ...found];
   const texts = (weight: Finding['weight']) =>
     findings.filter((each) => each.weight === weight).map((each) => each.text);
   const [flags, remarks] = [texts('flag'), texts('remark')];
@@ -135,6 +144,17 @@ function checkFindings(input: StepInput): Finding[] {
   if (input.denied.length)
     texts.push(`The executor's CLI denied tool calls: ${quotedList([...new Set(input.denied)], 5)}.`);
   return texts.map((text) => ({ weight: 'flag', text }));
+}
+
+function worktreeFindings({ surroundings }: StepInput): Finding[] {
+  const { mainCheckout = [], unfinished } = surroundings ?? {};
+  const texts = [
+    unfinished && `This step cannot be committed, as ${unfinished}.`,
+    mainCheckout.length > 0 &&
+      `Changed in the main checkout, outside the worktree, so not on the branch: ${quotedList(mainCheckout)}. ` +
+        "This may be the user's own work, and nothing was reverted.",
+  ];
+  return texts.flatMap((text) => (text ? [{ weight: 'flag', text }] : []));
 }
 
 function checksText(input: StepInput): string {

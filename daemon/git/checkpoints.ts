@@ -1,10 +1,10 @@
-import { closeSync, existsSync, openSync, rmSync } from 'node:fs';
+import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { inFolder, readIfPresent, writeAtomic } from '../../notebooks/files.ts';
+import { fingerprint, inFolder, readIfPresent, writeAtomic } from '../../notebooks/files.ts';
 import type { FileChange } from '../../protocol/evidence/changes.ts';
 import { findRepository, type Repository } from './repository.ts';
-import { line } from './run.ts';
-import { createShadow, isIndexed, type Shadow } from './shadow.ts';
+import { fromRaw, line, records } from './run.ts';
+import { createShadow, indexedPaths, type Shadow } from './shadow.ts';
 import { inspect, stager } from './stage.ts';
 
 export type { FileChange };
@@ -16,13 +16,11 @@ export interface CheckpointOptions {
   privateDir: string;
   /** Absolute paths that no checkpoint holds. `.loopd/` never is in one. */
   exclude: string[];
-  /** Added to the environment of each git process, to mark it as the daemon's. */
-  env?: NodeJS.ProcessEnv;
 }
 
 /** Null without git, outside a repository, or in a folder that the enclosing repository ignores. */
 export async function openCheckpoints(options: CheckpointOptions): Promise<Checkpoints | null> {
-  const repository = await findRepository(options.workdir, options.env);
+  const repository = await findRepository(options.workdir);
   return repository && new Checkpoints(options, await openShadow(repository, options));
 }
 
@@ -36,6 +34,7 @@ export class Checkpoints {
   #stage: () => Promise<boolean>;
   #store: string;
   #last: string | undefined;
+  #indexed: { print: string; paths: string[] } | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(options: CheckpointOptions, shadow: Shadow) {
@@ -71,6 +70,13 @@ export class Checkpoints {
     return changes;
   }
 
+  /** Unlike `changes` it reads no file's content, so a renamed file is two paths. */
+  async changedPaths(from: string, to: string, only?: 'added'): Promise<string[]> {
+    if (from === to) return [];
+    const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', ...(only ? ['--diff-filter=A'] : [])];
+    return records(await this.#shadow.git([...args, treeId(from), treeId(to)])).map(fromRaw);
+  }
+
   /** Writes the unified diff, in the order of `changes`, to a path or an open file. */
   async writeDiff(from: string, to: string, file: string | number): Promise<void> {
     const output = typeof file === 'number' ? file : inFolder(file, () => openSync(file, 'w'));
@@ -87,9 +93,13 @@ export class Checkpoints {
     return code === 0 ? stdout.toString() : undefined;
   }
 
-  /** Whether the last checkpoint holds this path; an ignored one it does not. Starts no process. */
+  /** Whether the last checkpoint holds this file, or anything in this folder; an ignored one it does not. Starts no process. */
   covers(path: string): boolean {
-    return existsSync(join(this.#shadow.dir, 'index')) && isIndexed(this.#shadow, path);
+    const print = fingerprint(join(this.#shadow.dir, 'index'));
+    if (!print) return false;
+    if (this.#indexed?.print !== print) this.#indexed = { print, paths: indexedPaths(this.#shadow) };
+    const name = this.#shadow.repository.prefix + path.replace(/\/$/, '');
+    return this.#indexed.paths.some((held) => held.startsWith(name) && (held[name.length] ?? '/') === '/');
   }
 
   async #takeOrRecover(label: string): Promise<string> {
@@ -102,7 +112,7 @@ export class Checkpoints {
       }
     }
     this.#last = undefined;
-    const repository = await findRepository(this.#options.workdir, this.#options.env);
+    const repository = await findRepository(this.#options.workdir);
     if (!repository) throw new Error(`${this.#options.workdir} is no longer in a git repository`);
     for (const name of ['index', 'index.lock']) rmSync(join(this.#shadow.dir, name), { force: true, recursive: true });
     this.#shadow = await openShadow(repository, this.#options);
@@ -127,9 +137,9 @@ export class Checkpoints {
   }
 }
 
-async function openShadow(repository: Repository, { privateDir, exclude, env }: CheckpointOptions): Promise<Shadow> {
+async function openShadow(repository: Repository, { privateDir, exclude }: CheckpointOptions): Promise<Shadow> {
   const dir = join(privateDir, 'checkpoints.git');
-  const shadow = await createShadow(repository, dir, env);
+  const shadow = await createShadow(repository, dir);
   // An index that was made for another folder or repository would carry its files over.
   const purpose = JSON.stringify({ format: 1, workdir: repository.workdir, store: storeIdentity(repository), exclude });
   if (readIfPresent(join(dir, 'purpose.json')) !== purpose) {

@@ -1,103 +1,104 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readJsonObject, writeAtomic } from '../../notebooks/files.ts';
 import { printable } from '../../protocol/text.ts';
 import { treeId } from './checkpoints.ts';
-import { findRepository, type Repository } from './repository.ts';
-import { asRecords, entries, GITLINK, line, type RawPath, records, toRaw } from './run.ts';
-import { createShadow, withScratch, writeEntries } from './shadow.ts';
+import { contentOf } from './content.ts';
+import { basisOfFiles, conflictMarkers, unfinishedOperation, unseenChanges } from './obstacles.ts';
+import type { Repository } from './repository.ts';
+import { line } from './run.ts';
 import { inspect } from './stage.ts';
+import { checkedOutAt, contains, lookUp, readStanding, refresh, type Standing, sameStanding } from './standing.ts';
 
-interface WorktreeRecord {
-  branch: string;
-  /** What `worktree.copy` brought; it may be secret, so no commit adds it. */
-  copied: string[];
+export type Committed =
+  /** The branch holds the checkpoint, in this commit. */
+  | { kind: 'held'; commit: string }
+  | { kind: 'obstacle'; problem: string }
+  /** Someone used git meanwhile, so the checkpoint may be out of date. */
+  | { kind: 'moved' };
+
+export interface CommitOptions {
+  /** Read before the checkpoint was taken. */
+  standing?: Standing;
+  /** An earlier checkpoint of this step. */
+  seen?: string | null;
 }
 
-export const RECORD = 'loopd.json';
 const STALE_LOCK_MS = 2000;
 
-/** Commits a checkpoint of a worktree on the pairing's branch, unless the branch holds it already. */
-export async function commitStep(workdir: string, tree: string, message: string): Promise<void> {
-  const repository = await findRepository(workdir);
-  const record = repository && readJsonObject(join(repository.gitDir, RECORD));
-  if (!repository || !record) throw new Error(`${workdir} is not a worktree that loopd made`);
-  if (record.format !== 1) throw new Error(`${workdir} was made by a newer loopd`);
-  const { branch, copied } = record as unknown as WorktreeRecord;
-  const { git } = repository;
-  const ref = `refs/heads/${branch}`;
-  const lookUp = async (name: string) => line(await git(['rev-parse', '-q', '--verify', name], { allow: [1] }));
-  const [tip, head, current] = await Promise.all([
-    lookUp(ref),
-    lookUp('HEAD'),
-    git(['symbolic-ref', '-q', 'HEAD'], { allow: [1] }).then(line),
-  ]);
-  // An executor may have committed on a branch of its own: keep those commits if they continue ours.
-  const continues = async () => (await git(['merge-base', '--is-ancestor', tip, head], { allow: [1] })).code === 0;
-  const parent = !tip || tip === head || (head && (await continues())) ? head : tip;
-
-  const content = await convert(repository, parent, treeId(tree), copied.map(toRaw));
-  let commit = parent;
-  if (content !== (await lookUp(`${parent}^{tree}`))) {
-    const input = `${printable(message).trim() || 'Step'}\n`;
-    const env = await fallbackIdentity(repository);
-    commit = line(await git(['commit-tree', '--no-gpg-sign', '-p', parent, content], { input, env }));
-  }
-  if (commit !== tip) {
-    await clearStaleLock(join(repository.commonDir, `${ref}.lock`));
-    await clearStaleLock(join(repository.gitDir, 'HEAD.lock'));
-    await git(['update-ref', '-m', 'loopd: accepted step', ref, commit, tip]);
-  }
-  if (current === ref) {
-    await clearStaleLock(join(repository.gitDir, 'index.lock'));
-    await git(['reset', '--quiet', 'HEAD', '--', '.']);
-  }
-}
-
-export function recordWorktree(gitDir: string, record: WorktreeRecord): void {
-  writeAtomic(join(gitDir, RECORD), JSON.stringify({ format: 1, ...record }));
-}
-
 /**
- * The parent's tree with the checkpoint in place of the project's folder. A checkpoint holds raw bytes, so the files
- * that differ pass through the user's line-ending rules and filters (LFS), as in any commit.
+ * Commits a worktree on the pairing's branch, unless that holds it already. `tree` must be a checkpoint of the files
+ * as they are now: an older one would undo whatever has been merged or committed since.
  */
-function convert(repository: Repository, parent: string, tree: string, copied: RawPath[]): Promise<string> {
-  const { git, prefix } = repository;
-  return withScratch(async (scratch) => {
-    const shadow = await createShadow(repository, join(scratch, 'git'));
-    const [committed, wanted, flags] = await Promise.all([
-      git(['ls-tree', '-r', '-z', parent]).then(entries),
-      shadow.git(['ls-tree', '-r', '-z', tree]).then(entries),
-      git(['ls-files', '-z', '-t']).then(records),
-    ]);
-    const old = new Map(committed.map((entry) => [entry.path, entry]));
-    const submodules = committed.filter((entry) => entry.mode === GITLINK).map((entry) => entry.path);
-    const within = (path: RawPath, roots: RawPath[]) => roots.some((root) => `${path}/`.startsWith(`${root}/`));
-    const changed = wanted.filter(({ path, id, mode }) => {
-      const was = old.get(path);
-      return was ? was.id !== id || was.mode !== mode : !within(path, submodules) && !within(path, copied);
-    });
-    const sparse = flags.filter((record) => record.startsWith('S ')).map((record) => record.slice(2));
-    const staying = new Set([...wanted.map((entry) => entry.path), ...submodules, ...sparse]);
-    const gone = [...old.keys()].filter((path) => !staying.has(path) && !within(path, ['.loopd']));
+export async function commitStep(
+  workdir: string,
+  tree: string,
+  message: string,
+  options: CommitOptions = {},
+): Promise<Committed> {
+  const standing = options.standing ?? (await readStanding(workdir));
+  const { repository, merging, picking } = standing;
+  const { git } = repository;
+  const unfinished = unfinishedOperation(standing);
+  if (unfinished) return { kind: 'obstacle', problem: unfinished };
 
-    const cwd = join(scratch, 'tree', prefix);
-    mkdirSync(cwd, { recursive: true });
-    await writeEntries(shadow, changed, cwd);
-    const call = { cwd, env: { GIT_INDEX_FILE: join(scratch, 'index'), GIT_WORK_TREE: join(scratch, 'tree') } };
-    const plain = ['core.sparseCheckout=false', 'core.splitIndex=false', 'core.safecrlf=false'];
-    const inScratch = (args: string[], paths: RawPath[] = []) =>
-      git([...plain.flatMap((setting) => ['-c', setting]), ...args], { ...call, input: asRecords(paths) });
-    await inScratch(['read-tree', parent]);
-    if (gone.length) await inScratch(['update-index', '-z', '--force-remove', '--stdin'], gone);
-    await inScratch(
-      ['update-index', '-z', '--add', '--replace', '--stdin'],
-      changed.map((entry) => entry.path),
-    );
-    return line(await inScratch(['write-tree']));
-  });
+  const { parents, base } = await ancestry(standing);
+  const [first = ''] = parents;
+  const [content, basis] = await Promise.all([
+    contentOf(standing, treeId(tree), base, parents),
+    basisOfFiles(standing),
+  ]);
+  const problem =
+    (await unseenChanges(standing, basis, content, options.seen)) ??
+    (merging.length || picking ? await conflictMarkers(standing, content, parents) : undefined);
+  if (problem) return { kind: 'obstacle', problem };
+
+  let commit = first;
+  if (parents.length > 1 || content !== (await lookUp(git, `${first}^{tree}`))) {
+    const call = { input: `${printable(message).trim() || 'Step'}\n`, env: await fallbackIdentity(repository) };
+    commit = line(await git(['commit-tree', '--no-gpg-sign', ...parents.flatMap((id) => ['-p', id]), content], call));
+  }
+  if (!sameStanding(standing, await refresh(standing))) return { kind: 'moved' };
+  await advance(standing, commit, basis);
+  return { kind: 'held', commit };
+}
+
+/** The parents of the next commit, and the tree that supplies whatever lies outside the checkpoint. */
+async function ancestry(standing: Standing): Promise<{ parents: string[]; base: string }> {
+  const { repository, record, tip, head, merging, picking, onBranch } = standing;
+  const { git, gitDir } = repository;
+  if (!tip && !head) throw new Error(`the branch ${record.branch} is gone`);
+  const elsewhere = !onBranch && tip && (await checkedOutAt(git, record.branch));
+  if (elsewhere) throw new Error(`${record.branch} is checked out in ${elsewhere}; switch to another branch there`);
+
+  // An executor may have committed on a branch of its own, and those commits are kept.
+  const continues = !tip || (await contains(git, head, tip));
+  const parents = [continues ? head : tip];
+  for (const other of [head, ...merging]) {
+    if (other && !(await contains(git, parents[0] ?? '', other))) parents.push(other);
+  }
+  if (!merging.length && !picking) return { parents, base: parents.at(-1) ?? '' };
+  await clearStaleLock(join(gitDir, 'index.lock'));
+  return { parents, base: line(await git(['write-tree'])) };
+}
+
+/** Moves the branch, then brings the worktree's HEAD and index in line. After a crash it can be done again. */
+async function advance(standing: Standing, commit: string, basis: string): Promise<void> {
+  const { repository, record, tip, onBranch, merging, picking } = standing;
+  const { git, gitDir, commonDir } = repository;
+  const ref = `refs/heads/${record.branch}`;
+  for (const lock of [join(commonDir, ref), join(gitDir, 'HEAD'), join(gitDir, 'index')]) {
+    await clearStaleLock(`${lock}.lock`);
+  }
+  // The reflog entry tells the next commit that the files were in step with this one.
+  const why = ['-m', commit === tip ? 'loopd found the files in step' : 'loopd: accepted step'];
+  if (commit !== tip || commit !== basis) {
+    await git(['update-ref', '--create-reflog', ...why, onBranch ? 'HEAD' : ref, commit, tip]);
+  }
+  if (!onBranch) await git(['symbolic-ref', ...why, 'HEAD', ref]);
+  await git(['reset', '--quiet', 'HEAD', '--', '.']);
+  if (merging.length) await git(['merge', '--quit']);
+  if (picking) await git(['cherry-pick', '--quit']);
 }
 
 async function fallbackIdentity({ git }: Repository): Promise<NodeJS.ProcessEnv> {

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { type Git, line, userGit } from './run.ts';
+import { throwIfCancelled } from './scope.ts';
 
 export interface Repository {
   /** The folder that loopd works in, with symlinks resolved. */
@@ -16,19 +17,16 @@ export interface Repository {
 }
 
 /** The repository that holds `folder`. Null without git, outside a repository, or if the repository ignores it. */
-export async function findRepository(folder: string, env: NodeJS.ProcessEnv = {}): Promise<Repository | null> {
+export async function findRepository(folder: string): Promise<Repository | null> {
   const workdir = realpathSync(folder);
-  const found = await userGit(
-    workdir,
-    env,
-  )(['rev-parse', '--show-toplevel', '--absolute-git-dir', '--git-common-dir', '--show-object-format']).catch(
-    () => undefined,
-  );
+  const args = ['rev-parse', '--show-toplevel', '--absolute-git-dir', '--git-common-dir', '--show-object-format'];
+  const found = await userGit(workdir)(args).catch(() => undefined);
+  throwIfCancelled();
   const [top, gitDir, common, format] = found ? line(found).split('\n') : [];
   if (!top || !gitDir || !common) return null;
   const inside = relative(top, workdir);
   if (inside === '..' || inside.startsWith('../')) return null;
-  const git = userGit(workdir, { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: top });
+  const git = userGit(workdir, { GIT_DIR: gitDir, GIT_WORK_TREE: top });
   if (inside && (await isIgnored(git, top, inside))) return null;
   const objectFormat = format === 'sha256' ? format : 'sha1';
   return {

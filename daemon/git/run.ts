@@ -1,5 +1,8 @@
 import { spawn } from 'node:child_process';
+import { timeLimit } from '../../agents/process/awake.ts';
+import { send } from '../../agents/process/sweep.ts';
 import { oneLine } from '../../protocol/text.ts';
+import { Cancelled, currentScope, throwIfCancelled } from './scope.ts';
 
 export interface GitCall {
   cwd: string;
@@ -20,15 +23,33 @@ export interface GitResult {
 export type Git = (args: string[], call?: Partial<GitCall>) => Promise<GitResult>;
 
 const TIME_LIMIT_MS = 10 * 60_000;
+/** On SIGTERM git removes its locks. */
+const GRACE_MS = 1000;
 
 export function runGit(args: string[], { cwd, env, input, output, allow = [] }: GitCall): Promise<GitResult> {
   return new Promise((resolve, reject) => {
+    throwIfCancelled();
+    const scope = currentScope();
     const child = spawn('git', args, {
       cwd,
-      env,
+      env: { ...scope?.env, ...env },
+      // Ctrl-C then reaches only loopd, which ends git together with its filters.
+      detached: scope !== undefined,
       stdio: [input === undefined ? 'ignore' : 'pipe', output ?? 'pipe', 'pipe'],
     });
-    const timer = setTimeout(() => child.kill('SIGKILL'), TIME_LIMIT_MS).unref();
+    // A filter may hold the pipes after git itself has gone.
+    const abandon = () => {
+      child.kill('SIGKILL');
+      for (const stream of child.stdio) stream?.destroy();
+    };
+    let grace: NodeJS.Timeout | undefined;
+    const end = () => {
+      const running = child.exitCode === null && child.signalCode === null;
+      if (running && child.pid) send(scope ? -child.pid : child.pid, 'SIGTERM');
+      grace ??= setTimeout(abandon, GRACE_MS);
+    };
+    const limit = timeLimit(TIME_LIMIT_MS, end);
+    scope?.signal.addEventListener('abort', end);
     const chunks: Buffer[] = [];
     let stderr = '';
     child.stdout?.on('data', (chunk: Buffer) => chunks.push(chunk));
@@ -39,7 +60,10 @@ export function runGit(args: string[], { cwd, env, input, output, allow = [] }: 
     child.stdin?.on('error', () => {}).end(input);
     child.on('error', reject);
     child.on('close', (code, signal) => {
-      clearTimeout(timer);
+      limit.clear();
+      clearTimeout(grace);
+      scope?.signal.removeEventListener('abort', end);
+      if (scope?.signal.aborted) return reject(new Cancelled('git was cut short.'));
       if (code === 0 || (code !== null && allow.includes(code))) {
         return resolve({ code, stdout: Buffer.concat(chunks), stderr });
       }

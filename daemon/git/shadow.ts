@@ -1,7 +1,9 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readIfPresent, writeAtomic } from '../../notebooks/files.ts';
+import { makeFolders } from '../../notebooks/folders.ts';
 import type { Repository } from './repository.ts';
 import { type Entry, fromRaw, type Git, indexInfo, records, runGit } from './run.ts';
 
@@ -20,11 +22,7 @@ export interface Shadow {
 const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding !eol !diff\n';
 const FILE_SYSTEM_SETTINGS = 'filemode|symlinks|ignorecase|precomposeunicode|sharedrepository';
 
-export async function createShadow(
-  repository: Repository,
-  dir: string,
-  extra: NodeJS.ProcessEnv = {},
-): Promise<Shadow> {
+export async function createShadow(repository: Repository, dir: string): Promise<Shadow> {
   const pattern = `^core\\.(${FILE_SYSTEM_SETTINGS}|excludesfile)$`;
   const found = records(await repository.git(['config', '-z', '--get-regexp', pattern], { allow: [1] }));
   const settings = new Map(
@@ -47,14 +45,13 @@ export async function createShadow(
     'version = 2',
     ...(sha256 ? ['[extensions]', 'objectformat = sha256'] : []),
   ];
-  mkdirSync(join(dir, 'refs'), { recursive: true });
+  makeFolders(join(dir, 'refs'));
   const files = { HEAD: 'ref: refs/heads/none\n', config: `${config.join('\n')}\n`, 'info/attributes': ATTRIBUTES };
   for (const [name, content] of Object.entries(files)) {
     if (readIfPresent(join(dir, name)) !== content) writeAtomic(join(dir, name), content, { sync: false });
   }
 
   const env = {
-    ...extra,
     PATH: process.env.PATH,
     LC_ALL: 'C',
     GIT_CONFIG_NOSYSTEM: '1',
@@ -82,13 +79,18 @@ export function writeEntries({ git }: Shadow, items: readonly Entry[], folder: s
   });
 }
 
-/** Whether the last checkpoint holds this file, or anything in this folder. It starts no process. */
-export function isIndexed({ dir, repository }: Shadow, path: string): boolean {
+/** The paths in the last checkpoint, from the repository's top. It starts no process. */
+export function indexedPaths({ dir, repository }: Shadow): string[] {
   const index = readFileSync(join(dir, 'index'));
-  const name = Buffer.from(repository.prefix + path);
-  // In a version 2 index each name stands whole, after its length in two bytes and before a NUL.
-  const file = Buffer.concat([Buffer.from([name.length >> 8, name.length & 255]), name, Buffer.from([0])]);
-  return index.includes(file) || index.includes(`${name}/`);
+  // An entry of a version 2 index is stat data, an id, flags, and the name padded with NULs to a multiple of 8.
+  const beforeName = 40 + (repository.objectFormat === 'sha256' ? 32 : 20) + 2;
+  const paths: string[] = [];
+  for (let at = 12, left = index.readUInt32BE(8); left > 0; left--) {
+    const end = index.indexOf(0, at + beforeName);
+    paths.push(index.toString('utf8', at + beforeName, end));
+    at += (end - at + 8) & ~7;
+  }
+  return paths;
 }
 
 export async function withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
@@ -96,6 +98,6 @@ export async function withScratch<T>(use: (folder: string) => Promise<T>): Promi
   try {
     return await use(folder);
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    await rm(folder, { recursive: true, force: true });
   }
 }

@@ -1,4 +1,4 @@
-import { lstatSync, type Stats } from 'node:fs';
+import { chmodSync, lstatSync, type Stats } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fingerprint } from '../../notebooks/files.ts';
 import { realPath } from '../../notebooks/paths.ts';
@@ -26,7 +26,10 @@ export function stager(shadow: Shadow, exclude: readonly string[]): () => Promis
     const rulesChanged = rules !== lastRules;
     if (rulesChanged) copyIgnoreRules(shadow);
     const { touched, complained } = await addAll(shadow, scope);
-    const metRepository = complained || touched.some((path) => inspect(onDisk(repository.top, path))?.isDirectory());
+    const stats = touched.map((path) => inspect(onDisk(repository.top, path)));
+    const isPrivate = (stat?: Stats) => stat?.isFile() && (stat.mode & 0o044) === 0;
+    await keepPrivate(shadow, new Set(touched.filter((_, index) => isPrivate(stats[index]))));
+    const metRepository = complained || stats.some((stat) => stat?.isDirectory());
     const opened = (metRepository || lastRules === undefined) && (await openNestedRepositories(shadow, scope));
     const recheck =
       rulesChanged ||
@@ -60,6 +63,21 @@ async function addAll({ git }: Shadow, scope: string[]): Promise<{ touched: RawP
   }
   const touched = [...stdout.toString('latin1').matchAll(/^(?:add|remove) '(.*?)'$/gms)].map((match) => match[1] ?? '');
   return { touched, complained: code !== 0 };
+}
+
+/** Git stores every object readable to all, also that of a private file which the user never meant it to have. */
+async function keepPrivate({ git, repository }: Shadow, paths: Set<RawPath>): Promise<void> {
+  if (paths.size === 0) return;
+  const list = ['ls-files', '-z', '--stage'];
+  const [ours, theirs] = await Promise.all([git(list), repository.git(list, { cwd: repository.top })]);
+  const tracked = new Set(entries(theirs).map(({ id }) => id));
+  for (const { id } of entries(ours).filter((entry) => paths.has(entry.path) && !tracked.has(entry.id))) {
+    try {
+      chmodSync(join(repository.commonDir, 'objects', id.slice(0, 2), id.slice(2)), 0o400);
+    } catch {
+      // It was in a pack already, or is another user's.
+    }
+  }
 }
 
 /**

@@ -1,20 +1,29 @@
-import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
-import { delimiter, dirname, join, relative, resolve } from 'node:path';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listFolder, readIfPresent, temporaryName } from '../../notebooks/files.ts';
+import { makeFolders } from '../../notebooks/folders.ts';
 import { realPath } from '../../notebooks/paths.ts';
 import { errorMessage, LoopdError } from '../../protocol/errors.ts';
-import { plural, shellWord } from '../../protocol/text.ts';
-import { RECORD, recordWorktree } from './commit.ts';
+import { shellWord } from '../../protocol/text.ts';
+import { claimBranch } from './branch.ts';
+import { confined, copyOnce, filesUnder } from './copy.ts';
+import { adminFolders, mendLink } from './link.ts';
+import { readRecord, writeRecord } from './record.ts';
 import { findRepository, type Repository } from './repository.ts';
-import { line, records, userGit } from './run.ts';
+import { userGit } from './run.ts';
+import { throwIfCancelled } from './scope.ts';
 import { inspect } from './stage.ts';
+import { checkedOutAt } from './standing.ts';
 
 export { commitStep } from './commit.ts';
 
 export interface WorktreeOptions {
   project: string;
   pairing: string;
+  /** Default: `loopd/<pairing>`. */
+  branch?: string;
+  /** The notebook's folder. */
+  dir?: string;
   /** Where the worktree goes, outside the project. */
   path: string;
   /** Files and folders to bring along, relative to the project. */
@@ -33,17 +42,19 @@ export interface Worktree {
 }
 
 /** Gives a pairing its own tree on `loopd/<pairing>`, or finds it again. Safe to repeat after a crash. */
-export async function createWorktree({ project, pairing, path: wanted, copy }: WorktreeOptions): Promise<Worktree> {
+export async function createWorktree(options: WorktreeOptions): Promise<Worktree> {
+  const { project, pairing, branch = `loopd/${pairing}`, dir: notebook } = options;
   const repository = await repositoryForWorktree(project);
-  const copied = copy.map((entry) => confined(repository.workdir, entry));
-  const path = realPath(resolve(wanted));
-  const branch = `loopd/${pairing}`;
+  const copied = options.copy.map((entry) => confined(repository.workdir, entry));
+  const path = realPath(resolve(options.path));
   const workdir = resolve(path, repository.prefix);
   const warnings: string[] = [];
 
-  // The index is the last thing that a checkout writes, and the record follows it.
-  const finished = (dir: string) => ['index', RECORD].some((name) => existsSync(join(dir, name)));
-  const created = !adminFolders(repository, path).some(finished) || listFolder(path).length === 0;
+  const link = mendLink(repository, path);
+  if (link.kind === 'foreign') {
+    throw new LoopdError(`${path} is in the way of the worktree, and is none of this repository's. Move it away.`);
+  }
+  const created = link.kind === 'missing';
   if (created) {
     warnings.push(...(await patiently(path, () => claimBranch(repository, branch))));
     await patiently(path, () => checkOut(repository, path, branch));
@@ -52,14 +63,17 @@ export async function createWorktree({ project, pairing, path: wanted, copy }: W
         'The worktree has empty submodules. To fill them, put "git submodule update --init" in worktree.setup.',
       );
     }
-  } else if (!existsSync(join(path, '.git'))) {
-    await repository.git(['worktree', 'repair'], { allow: [1] });
   }
   mkdirSync(workdir, { recursive: true });
-  for (const dir of adminFolders(repository, path)) recordWorktree(dir, { branch, copied });
+  // The files are on record before they arrive, so that a crash cannot let one into a commit.
+  const arriving = (await filesUnder(repository.workdir, copied)).filter((file) => !inspect(join(workdir, file)));
+  for (const dir of adminFolders(repository, path)) {
+    const copiedFiles = [...new Set([...(readRecord(dir)?.copiedFiles ?? []), ...arriving])];
+    writeRecord(dir, { branch, copied, copiedFiles, notebook });
+  }
   for (const entry of copied) {
     const source = join(repository.workdir, entry);
-    if (existsSync(source)) copyOnce(realPath(source), join(workdir, confined(workdir, entry)));
+    if (existsSync(source)) await copyOnce(realPath(source), join(workdir, confined(workdir, entry)));
     else warnings.push(`worktree.copy names ${entry}, which is not in the project.`);
   }
   return { workdir, branch, gitDir: repository.commonDir, created, warnings };
@@ -96,87 +110,34 @@ export function mergeCommands(at: { project: string; path: string; branch: strin
   ];
 }
 
-function confined(root: string, entry: string): string {
-  const path = resolve(root, entry);
-  const inside = relative(root, path);
-  if (![path, realPath(path)].every((each) => each.startsWith(`${root}/`)) || /^\.(git|loopd)(\/|$)/.test(inside)) {
-    throw new LoopdError(
-      `worktree.copy names "${entry}", which leads outside the project's files. ` +
-        'Name a file or folder inside it, or fetch this one in worktree.setup.',
-    );
-  }
-  return inside;
-}
-
-/** Makes sure that the branch exists and is loopd's. Git drops the mark in its config together with the branch. */
-async function claimBranch({ git, prefix, top }: Repository, branch: string): Promise<string[]> {
-  const mark = `branch.${branch}.loopdProject`;
-  const exists = async (name: string) => (await git(['rev-parse', '-q', '--verify', name], { allow: [1] })).code === 0;
-  if (await exists(`refs/heads/${branch}`)) {
-    if (line(await git(['config', '--get', mark], { allow: [1] })) === `./${prefix}`) {
-      return [`The worktree goes on from the existing branch ${branch}.`];
-    }
-    throw new LoopdError(
-      `The branch ${branch} exists, and loopd did not make it for this project. ` +
-        `Choose another name for the pairing, or rename the branch: git branch -m ${branch} NEW-NAME`,
-    );
-  }
-  if (!(await exists('HEAD^{commit}'))) {
-    throw new LoopdError(`--worktree starts from HEAD, but ${top} has no commit yet. Commit first.`);
-  }
-  if (await exists('refs/heads/loopd')) {
-    throw new LoopdError(`Git cannot have ${branch} beside the branch loopd. Rename it: git branch -m loopd NEW-NAME`);
-  }
-  const dirty = records(await git(['status', '--porcelain', '-z', '--no-renames', '--ignore-submodules=dirty']));
-  await git(['config', mark, `./${prefix}`]);
-  await git(['update-ref', '-m', 'loopd: created from HEAD', `refs/heads/${branch}`, 'HEAD', '']);
-  const left = dirty.filter((record) => !record.endsWith('.loopd/')).length;
-  return left ? [`The worktree starts from HEAD: uncommitted work in ${plural(left, 'path')} stays behind.`] : [];
-}
-
 async function checkOut(repository: Repository, path: string, branch: string): Promise<void> {
-  const halfMade = adminFolders(repository, path);
-  if (halfMade.length === 0 && listFolder(path).length > 0) {
-    throw new LoopdError(`${path} is in the way of the worktree, and is none of this repository's. Move it away.`);
+  for (const dir of [path, ...adminFolders(repository, path)]) rmSync(dir, { recursive: true, force: true });
+  const elsewhere = await checkedOutAt(repository.git, branch);
+  if (elsewhere) {
+    throw new LoopdError(
+      `The pairing needs its branch ${branch}, which is checked out in ${elsewhere}. Switch to another branch there, ` +
+        'or remove that worktree with "git worktree remove", then start again.',
+    );
   }
-  for (const dir of [path, ...halfMade]) rmSync(dir, { recursive: true, force: true });
-  mkdirSync(dirname(path), { recursive: true });
-  await userGit(repository.top)(['worktree', 'add', '--quiet', '--no-checkout', path, branch]);
+  makeFolders(dirname(path));
+  // HEAD's reflog tells a commit whether the files have followed the branch.
+  const add = ['-c', 'core.logAllRefUpdates=true', 'worktree', 'add', '--quiet', '--no-checkout', path, branch];
+  await userGit(repository.top)(add);
   await userGit(path)(['reset', '--quiet', '--hard', '--no-recurse-submodules']);
 }
 
 /** Two pairings that start together contend for the repository's config and its list of worktrees. */
-async function patiently<T>(path: string, work: () => Promise<T>): Promise<T> {
+export async function patiently<T>(path: string, work: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await work();
     } catch (error) {
+      throwIfCancelled();
       if (error instanceof LoopdError) throw error;
       if (attempt === 8 || !/lock|worktrees\//.test(errorMessage(error))) {
         throw new LoopdError(`Cannot make the worktree ${path}: ${errorMessage(error)}. Mend that, then start again.`);
       }
       await sleep(attempt * 40 * (1 + Math.random()));
     }
-  }
-}
-
-/** Git's own folders for the worktree at `path`. */
-function adminFolders({ commonDir }: Repository, path: string): string[] {
-  return listFolder(join(commonDir, 'worktrees'))
-    .map((name) => join(commonDir, 'worktrees', name))
-    .filter((dir) => resolve(dir, readIfPresent(join(dir, 'gitdir'))?.trimEnd() ?? '') === join(path, '.git'));
-}
-
-/** Copies what is missing, each part whole or not at all, and leaves what the pairing has changed since. */
-function copyOnce(source: string, target: string): void {
-  const present = inspect(target);
-  if (present?.isDirectory() && inspect(source)?.isDirectory()) {
-    for (const name of listFolder(source)) copyOnce(join(source, name), join(target, name));
-  } else if (!present) {
-    mkdirSync(dirname(target), { recursive: true });
-    const temporary = temporaryName(target).replace(/\d+\.tmp$/, 'tmp');
-    rmSync(temporary, { recursive: true, force: true });
-    cpSync(source, temporary, { recursive: true, verbatimSymlinks: true });
-    renameSync(temporary, target);
   }
 }

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { writeAtomic } from '../../notebooks/files.ts';
 import { stepFolder } from '../../notebooks/history.ts';
-import type { Step } from '../../protocol/pairing/state.ts';
+import { generatedPaths, type Step } from '../../protocol/pairing/state.ts';
 import type { Context } from '../context.ts';
 import { finalEvidence } from '../evidence/final.ts';
 import { stepEvidence } from '../evidence/step.ts';
 import { check } from './checks.ts';
+import { inspectSurroundings } from './surroundings.ts';
 
 /** Establishes what the latest reply's step did. Each part is recorded, so a restart goes on where it was cut. */
 export async function audit(context: Context, signal: AbortSignal): Promise<void> {
@@ -13,7 +14,8 @@ export async function audit(context: Context, signal: AbortSignal): Promise<void
   const current = () => pairing.state.step as Step;
   if (!current().after && !current().checked) {
     const tree = await workspace.checkpoint(`${current().seq}-after`);
-    if (tree) pairing.dispatch({ type: 'step-checkpoint', tree });
+    const surroundings = pairing.state.worktree ? await inspectSurroundings(context) : undefined;
+    if (tree) pairing.dispatch({ type: 'step-checkpoint', tree, surroundings });
   }
   if (!current().checked) await check(context, 'step', current().after, signal);
   if (signal.aborted) return;
@@ -44,6 +46,7 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
   const checkpoints = await workspace.checkpoints();
   const checks = state.brief?.checks ?? [];
   const [baseline, results] = [state.baseline ?? [], state.results];
+  const nobodys = generatedPaths(state);
   const input = {
     before: step.before,
     after: step.after,
@@ -55,7 +58,9 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
     results,
     knownFlaky: state.flaky,
     denied: step.denied,
-    nobodys: state.nobodys,
+    nobodys,
+    newOutputs: step.newOutputs,
+    surroundings: step.surroundings,
     workdir: workspace.workdir,
     diffPath: join(folder, 'diff.patch'),
     outputDir: folder,
@@ -65,7 +70,7 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
 
   // The architect may say COMPLETE whenever the checks pass, with or without a claim.
   const mayEnd = step.reply?.status === 'complete' || (results.length > 0 && results.every(({ passed }) => passed));
-  const whole = { checkpoints, start: state.startTree, end: step.after, baseline, results, nobodys: state.nobodys };
+  const whole = { checkpoints, start: state.startTree, end: step.after, baseline, results, nobodys };
   const final = mayEnd && (await workspace.attempt(() => finalEvidence(whole)));
   context.evidence = { seq: step.seq, text: final ? `${text}\n\n${final}` : text };
   return { changed, flags };

@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { stepFolder } from '../../notebooks/history.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
+import { isWithin } from '../../protocol/text.ts';
 import { runChecks } from '../checks/run.ts';
-import type { Context } from '../context.ts';
+import type { Context, Site } from '../context.ts';
 import { takeNotes } from '../steering.ts';
-
-const MOST_PATHS = 400;
+import { watchWrites } from './check-writes.ts';
 
 /** Runs every check before the first step, or afresh at completion. */
 export async function checkAll(context: Context, phase: 'baseline' | 'final', signal: AbortSignal): Promise<void> {
@@ -25,9 +25,9 @@ export async function check(
   const { state, place, observe } = pairing;
   const checks = state.brief?.checks.filter(({ final }) => phase !== 'step' || !final) ?? [];
   // Results from before the step must not stand in for its own, so they are replaced even if no check is due.
-  if (phase === 'step' && checks.length + state.results.length === 0) return;
+  if (phase === 'step' && checks.length + state.results.length + state.checkOutputs.length === 0) return;
   const latest = new Map([...(state.baseline ?? []), ...state.results].map((result) => [result.command, result]));
-  const started = performance.now();
+  const writesSince = watchWrites(workspace, await accountableOutputs({ pairing, workspace }, checks.length));
   const results = await runChecks(owner, {
     checks,
     cwd: workspace.workdir,
@@ -41,24 +41,33 @@ export async function check(
     onResult: (result) => observe({ type: 'check', result }),
   });
   if (signal.aborted) return;
-  const ms = Math.round(performance.now() - started);
+  const ms = [...new Set(results)].reduce((total, result) => total + result.ms, 0);
   const label = `${phase === 'step' ? state.seqToArchitect : phase}-checked`;
   const after = results.some(({ skipped }) => !skipped) ? await workspace.checkpoint(label) : before;
-  const wrote = byFolder((await workspace.changedPaths(before, after)) ?? []);
+  const { wrote, added, untouched } = await writesSince(before, after);
   // Completion is judged here, so it must know of every note and edit so far.
   if (phase === 'final') {
     takeNotes(pairing);
     await gate.pass();
   }
-  pairing.dispatch({ type: 'checks', phase, results, ms, before, after, wrote });
+  const disproved = untouched.length > 0 && !results.some(({ skipped }) => skipped);
+  pairing.dispatch({
+    type: 'checks',
+    phase,
+    results,
+    ms,
+    before,
+    after,
+    wrote,
+    added,
+    ...(disproved && { untouched }),
+  });
 }
 
-/** A coverage report can be thousands of files, so a top folder in which a check wrote many stands for them all. */
-function byFolder(paths: readonly string[]): string[] {
-  if (paths.length <= MOST_PATHS) return [...paths];
-  const top = (path: string) => path.slice(0, path.indexOf('/') + 1) || path;
-  const counts = new Map<string, number>();
-  for (const path of paths) counts.set(top(path), (counts.get(top(path)) ?? 0) + 1);
-  const isOutput = (path: string) => (counts.get(top(path)) ?? 0) > MOST_PATHS / 2;
-  return [...new Set(paths.map((path) => (isOutput(path) ? top(path) : path)))].slice(0, MOST_PATHS);
+/** The outputs that a run of `count` checks must write to keep them so. One may be a final check's that does not run. */
+async function accountableOutputs({ pairing, workspace }: Site, count: number): Promise<string[]> {
+  const { checkOutputs, brief, step } = pairing.state;
+  if (checkOutputs.length === 0 || count === brief?.checks.length) return checkOutputs;
+  const byStep = (await workspace.changedPaths(step?.before ?? null, step?.after ?? null)) ?? [];
+  return checkOutputs.filter((entry) => byStep.some((path) => isWithin(path, entry)));
 }

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { canResume } from '../../agents/catalog.ts';
+import { startStopwatch } from '../../agents/process/awake.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { inFolder, writeAtomic } from '../../notebooks/files.ts';
 import { turnFolder } from '../../notebooks/history.ts';
@@ -13,6 +14,7 @@ import { architectPrompt, mailToSend } from '../prompts/architect.ts';
 import { executorPrompt } from '../prompts/executor.ts';
 import { pairingHandoff } from '../prompts/handoff.ts';
 import { evidenceText, saveEvidence } from './audit.ts';
+import { noteMainCheckout } from './surroundings.ts';
 
 /** A conversation this close to `limits.context_tokens` has no room for another turn. */
 const NEARLY_FULL = 0.9;
@@ -20,6 +22,8 @@ const NEARLY_FULL = 0.9;
 export interface Prepared {
   role: PairRole;
   tree: string | null;
+  /** The worktree's HEAD. */
+  head?: string;
   evidence: string;
   /** What earlier attempts at this step changed, if git can tell. */
   touched: string[] | undefined;
@@ -29,24 +33,32 @@ export interface Prepared {
 export async function prepareTurn(context: Context, role: PairRole): Promise<Prepared> {
   if (role === 'architect') return { role, tree: null, evidence: await evidenceText(context), touched: undefined };
   const { pairing, workspace } = context;
-  const { step, seqToExecutor } = pairing.state;
+  const { step, seqToExecutor, worktree } = pairing.state;
+  const head = await workspace.head();
   const tree = await workspace.checkpoint(`${seqToExecutor}-${step?.before ? 'retry' : 'before'}`);
   if (!step?.attempts) await workspace.reportChanges(tree);
-  return { role, tree, evidence: '', touched: await workspace.changedPaths(step?.before ?? null, tree) };
+  if (!step?.attempts && worktree) await noteMainCheckout(context);
+  return { role, tree, head, evidence: '', touched: await workspace.changedPaths(step?.before ?? null, tree) };
 }
 
 /** Wakes an agent and records what comes of it, or publishes the prompt for an external role. */
 export async function takeTurn(context: Context, prepared: Prepared, signal: AbortSignal): Promise<void> {
   const { pairing, workspace, gate, owner } = context;
   const { place, observe } = pairing;
-  const { role, tree } = prepared;
+  const { role, tree, head } = prepared;
   const resume = conversationToResume(context, role);
   const { state } = pairing;
   const config = configOf(state);
   // A conversation that never answered may have lost its first prompt.
   const input = { ...prepared, state, place, workdir: workspace.workdir, cold: resume?.briefVersion == null };
   const prompt = role === 'architect' ? architectPrompt(input) : executorPrompt(input);
-  pairing.dispatch({ type: 'turn-started', resumed: !!resume, mailUpTo: mailToSend(state).at(-1)?.id ?? 0, tree });
+  pairing.dispatch({
+    type: 'turn-started',
+    resumed: !!resume,
+    mailUpTo: mailToSend(state).at(-1)?.id ?? 0,
+    tree,
+    head,
+  });
   const turn = pairing.state.running as Turn;
   const folder = turnFolder(place.dir, turn);
   const keep = (name: string, text: string) =>
@@ -106,7 +118,7 @@ function conversationToResume({ pairing }: Context, role: PairRole): SavedConver
 
 /** Journals the turn's spend as it accrues. If that fails, the turn is ended and `end` throws the cause. */
 function trackProgress({ pairing, beat }: Context, role: PairRole, outer: AbortSignal) {
-  const started = performance.now();
+  const stopwatch = startStopwatch();
   const controller = new AbortController();
   const abort = () => controller.abort();
   let latest: Extract<TurnEvent, { type: 'progress' }> | undefined;
@@ -121,7 +133,7 @@ function trackProgress({ pairing, beat }: Context, role: PairRole, outer: AbortS
   };
   const record = () => {
     const { usage = { tokens: 0, costUsd: 0 }, conversation = null } = latest ?? {};
-    pairing.dispatch({ type: 'turn-progress', usage, conversation, ms: performance.now() - started });
+    pairing.dispatch({ type: 'turn-progress', usage, conversation, ms: stopwatch.elapsedMs() });
     pairing.keeper.publishState({ why: `the ${role}` });
     pairing.observe({ type: 'state', state: pairing.state });
   };
@@ -140,6 +152,7 @@ function trackProgress({ pairing, beat }: Context, role: PairRole, outer: AbortS
       }),
     end() {
       clearInterval(timer);
+      stopwatch.stop();
       outer.removeEventListener('abort', abort);
       if (failure) throw failure;
     },

@@ -4,7 +4,7 @@ import type { Fact } from './facts.ts';
 import { INITIAL_STATE, type LedgerRow, type PairingState, type Step } from './state.ts';
 
 export const LEDGER_ROWS = 15;
-const MAX_NOBODYS = 500;
+const MAX_OUTPUTS = 500;
 
 /** The state after one more fact. It decides nothing. */
 export function apply(state: PairingState, fact: Fact): PairingState {
@@ -23,7 +23,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
   const inStep = (change: Partial<Step>) => ({ step: step && { ...step, ...change } });
   switch (fact.type) {
     case 'adopted':
-      return { ...fact.state, extra: fact.extra };
+      return { ...fact.state, extra: fact.extra, wasComplete: fact.state.reason === 'complete' };
     case 'adopted-snapshot':
       return {};
     case 'ticks':
@@ -42,7 +42,12 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         ...(fact.confirmedAt && { confirmedAt: fact.confirmedAt, unconfirmed: null }),
       };
     case 'status':
-      return { status: fact.status, reason: fact.reason, detail: fact.detail };
+      return {
+        status: fact.status,
+        reason: fact.reason,
+        detail: fact.detail,
+        ...(fact.reason === 'complete' && { wasComplete: true }),
+      };
     case 'resumed':
       return { misses: { architect: 0, executor: 0 }, stalls: 0, escalation: null };
     case 'escalated':
@@ -58,8 +63,11 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         retry: null,
         tree: fact.tree ?? state.tree,
         ...(fact.turn.role === 'executor' &&
-          step &&
-          inStep({ attempts: step.attempts + 1, before: step.before ?? fact.tree })),
+          step && {
+            ...inStep({ attempts: step.attempts + 1, before: step.before ?? fact.tree }),
+            lastBefore: step.before ?? fact.tree,
+            wasComplete: false,
+          }),
       };
     case 'turn-progress':
       return { running: running && { ...running, spend: fact.spend } };
@@ -120,19 +128,23 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         }),
       };
     case 'checkpoint':
-      return { tree: fact.tree ?? state.tree, ...(fact.after !== undefined && inStep({ after: fact.tree })) };
+      return {
+        tree: fact.tree ?? state.tree,
+        ...(fact.after !== undefined && inStep({ after: fact.tree })),
+        ...(fact.surroundings && inStep({ after: fact.tree, surroundings: fact.surroundings })),
+      };
     case 'checks':
       return {
         results: fact.results,
         resultsTree: fact.after,
         tree: fact.after ?? state.tree,
         spend: addSpend(state.spend, { runMs: fact.ms }),
-        nobodys: addPaths(state.nobodys, fact.wrote),
+        checkOutputs: addPaths(without(state.checkOutputs, fact.untouched ?? []), fact.wrote),
         flaky: [
           ...new Set([...state.flaky, ...fact.results.flatMap(({ command, flaky }) => (flaky ? [command] : []))]),
         ],
         ...(fact.phase === 'baseline' && { baseline: fact.results, startTree: fact.after }),
-        ...(fact.phase === 'step' && inStep({ checked: true })),
+        ...(fact.phase === 'step' && inStep({ checked: true, newOutputs: without(fact.wrote, state.checkOutputs) })),
       };
     case 'baseline-dropped':
       return { baseline: null };
@@ -144,6 +156,10 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       };
     case 'completion':
       return { completion: fact.completion };
+    case 'completed':
+      return { completedAt: fact.at };
+    case 'committed':
+      return { lastCommit: fact.commit };
     case 'worktree':
       return { worktree: fact.worktree };
     case 'to-commit':
@@ -155,7 +171,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'job':
       return {
         jobs: state.jobs.toSpliced(fact.job.number - 1, 1, fact.job),
-        nobodys: addPaths(state.nobodys, fact.wrote ?? []),
+        jobOutputs: addPaths(state.jobOutputs, fact.wrote ?? []),
       };
     case 'awaiting':
       return { awaitedJobs: fact.jobs };
@@ -190,5 +206,9 @@ function inRow({ ledger }: PairingState, seq: number, change: Partial<LedgerRow>
 }
 
 function addPaths(known: string[], added: readonly string[]): string[] {
-  return added.length ? [...new Set([...known, ...added])].slice(-MAX_NOBODYS) : known;
+  return added.length ? [...new Set([...known, ...added])].slice(-MAX_OUTPUTS) : known;
+}
+
+function without(paths: string[], others: readonly string[]): string[] {
+  return others.length ? paths.filter((path) => !others.includes(path)) : paths;
 }

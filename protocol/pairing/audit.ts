@@ -1,19 +1,20 @@
-import { type CheckResult, checkScore } from '../checks.ts';
+import { checkScore } from '../checks.ts';
 import { replyGist } from '../message/executor.ts';
-import { clip, oneLine, plural } from '../text.ts';
+import { oneLine, plural } from '../text.ts';
+import { coversBrief, onFinalChecks } from './completion.ts';
 import type { Draft } from './draft.ts';
 import type { EventOf } from './events.ts';
-import { commitStep, refuse } from './messages.ts';
-import { hasUnread, skipDispatch } from './settle.ts';
-import type { PairingState } from './state.ts';
+import { skipDispatch } from './settle.ts';
 import { REWOUND } from './view.ts';
 
-/** What loopd establishes by itself: checks, evidence, completion and rewinds. */
+/** What loopd establishes by itself: checks, evidence and rewinds. */
 
 export function onChecks(draft: Draft, event: EventOf<'checks'>): void {
   const { phase, results } = event;
-  draft.record(event);
-  if (phase === 'final') judgeCompletion(draft, results);
+  const { added: _added, ...fact } = event;
+  const knownOutputs = draft.state.checkOutputs;
+  draft.record(fact);
+  if (phase === 'final') onFinalChecks(draft, event, knownOutputs);
   if (phase !== 'baseline') return;
   if (!coversBrief(draft.state, results)) {
     draft.record({ type: 'baseline-dropped' });
@@ -30,40 +31,13 @@ export function onChecks(draft: Draft, event: EventOf<'checks'>): void {
   }
 }
 
-/** A check may have been added or altered while these ran. */
-function coversBrief({ brief }: PairingState, results: readonly CheckResult[]): boolean {
-  return (brief?.checks ?? []).every(({ command }) => results.some((result) => result.command === command));
-}
-
-function judgeCompletion(draft: Draft, results: CheckResult[]): void {
-  const { completion, status } = draft.state;
-  if (!completion || !coversBrief(draft.state, results) || status !== 'active' || hasUnread(draft.state)) return;
-  const failing = results.filter(({ passed }) => !passed);
-  if (failing.length) {
-    draft.record({ type: 'completion', completion: null });
-    const names = oneLine(failing.map(({ command }) => `\`${command}\``).join(', '));
-    const problem = `COMPLETE was refused, as ${plural(failing.length, 'check fails', 'checks fail')}: ${names}`;
-    const output = failing.map(({ command, output }) => `$ ${command}\n${output}`).join('\n\n');
-    refuse(draft, completion.by, problem, clip(output, 12_000));
-    if (completion.by === 'executor') {
-      // The turn is the architect's, which made no attempt that could be asked for again.
-      draft.record({ type: 'retry', feedback: null, retry: null, waits: 0 });
-      draft.mail('notice', `The executor's ${problem}`, clip(output, 12_000));
-    }
-    return;
-  }
-  const verdict = results.length
-    ? `all checks pass (${checkScore(results)})`
-    : 'judged by the agents alone, as the brief has no check';
-  if (draft.config.approve.includes('completion') && !completion.approved) {
-    draft.pause('approval', `completion awaits your approval: ${verdict}`);
-    return;
-  }
-  draft.record({ type: 'completion', completion: null });
-  draft.setMisses('architect', 0);
-  draft.setMisses('executor', 0);
-  commitStep(draft);
-  draft.stop('complete', `complete: ${verdict}`);
+export function onStepCheckpoint(draft: Draft, { tree, surroundings }: EventOf<'step-checkpoint'>): void {
+  const { seqToArchitect: after } = draft.state;
+  draft.record({ type: 'checkpoint', tree, after, ...(surroundings && { surroundings }) });
+  const paths = surroundings?.mainCheckout.slice(0, 10).join(', ');
+  if (!paths) return;
+  const doubt = "this may be your own work, or the executor's by an absolute path";
+  draft.log('loopd', 'warning', `the main checkout changed during step ${after} (${doubt}): ${paths}`);
 }
 
 export function onEvidence(draft: Draft, { changed, flags }: EventOf<'evidence'>): void {
@@ -102,10 +76,10 @@ export function onTreeChanged(draft: Draft, { tree, paths }: EventOf<'tree-chang
   draft.mail('notice', `${title}. This may be the user's own work, and nothing was reverted`, listed(paths));
 }
 
-export function onRewind(draft: Draft, { label, target, undo }: EventOf<'rewind'>): void {
+export function onRewind(draft: Draft, { label, target, undo, head }: EventOf<'rewind'>): void {
   const { running, rewinds, completion } = draft.state;
   if (running) draft.record({ type: 'turn-ended', spend: running.spend });
-  draft.record({ type: 'rewind', number: rewinds + 1, label, target, undo });
+  draft.record({ type: 'rewind', number: rewinds + 1, label, target, undo, ...(head && { head }) });
   if (completion) draft.record({ type: 'completion', completion: null });
 }
 

@@ -2,7 +2,7 @@ import type { ControlEdit } from '../control.ts';
 import type { Conversation, TurnOutcome, TurnUsage } from '../turn.ts';
 import type { Fact } from './facts.ts';
 import type { JobEvent } from './jobs.ts';
-import type { AcceptedBrief, AcceptedConfig, Worktree } from './state.ts';
+import type { AcceptedBrief, AcceptedConfig, Surroundings, Worktree } from './state.ts';
 
 /** What the daemon read before a pairing may go on. */
 export interface Readiness {
@@ -13,6 +13,15 @@ export interface Readiness {
   /** to-executor.md, when a dispatch is held. */
   heldDispatch?: { text: string } | { problem: string };
 }
+
+/** What came of committing a worktree. */
+export type CommitOutcome =
+  | { kind: 'held'; commit: string }
+  /** The files are no longer those that passed the checks. */
+  | { kind: 'stale'; paths: string[] }
+  /** An executor can mend it. With `commit`, the branch holds a part of the work. */
+  | { kind: 'obstacle'; problem: string; commit?: string }
+  | { kind: 'failed'; problem: string };
 
 /** What the world tells the state machine. */
 export type Event =
@@ -31,7 +40,7 @@ export type Event =
   | { type: 'deadline' }
   | { type: 'tree-changed'; tree: string; paths: string[] }
   | { type: 'handoff'; text: string }
-  | { type: 'turn-started'; resumed: boolean; mailUpTo: number; tree: string | null }
+  | { type: 'turn-started'; resumed: boolean; mailUpTo: number; tree: string | null; head?: string }
   | { type: 'turn-progress'; usage: TurnUsage; ms: number; conversation: Conversation | null }
   | { type: 'turn-ended'; outcome: TurnOutcome; briefUnfinished: boolean }
   /** The turn was cut by a dead daemon, or an external role's prompt is out of date. */
@@ -39,12 +48,14 @@ export type Event =
   | { type: 'external-message'; stamp: string; message: { text: string } | { problem: string } }
   | { type: 'external-silent' }
   | { type: 'external-alive' }
-  | { type: 'step-checkpoint'; tree: string | null }
-  | Extract<Fact, { type: 'checks' }>
+  | { type: 'step-checkpoint'; tree: string | null; surroundings?: Surroundings }
+  /** `added` are those of the written paths that are new. */
+  | (Extract<Fact, { type: 'checks' }> & { added?: string[] })
   | { type: 'evidence'; changed: number | null; flags: string[] }
-  | { type: 'worktree'; worktree: Worktree }
-  | { type: 'committed' }
-  | { type: 'rewind'; label: string; target: string; undo: string }
+  | { type: 'worktree'; worktree: Worktree; tip?: string }
+  | { type: 'committed'; outcome: CommitOutcome }
+  | { type: 'changed-since-complete'; what: string }
+  | { type: 'rewind'; label: string; target: string; undo: string; head?: string }
   | { type: 'rewound'; paths: string[] }
   | { type: 'rewind-failed'; problem: string }
   /** Something to log, and perhaps to tell the architect. */

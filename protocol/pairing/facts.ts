@@ -12,6 +12,7 @@ import type {
   SavedConversation,
   Status,
   Step,
+  Surroundings,
   Turn,
   Worktree,
 } from './state.ts';
@@ -40,7 +41,8 @@ export type Adopted = Pick<
 
 /**
  * The journal's vocabulary, and so a stored format: add to it, but never change what a recorded fact means.
- * Facts are decisions already taken, so replaying them does not depend on the rules that led to them.
+ * Facts are decisions already taken, so replaying them does not depend on the rules that led to them. A `head` is
+ * the worktree's HEAD at the checkpoint beside it.
  */
 export type Fact =
   | { type: 'adopted'; state: Adopted; extra: Record<string, unknown> }
@@ -56,7 +58,7 @@ export type Fact =
   | { type: 'escalated'; question: string }
   | { type: 'mail'; mail: Omit<Mail, 'id'> }
   | { type: 'taken'; ids: string[] }
-  | { type: 'turn-started'; turn: Turn; tree: string | null }
+  | { type: 'turn-started'; turn: Turn; tree: string | null; head?: string }
   | { type: 'turn-progress'; spend: Spend }
   | { type: 'turn-ended'; spend: Spend }
   | { type: 'conversation'; role: PairRole; conversation: SavedConversation | null }
@@ -76,7 +78,7 @@ export type Fact =
   | { type: 'dispatch'; seq: number; text: string; headline: string; held: boolean }
   | { type: 'released'; seq: number; text: string; headline: string }
   | { type: 'reply'; seq: number; reply: NonNullable<Step['reply']>; denied: string[]; allDenied: boolean }
-  | { type: 'checkpoint'; tree: string | null; after?: number }
+  | { type: 'checkpoint'; tree: string | null; after?: number; surroundings?: Surroundings }
   | {
       type: 'checks';
       phase: 'baseline' | 'step' | 'final';
@@ -86,13 +88,17 @@ export type Fact =
       before: string | null;
       after: string | null;
       wrote: string[];
+      /** Paths that earlier checks were taken to write, and that these left alone. */
+      untouched?: string[];
     }
   | { type: 'baseline-dropped' }
   | { type: 'audited'; seq: number; result: string; flags: string[]; stalls: number }
   | { type: 'completion'; completion: PairingState['completion'] }
+  | { type: 'completed'; at: number }
+  | { type: 'committed'; commit: string }
   | { type: 'worktree'; worktree: Worktree }
   | { type: 'to-commit'; commit: PairingState['toCommit'] }
-  | { type: 'rewind'; number: number; label: string; target: string; undo: string }
+  | { type: 'rewind'; number: number; label: string; target: string; undo: string; head?: string }
   | { type: 'rewound'; done: boolean }
   | { type: 'job'; job: ChildJob; wrote?: string[] }
   | { type: 'awaiting'; jobs: number[] }

@@ -46,7 +46,7 @@ export function onJobEvent(draft: Draft, event: JobEvent): void {
     draft.mail('research', `Research job ${job.number} (${job.kind}) ${what}`, clip(summary, 5000));
   };
   if (event.type === 'job-progress') {
-    const wrote = event.wrote.filter((path) => !draft.state.nobodys.includes(path));
+    const wrote = event.wrote.filter((path) => !draft.state.jobOutputs.includes(path));
     const next = { ...job, id: event.id, spend: event.spend };
     if (wrote.length || JSON.stringify(next) !== JSON.stringify(job)) draft.record({ type: 'job', job: next, wrote });
   } else if (event.type === 'job-reopened') {

@@ -96,7 +96,7 @@ function takeAnswer(draft: Draft, turn: Turn, text: string): void {
 }
 
 /** In a worktree, an accepted step becomes a commit. */
-export function commitStep(draft: Draft): void {
+function commitStep(draft: Draft): void {
   const { step, worktree } = draft.state;
   if (!worktree || !step?.after) return;
   draft.record({ type: 'to-commit', commit: { tree: step.after, message: `Step ${step.seq}: ${step.headline}` } });

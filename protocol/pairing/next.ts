@@ -36,13 +36,14 @@ export function nextAction(state: PairingState, timetable: Timetable): Action {
   if (status === 'stopped') return { kind: 'exit' };
   // Checking a reply belongs to the turn that a pause lets finish, unless the checks themselves are in doubt.
   const mayAudit = status === 'active' || (reason === 'user' && !state.unconfirmed);
-  if (unaudited(state) && mayAudit && state.baseline) return { kind: 'audit' };
-  if (status === 'active' && state.completion) return { kind: 'verify' };
+  const needsSetup = state.worktree?.ready === false;
+  if (unaudited(state) && mayAudit && state.baseline && !needsSetup) return { kind: 'audit' };
+  if (status === 'active' && state.completion && !needsSetup) return { kind: 'verify' };
   if (now >= until) return { kind: status === 'active' ? 'deadline' : 'exit' };
   if (status !== 'active') return wait('person', state.detail);
   if (running) return wait('external', `the external ${running.role}`);
   if (now < at) return wait('time', 'the time given with --at', at);
-  if (state.worktree && !state.worktree.ready) return { kind: 'setup' };
+  if (needsSetup) return { kind: 'setup' };
   if (!state.baseline) return { kind: 'baseline' };
   if (state.awaitedJobs.length) return wait('research', 'the research that the architect ordered');
 

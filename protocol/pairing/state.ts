@@ -19,6 +19,7 @@ export const REASONS = [
   'auth',
   'brief',
   'approval',
+  'changed',
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
@@ -91,6 +92,28 @@ export interface Step {
   previousTree?: string | null;
   checked: boolean;
   audited: boolean;
+  surroundings?: Surroundings;
+  /** Paths that changed during this step's checks, and never during earlier ones: the user may have saved them. */
+  newOutputs?: string[];
+}
+
+/** What a step in a worktree left that its diff does not show. */
+export interface Surroundings {
+  /** Files of the user's own checkout that changed during it. */
+  mainCheckout: string[];
+  /** A merge or the like that keeps it from being committed. */
+  unfinished?: string;
+}
+
+/** A COMPLETE that loopd has yet to bear out. */
+export interface Completion {
+  by: PairRole;
+  approved: boolean;
+  /** The pairing was complete before, and its tree has changed since. */
+  recheck?: boolean;
+  /** How often the checks ran again because files changed under them, and the files that did so last. */
+  reruns?: number;
+  changing?: string[];
 }
 
 export interface LedgerRow {
@@ -120,6 +143,8 @@ export interface Worktree {
   branch: string;
   gitDir: string;
   ready: boolean;
+  /** Set while it is being checked out anew: the checkpoint to restore in it, if there is one. */
+  refill?: string | null;
 }
 
 /** A fold of the journal. Nothing in it grows with the number of steps. */
@@ -173,7 +198,11 @@ export interface PairingState {
   ledger: LedgerRow[];
   qualifications: { id: number; point: string; seq: number }[];
   outlook: string;
-  completion: { by: PairRole; approved: boolean } | null;
+  completion: Completion | null;
+  /** It has been complete, and no step has begun since. */
+  wasComplete: boolean;
+  /** When it last became complete, if the journal says. */
+  completedAt: number | null;
   stalls: number;
   baseline: CheckResult[] | null;
   results: CheckResult[];
@@ -183,10 +212,16 @@ export interface PairingState {
   startTree: string | null;
   /** The latest checkpoint. */
   tree: string | null;
-  /** Paths that checks and research jobs wrote. */
-  nobodys: string[];
+  /** The checkpoint from before the latest step that ran. */
+  lastBefore: string | null;
+  /** Paths that the checks keep writing, and that research jobs wrote. A folder ends in a slash. */
+  checkOutputs: string[];
+  jobOutputs: string[];
   worktree: Worktree | null;
-  toCommit: { tree: string; message: string } | null;
+  /** The worktree is committed as it stands. With `passed` that must still be `tree`, on which the checks passed. */
+  toCommit: { tree: string; message: string; passed?: boolean } | null;
+  /** The tip of the worktree's branch when loopd last committed or checked it out. */
+  lastCommit: string | null;
   rewinds: number;
   rewinding: { label: string; target: string; undo: string } | null;
   spend: Spend;
@@ -236,6 +271,8 @@ export const INITIAL_STATE: PairingState = {
   qualifications: [],
   outlook: '',
   completion: null,
+  wasComplete: false,
+  completedAt: null,
   stalls: 0,
   baseline: null,
   results: [],
@@ -243,9 +280,12 @@ export const INITIAL_STATE: PairingState = {
   flaky: [],
   startTree: null,
   tree: null,
-  nobodys: [],
+  lastBefore: null,
+  checkOutputs: [],
+  jobOutputs: [],
   worktree: null,
   toCommit: null,
+  lastCommit: null,
   rewinds: 0,
   rewinding: null,
   spend: NO_SPEND,
@@ -276,6 +316,16 @@ export function isExternal(state: PairingState, role: PairRole): boolean {
 export function totalSpend(state: PairingState): Spend {
   const own = addSpend(state.spend, state.running?.spend ?? {});
   return state.jobs.reduce((total, job) => addSpend(total, job.spend), own);
+}
+
+/** The paths whose changes are nobody's, since checks or research jobs write them. */
+export function generatedPaths({ checkOutputs, jobOutputs }: PairingState): string[] {
+  return [...checkOutputs, ...jobOutputs];
+}
+
+/** It has been complete, and nothing has reopened it. */
+export function hasFinished({ status, reason }: Pick<PairingState, 'status' | 'reason'>): boolean {
+  return status === 'stopped' && (reason === 'complete' || reason === 'changed');
 }
 
 /** The step whose reply is recorded, but not yet checked and audited. */

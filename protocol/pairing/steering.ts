@@ -9,12 +9,12 @@ import { decide, unfinished } from './brief-gate.ts';
 import type { Draft } from './draft.ts';
 import type { EventOf, Readiness } from './events.ts';
 import { hasUnread } from './settle.ts';
-import type { AcceptedConfig, Reason, Step } from './state.ts';
+import { type AcceptedConfig, hasFinished, type Reason, type Step } from './state.ts';
 
 /** How the user moves a pairing: start, control.txt, notes and the config. */
 
 export function onStart(draft: Draft, { edit, readiness }: EventOf<'start'>): void {
-  const { status, reason } = draft.state;
+  const { status, reason, detail } = draft.state;
   const isGo = status === 'awaiting_brief' || status === 'stopped';
   if (edit && (edit.word === 'STOP' || !isGo)) {
     if (status === 'active' && edit.word !== 'STOP') draft.log('loopd', 'start', 'daemon restarted');
@@ -24,10 +24,11 @@ export function onStart(draft: Draft, { edit, readiness }: EventOf<'start'>): vo
   if (edit) acknowledge(draft, edit);
   if (status === 'active') draft.log('loopd', 'start', 'daemon restarted, going on');
   if (!isGo) return;
-  if (reason === 'complete') {
+  if (hasFinished(draft.state)) {
     const asked = draft.state.mail.some(({ kind }) => kind === 'note' || kind === 'change');
     if (!asked && readiness.briefProblems.length === 0) return;
     draft.record({ type: 'baseline-dropped' });
+    if (reason === 'changed') draft.mail('notice', 'loopd checked the work again after its completion', detail);
   }
   go(draft, readiness);
 }
@@ -42,10 +43,11 @@ export function onControl(draft: Draft, { edit, readiness }: EventOf<'control'>)
 }
 
 function obey(draft: Draft, edit: ControlEdit, readiness: Readiness | undefined): void {
-  const { status, reason, unconfirmed } = draft.state;
+  const { status, unconfirmed } = draft.state;
   acknowledge(draft, edit);
   if (edit.word === 'STOP') {
-    if (reason !== 'complete' || hasUnread(draft.state)) draft.stop('user', 'stopped by STOP in control.txt', 'user');
+    if (!hasFinished(draft.state) || hasUnread(draft.state))
+      draft.stop('user', 'stopped by STOP in control.txt', 'user');
   } else if (edit.word === 'PAUSE') {
     const unknown = edit.unknown && `control.txt holds "${oneLine(edit.unknown, 60)}", which is not RUN, PAUSE or STOP`;
     if (status === 'active') draft.pause('user', unknown ? `paused: ${unknown}` : 'paused by control.txt', 'user');
@@ -120,7 +122,7 @@ function prepare(draft: Draft, { briefProblems, settings, heldDispatch }: Readin
   const { reason, step, briefVersion } = draft.state;
   if (briefProblems.length) return ['brief', unfinished(briefProblems)];
   if ('problem' in settings)
-    return [reason === 'complete' ? 'user' : (reason ?? 'user'), `not resumed: ${settings.problem}`];
+    return [hasFinished(draft.state) ? 'user' : (reason ?? 'user'), `not resumed: ${settings.problem}`];
   acceptConfig(draft, settings);
   // Only a RUN given to the hold approves; a restart or the end of another pause asks again.
   if (reason !== 'approval' || !step?.held || step.briefVersion !== briefVersion) return undefined;

@@ -1,5 +1,6 @@
-import { onChecks, onEvidence, onRewind, onRewound, onTreeChanged } from './audit.ts';
+import { onChecks, onEvidence, onRewind, onRewound, onStepCheckpoint, onTreeChanged } from './audit.ts';
 import { onBrief, onBriefUnfinished } from './brief-gate.ts';
+import { onChangedSinceComplete, onCommitted } from './completion.ts';
 import { Draft, type Notice } from './draft.ts';
 import type { Event, EventOf } from './events.ts';
 import { onExternalAlive, onExternalMessage, onExternalSilent } from './external.ts';
@@ -46,11 +47,15 @@ const HANDLERS: { [Type in Event['type']]: (draft: Draft, event: EventOf<Type>) 
   'external-message': onExternalMessage,
   'external-silent': onExternalSilent,
   'external-alive': onExternalAlive,
-  'step-checkpoint': (draft, { tree }) => draft.record({ type: 'checkpoint', tree, after: draft.state.seqToArchitect }),
+  'step-checkpoint': onStepCheckpoint,
   checks: onChecks,
   evidence: onEvidence,
-  worktree: (draft, event) => draft.record(event),
-  committed: (draft) => draft.record({ type: 'to-commit', commit: null }),
+  worktree: (draft, { worktree, tip }) => {
+    draft.record({ type: 'worktree', worktree });
+    if (tip) draft.record({ type: 'committed', commit: tip });
+  },
+  committed: onCommitted,
+  'changed-since-complete': onChangedSinceComplete,
   rewind: onRewind,
   rewound: onRewound,
   'rewind-failed': (draft, { problem }) => {

@@ -11,7 +11,7 @@ import { isExternal, otherRole, seqFor, type Turn } from './state.ts';
 
 const CUT = { problem: 'it was interrupted before it answered' };
 
-export function onTurnStarted(draft: Draft, { resumed, mailUpTo, tree }: EventOf<'turn-started'>): void {
+export function onTurnStarted(draft: Draft, { resumed, mailUpTo, tree, head }: EventOf<'turn-started'>): void {
   const { state } = draft;
   const { turn: role, briefVersion } = state;
   const external = isExternal(state, role);
@@ -27,7 +27,7 @@ export function onTurnStarted(draft: Draft, { resumed, mailUpTo, tree }: EventOf
     spend: { ...NO_SPEND, turns: external ? 0 : 1 },
   };
   if (!resumed && state.conversations[role]) draft.record({ type: 'conversation', role, conversation: null });
-  draft.record({ type: 'turn-started', turn, tree });
+  draft.record({ type: 'turn-started', turn, tree, ...(head && { head }) });
 }
 
 export function onHandoff(draft: Draft, { text }: EventOf<'handoff'>): void {

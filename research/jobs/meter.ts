@@ -1,3 +1,4 @@
+import { startStopwatch } from '../../agents/process/awake.ts';
 import { PROGRESS_MS, type Spend } from '../../protocol/budget.ts';
 import type { TurnUsage } from '../../protocol/turn.ts';
 
@@ -9,14 +10,18 @@ export interface Meter {
 
 /** Reports what one turn spends while it runs, each time as the amount since the last report. */
 export function startMeter(onSpent: (spend: Omit<Spend, 'turns'>) => void): Meter {
-  const started = performance.now();
+  const stopwatch = startStopwatch();
   let counted = { tokens: 0, costUsd: 0, runMs: 0 };
   const read = ({ tokens, costUsd }: TurnUsage) => {
     const before = counted;
-    const runMs = Math.round(performance.now() - started);
+    const runMs = Math.round(stopwatch.elapsedMs());
     counted = { tokens, costUsd, runMs };
     onSpent({ tokens: tokens - before.tokens, costUsd: costUsd - before.costUsd, runMs: runMs - before.runMs });
   };
   const timer = setInterval(() => read(counted), PROGRESS_MS);
-  return { read, stop: () => clearInterval(timer) };
+  const stop = () => {
+    clearInterval(timer);
+    stopwatch.stop();
+  };
+  return { read, stop };
 }

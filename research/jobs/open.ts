@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
-import { reap } from '../../agents/process/owner.ts';
+import { type ProcessOwner, reapDead, startOwner } from '../../agents/process/owner.ts';
+import { anchorProject } from '../../notebooks/anchor.ts';
 import { lockFolder } from '../../notebooks/lock.ts';
-import { makeFolder, privateFolder } from '../../notebooks/paths.ts';
+import { makeFolder, privateFolder, reaperRecord } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { type Ending, headlineOf, type JobFact } from '../../protocol/research/job-state.ts';
 import { type Occasion, occasionOf, writeUp, writeUpBriefly } from './handoff.ts';
@@ -13,8 +14,8 @@ export class JobBusy extends LoopdError {}
 
 export interface OpenJob {
   record: JobRecord;
-  /** Marks the processes that the job starts. */
-  token: string;
+  /** For the processes that the job starts. */
+  startOwner(): ProcessOwner;
   handOff(occasion: Occasion): void;
   /** Records the end of a run, with a handoff if the job is unfinished. */
   end(ending: Ending): void;
@@ -34,8 +35,9 @@ export async function openJob(
     const stop = researchCommand('stop', project, id);
     throw new JobBusy(`The job ${id} is already running (process ${holder.pid}). Wait for it, or end it with: ${stop}`);
   }
+  const dropAnchor = anchorProject(project, dir);
   try {
-    await lock.reapEarlier(reap);
+    const reaped = await reapDead(lock, reaperRecord(dir));
     const record = new JobRecord(project, dir, listeners, () => {
       const other = lock.renew();
       if (other)
@@ -43,6 +45,7 @@ export async function openJob(
     });
     const { state } = record;
     const verified = record.verify();
+    if (reaped) record.add([], ['recover', reaped]);
     const handoff = (text: string): [JobFact, Note] => [
       { type: 'handoff', text },
       ['handoff', `see ${handoffPath(state.handoffs.length + 1)}`],
@@ -58,7 +61,8 @@ export async function openJob(
     if (state.open) end({ kind: 'stopped', reason: 'killed', message: `Run ${state.runs} was killed.` }, !verified);
     return {
       record,
-      token: lock.token,
+      startOwner: () =>
+        startOwner(lock.token, { record: reaperRecord(dir), log: (line) => record.add([], ['cleanup', line]) }),
       end,
       handOff(occasion) {
         const [fact, note] = handoff(writeUp(state, occasion, allowance, Date.now()));
@@ -70,11 +74,13 @@ export async function openJob(
           if (discard) for (const path of [dir, privateFolder(dir)]) rmSync(path, { recursive: true, force: true });
         } finally {
           lock.release();
+          dropAnchor();
         }
       },
     };
   } catch (error) {
     lock.release();
+    dropAnchor();
     throw error;
   }
 }

@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { startOwner } from '../../agents/process/owner.ts';
 import { readControl, writeControl } from '../../notebooks/control.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
 import { jobFolder, readJob } from '../../notebooks/jobs.ts';
@@ -116,7 +115,7 @@ async function runOnce<Params, Input>(
   // The pairing died before it took the result of this very order.
   if (child && child.parent.order === state.parent?.order && state.ending && isSettled(state.ending)) return;
   begin(job, where.dir, request);
-  const owner = startOwner(job.token);
+  const owner = job.startOwner();
   const steering = new Steering(where.dir, record, request.signal);
   const worktree = (child?.parent ?? state.parent)?.workdir;
   const place: Workplace = {

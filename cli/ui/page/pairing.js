@@ -77,7 +77,11 @@ function drawNotice({ state, status, running, detail, waiting, pending, start })
   if (pending) return card('attention', `${pending} is written. No daemon runs, so it takes effect at:`, start);
   if (state === 'dead') return card('trouble', 'Its daemon is gone. It goes on from where it was with:', start);
   if (status === 'paused') return card('idle', 'No daemon runs. What you decide here takes effect at:', start);
-  return card(state === 'blocked' ? 'attention' : 'idle', detail || 'It has not been started.', start);
+  return card(
+    ['blocked', 'changed'].includes(state) ? 'attention' : 'idle',
+    detail || 'It has not been started.',
+    start,
+  );
 }
 
 function drawCriteria(criteria) {

@@ -1,0 +1,112 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { quotedList } from '../../protocol/evidence/quote.ts';
+import type { Repository } from './repository.ts';
+import { fromRaw, line, records } from './run.ts';
+import { contains, lookUp, reflog, type Standing } from './standing.ts';
+
+/** Why a worktree's files must not become a commit as they stand. Each is worded for whoever has to mend it. */
+
+export function unfinishedOperation({ unmerged, operation }: Standing): string | undefined {
+  if (unmerged.length) {
+    return `git has unmerged paths in the worktree: ${quotedList(unmerged)}. Resolve and "git add" them, or abort the ${operation ?? 'merge'}`;
+  }
+  return operation && `a git ${operation} is in progress in the worktree. Finish or abort it`;
+}
+
+/** `git add` takes a file for resolved whatever it holds. */
+export async function conflictMarkers({ repository }: Standing, content: string, parents: string[]) {
+  const marked = async (tree: string) => {
+    const args = ['grep', '-lzIE', '--no-color', '--all-match', '-e', '^<{7} ', '-e', '^>{7} ', tree];
+    const found = records(await repository.git(args, { cwd: repository.top, allow: [1] }));
+    return found.map((name) => fromRaw(name.slice(tree.length + 1)));
+  };
+  const now = await marked(content);
+  const earlier = new Set(now.length ? (await Promise.all(parents.map(marked))).flat() : []);
+  const paths = now.filter((path) => !earlier.has(path));
+  return paths.length ? `the merge has left conflict markers in ${quotedList(paths)}. Resolve them` : undefined;
+}
+
+/** These move HEAD and the files together. A reset may not, and nor does a move of the branch from outside. */
+const MOVES_FILES = /^(?:commit|merge|pull|rebase|cherry-pick|revert|checkout|am|loopd)\b/;
+
+/** The latest commit that the worktree's files are known to have been in step with. */
+export async function basisOfFiles({ repository, head }: Standing): Promise<string> {
+  const moves = await reflog(repository.git, 'HEAD');
+  return (moves.find(({ action }) => MOVES_FILES.test(action)) ?? moves.at(-1))?.commit ?? head;
+}
+
+/**
+ * Changes that reached the branch but not the files, so that committing `content` would undo them. A file whose new
+ * version is in the checkpoint `seen` did arrive, and was changed on purpose afterwards.
+ */
+export async function unseenChanges(standing: Standing, basis: string, content: string, seen?: string | null) {
+  const { repository, tip, head, record } = standing;
+  const { git, prefix } = repository;
+  const unseen = new Set<string>();
+  for (const commit of new Set([tip, head])) {
+    if (!commit || (await contains(git, basis, commit))) continue;
+    const fork = basis && line(await git(['merge-base', basis, commit], { allow: [1] }));
+    const arrived = await differing(repository, fork || line(await git(['mktree'], { input: '' })), commit);
+    const undone = new Set(await differing(repository, commit, content));
+    const folder = await lookUp(git, `${commit}:${prefix}`);
+    const witness = seen && folder && (await lookUp(git, `${seen}^{tree}`));
+    const absent = witness ? new Set(await differing(repository, folder, witness)) : undefined;
+    const wasSeen = (path: string) => absent && path.startsWith(prefix) && !absent.has(path.slice(prefix.length));
+    for (const path of arrived) if (undone.has(path) && !wasSeen(path)) unseen.add(path);
+  }
+  if (unseen.size === 0) return undefined;
+  const wayOut = standing.onBranch
+    ? `Bring them into the files, as "git checkout ${record.branch} -- FILE" does; after merging one by hand, commit it`
+    : `The worktree has left that branch: merge it, or go back with "git switch ${record.branch}"`;
+  return `${record.branch} has changes that the worktree's files lack, and a commit would undo them: ${quotedList([...unseen])}. ${wayOut}`;
+}
+
+/**
+ * Changes that the checks saw and that no commit of loopd's holds: those in a submodule, and outside a project that
+ * is a subfolder. `edited` tells a submodule's new files from what a build has left in it.
+ */
+export async function changesOutOfReach({ repository }: Standing, edited: () => Promise<string[]>) {
+  const { git, prefix, top } = repository;
+  if (!prefix && !existsSync(join(top, '.gitmodules'))) return undefined;
+  const args = ['status', '--porcelain=v2', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=none'];
+  const paths: string[] = [];
+  for (const entry of records(await git(args, { cwd: top })).map(fromRaw)) {
+    const fields = entry.split(' ');
+    const isTracked = fields[0] === '1';
+    const path = fields.slice(isTracked ? 8 : 1).join(' ');
+    const submodule = isTracked && fields[2]?.startsWith('S') ? fields[2] : undefined;
+    const hasNewWork = async () => (await edited()).some((file) => `${prefix}${file}`.startsWith(`${path}/`));
+    if (submodule === 'S..U' ? await hasNewWork() : submodule || !path.startsWith(prefix)) paths.push(path);
+  }
+  if (paths.length === 0) return undefined;
+  return `the branch lacks changes that loopd does not commit, in a submodule or outside the project's folder: ${quotedList(paths)}. Commit them with git, undo them, or have git ignore them`;
+}
+
+/**
+ * Why going back to the files of the time when HEAD was `headThen` would do harm: the branch would go on claiming to
+ * hold other people's commits, and merging it would take their changes out of theirs.
+ */
+export async function rewindObstacle(standing: Standing, headThen: string | undefined): Promise<string | undefined> {
+  const { repository, record, head, merging } = standing;
+  const { git, top } = repository;
+  if (merging.length) return `A merge is in progress in ${top}. Run "git merge --abort" there, then rewind.`;
+  if (!headThen || !head || !(await lookUp(git, `${headThen}^{commit}`))) return undefined;
+  const moves = [...(await reflog(git, 'HEAD')), ...(await reflog(git, `refs/heads/${record.branch}`))];
+  const own = new Set(
+    moves.filter(({ action }) => /^(?:commit|revert|loopd:)/.test(action)).map((move) => move.commit),
+  );
+  const since = line(await git(['rev-list', '--no-merges', `${headThen}..${head}`])).split('\n');
+  const foreign = since.find((commit) => commit && !own.has(commit));
+  if (!foreign) return undefined;
+  return (
+    `Since then ${record.branch} has taken in commits from elsewhere, such as ${foreign.slice(0, 12)}, and merging it ` +
+    'after this rewind would undo them. Rewind to a later step, or first take the branch back to before them: ' +
+    `run "git reset --keep ${headThen.slice(0, 12)}" in ${top}.`
+  );
+}
+
+async function differing({ git, top }: Repository, from: string, to: string): Promise<string[]> {
+  const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to];
+  return records(await git(args, { cwd: top })).map(fromRaw);
+}

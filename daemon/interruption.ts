@@ -1,0 +1,33 @@
+import { readControl } from '../notebooks/control.ts';
+import type { Context } from './context.ts';
+import { inGitScope } from './git/scope.ts';
+
+const POLL_MS = 200;
+
+/**
+ * Runs git work during which the daemon's tick does not, so that a signal or a STOP still cuts it short. The STOP is
+ * left for the caller to obey. Says whether the work came to its end.
+ */
+export async function untilStopped(
+  { pairing, workspace }: Pick<Context, 'pairing' | 'workspace'>,
+  signal: AbortSignal,
+  work: () => Promise<unknown>,
+): Promise<boolean> {
+  const stop = new AbortController();
+  const { dir } = pairing.place;
+  // A STOP that waits beside a pairing which has nothing left to stop means nothing.
+  const idle = pairing.state.status === 'stopped' ? readControl(dir)?.stamp : undefined;
+  const timer = setInterval(() => {
+    try {
+      const edit = readControl(dir);
+      if (edit?.word === 'STOP' && edit.stamp !== pairing.state.controlStamp && edit.stamp !== idle) stop.abort();
+    } catch {
+      // The tick reports a control.txt that cannot be read.
+    }
+  }, POLL_MS);
+  try {
+    return await inGitScope({ signal: AbortSignal.any([signal, stop.signal]), env: workspace.gitEnv }, work);
+  } finally {
+    clearInterval(timer);
+  }
+}

@@ -1,0 +1,43 @@
+import { errorMessage } from '../../protocol/errors.ts';
+import type { CommitOutcome } from '../../protocol/pairing/events.ts';
+import type { PairingState } from '../../protocol/pairing/state.ts';
+import type { Site } from '../context.ts';
+import { commitStep } from '../git/commit.ts';
+import { changesOutOfReach } from '../git/obstacles.ts';
+import { readStanding } from '../git/standing.ts';
+import { throwIfFatal } from '../workspace.ts';
+
+const ATTEMPTS = 3;
+
+/** Commits the worktree as it stands: after an accepted step, a rewind, or the checks at completion. */
+export async function commitAccepted(site: Site): Promise<void> {
+  const { pairing, workspace } = site;
+  const { toCommit } = pairing.state;
+  if (!toCommit) return;
+  const outcome = await commit(site, toCommit).catch((error): CommitOutcome => {
+    throwIfFatal(error, workspace.workdir);
+    return { kind: 'failed', problem: errorMessage(error) };
+  });
+  pairing.dispatch({ type: 'committed', outcome });
+}
+
+async function commit({ pairing, workspace }: Site, wanted: NonNullable<PairingState['toCommit']>) {
+  const { workdir } = workspace;
+  const { lastBefore, startTree } = pairing.state;
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    const standing = await readStanding(workdir);
+    const checkpoints = await workspace.checkpoints();
+    if (!checkpoints) throw new Error(`${workdir} cannot be checkpointed`);
+    const tree = await checkpoints.take('commit');
+    await workspace.reportChanges(tree);
+    if (wanted.passed && tree !== wanted.tree) {
+      return { kind: 'stale', paths: (await workspace.changedPaths(wanted.tree, tree)) ?? [] } as const;
+    }
+    const result = await commitStep(workdir, tree, wanted.message, { standing, seen: lastBefore });
+    if (result.kind === 'moved') continue;
+    if (result.kind === 'obstacle' || !wanted.passed) return result;
+    const problem = await changesOutOfReach(standing, () => workspace.editedPaths(startTree, tree));
+    return problem ? ({ kind: 'obstacle', problem, commit: result.commit } as const) : result;
+  }
+  throw new Error('someone else keeps using git in the worktree');
+}

@@ -1,0 +1,134 @@
+import { existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { journalPath } from '../../notebooks/journal.ts';
+import { privateFolder, realPath, stateRoot } from '../../notebooks/paths.ts';
+import { errorMessage, LoopdError } from '../../protocol/errors.ts';
+import { configOf, type Worktree } from '../../protocol/pairing/state.ts';
+import type { Site } from '../context.ts';
+import { clearEarlierPairing, recoverBranch } from '../git/branch.ts';
+import { filesUnder } from '../git/copy.ts';
+import { freePath, mendLink } from '../git/link.ts';
+import { readRecord, type WorktreeRecord, writeRecord } from '../git/record.ts';
+import type { Repository } from '../git/repository.ts';
+import { restoreTree } from '../git/restore.ts';
+import { fromRaw, records } from '../git/run.ts';
+import { lookUp } from '../git/standing.ts';
+import { createWorktree, patiently, repositoryForWorktree } from '../git/worktree.ts';
+import { throwIfFatal } from '../workspace.ts';
+
+/**
+ * Creates the pairing's worktree if it is `wanted`, or finds the one that it has. The project may have been moved,
+ * copied or cloned since: the worktree is always one of the repository that the notebook is in now.
+ */
+export async function ensureWorktree(site: Site, wanted: boolean): Promise<void> {
+  const { state, place } = site.pairing;
+  if (!state.worktree && !wanted) return;
+  if (!state.worktree && state.seqToExecutor > 0) {
+    throw new LoopdError(
+      'This pairing has already worked in the project itself, and a worktree would leave that work behind. ' +
+        'Go on without --worktree, or commit the work and start a new pairing.',
+    );
+  }
+  const repository = await repositoryForWorktree(place.project);
+  const usualPath = realPath(join(stateRoot(), 'worktrees', basename(privateFolder(place.dir))));
+  if (state.worktree) return findAgain(site, repository, state.worktree, usualPath);
+  const [path, branch] = [freePath(repository, usualPath), `loopd/${place.pairing}`];
+  warn(site, await patiently(path, () => clearEarlierPairing(repository, branch, path)));
+  await checkOut(site, repository, { path, branch });
+}
+
+async function findAgain(site: Site, repository: Repository, worktree: Worktree, usualPath: string): Promise<void> {
+  const { pairing } = site;
+  const { lastCommit, seqToArchitect, wasComplete, tree } = pairing.state;
+  const link = mendLink(repository, worktree.path);
+  const record = link.kind === 'ours' ? readRecord(link.adminDir) : undefined;
+  if (link.kind === 'ours' && record) await takeOver(site, repository, link.adminDir, record);
+  if (record && existsSync(worktree.workdir) && worktree.refill === undefined) {
+    if (worktree.gitDir === repository.commonDir) return;
+    pairing.dispatch({ type: 'worktree', worktree: { ...worktree, gitDir: repository.commonDir } });
+    pairing.dispatch({ type: 'remark', tag: 'worktree', text: `the project has moved; its worktree has followed` });
+    return;
+  }
+  if (link.kind === 'ours') return checkOut(site, repository, worktree);
+
+  const history = { commit: lastCommit, hasWorked: seqToArchitect > 0, wasComplete };
+  const isOwnPlace = link.kind === 'missing' && worktree.gitDir === repository.commonDir;
+  const path = isOwnPlace ? worktree.path : freePath(repository, usualPath);
+  warn(site, await patiently(path, () => recoverBranch(repository, worktree.branch, history)));
+  if (link.kind === 'foreign') warn(site, [`${worktree.path} is not this repository's, and is left as it is.`]);
+  // On a branch that has moved, the last checkpoint would undo what came since.
+  const isWhereItWas = lastCommit === (await lookUp(repository.git, `refs/heads/${worktree.branch}`));
+  const refill = isWhereItWas && !wasComplete ? tree : null;
+  // On record first, so that a crash cannot leave the new worktree without the uncommitted work.
+  const workdir = join(path, repository.prefix).replace(/\/$/, '');
+  const planned = { ...worktree, path, workdir, gitDir: repository.commonDir, ready: false, refill };
+  pairing.dispatch({ type: 'worktree', worktree: planned });
+  await checkOut(site, repository, planned);
+}
+
+async function checkOut(site: Site, { git }: Repository, plan: Pick<Worktree, 'path' | 'branch' | 'refill'>) {
+  const { pairing } = site;
+  const { path, branch, refill } = plan;
+  const { copy } = configOf(pairing.state).worktree;
+  const { workdir, gitDir, warnings } = await createWorktree({ ...pairing.place, path, branch, copy });
+  warn(site, warnings);
+  const refilled = refill ? await bringBack(site, refill) : false;
+  const { step, wasComplete } = pairing.state;
+  if (refill !== undefined && !refilled && step && !wasComplete) {
+    const text = `the worktree was checked out anew from ${branch}, so work that was not committed is missing from it`;
+    pairing.dispatch({ type: 'remark', tag: 'warning', text, tell: true });
+  }
+  const tip = await lookUp(git, `refs/heads/${branch}`);
+  pairing.dispatch({ type: 'worktree', worktree: { path, workdir, branch, gitDir, ready: false }, tip });
+  pairing.dispatch({ type: 'remark', tag: 'worktree', text: `working in ${workdir}, on the branch ${branch}` });
+}
+
+/** Restores the work that was not committed yet. A clone has no checkpoints to restore it from. */
+async function bringBack({ workspace }: Site, tree: string): Promise<boolean> {
+  try {
+    const checkpoints = await workspace.checkpoints();
+    if (checkpoints) await restoreTree(checkpoints, await checkpoints.take('anew'), tree);
+    return checkpoints !== null;
+  } catch (error) {
+    throwIfFatal(error, workspace.workdir);
+    return false;
+  }
+}
+
+/** Makes the worktree's record name this notebook, and completes a record that is too early to list copied files. */
+async function takeOver({ pairing }: Site, { git, workdir }: Repository, adminDir: string, record: WorktreeRecord) {
+  const { place, state } = pairing;
+  if (record.notebook === place.dir && record.copiedFiles) return;
+  if (record.notebook && record.notebook !== place.dir && existsSync(journalPath(record.notebook))) {
+    throw new LoopdError(
+      `This notebook is a copy of ${record.notebook}, and two cannot share the branch ${record.branch}. ` +
+        'Go on with that one, or remove it first.',
+    );
+  }
+  let { copiedFiles } = record;
+  if (!copiedFiles) {
+    // The project may have lost a file since it was copied; the first checkpoint has those that git does not ignore.
+    const args = ['--literal-pathspecs', 'ls-tree', '-r', '-z', '--name-only', '--full-tree', state.startTree ?? ''];
+    const atStart = record.copied.length ? records(await git([...args, ...record.copied], { allow: [128] })) : [];
+    copiedFiles = [...new Set([...(await filesUnder(workdir, record.copied)), ...atStart.map(fromRaw)])];
+  }
+  writeRecord(adminDir, { ...record, copiedFiles, notebook: place.dir });
+}
+
+/** Takes away a worktree that came back only to be checked, and the branch if that did too. */
+export async function removeWorktreeAgain({ pairing }: Site, { withBranch }: { withBranch: boolean }): Promise<void> {
+  const { worktree } = pairing.state;
+  if (!worktree) return;
+  try {
+    const { git } = await repositoryForWorktree(pairing.place.project);
+    await git(['worktree', 'remove', '--force', '--force', worktree.path]);
+    if (withBranch) await git(['branch', '--delete', worktree.branch]);
+  } catch (error) {
+    throwIfFatal(error, worktree.path);
+    pairing.dispatch({ type: 'remark', tag: 'warning', text: `not cleaned up: ${errorMessage(error)}` });
+  }
+}
+
+function warn({ pairing }: Site, warnings: readonly string[]): void {
+  for (const text of warnings) pairing.dispatch({ type: 'remark', tag: 'warning', text });
+}

@@ -1,0 +1,36 @@
+import { join, relative } from 'node:path';
+import { readJsonObject, writeAtomic } from '../../notebooks/files.ts';
+import { privateFolder } from '../../notebooks/paths.ts';
+import { configOf, type Surroundings } from '../../protocol/pairing/state.ts';
+import { isWithin } from '../../protocol/text.ts';
+import type { Site } from '../context.ts';
+import { type CheckoutSurvey, changedInCheckout, surveyCheckout } from '../git/main-checkout.ts';
+import { unfinishedOperation } from '../git/obstacles.ts';
+import { readStanding } from '../git/standing.ts';
+
+/** What a step in a worktree may do that no checkpoint of the worktree shows. */
+
+const MOST_PATHS = 50;
+
+const surveyPath = ({ pairing }: Site) => join(privateFolder(pairing.place.dir), 'main-checkout.json');
+
+/** Call it before a step's first attempt. */
+export async function noteMainCheckout(site: Site): Promise<void> {
+  const { state, place } = site.pairing;
+  const found = await site.workspace.attempt(() => surveyCheckout(place.project, configOf(state).worktree.copy));
+  writeAtomic(surveyPath(site), JSON.stringify({ seq: state.seqToExecutor, survey: found?.survey }), { sync: false });
+}
+
+export async function inspectSurroundings(site: Site): Promise<Surroundings> {
+  const { pairing, workspace } = site;
+  const { state, place } = pairing;
+  const noted = readJsonObject(surveyPath(site));
+  const before = noted?.seq === state.seqToArchitect ? (noted.survey as CheckoutSurvey | undefined) : undefined;
+  const [changed = [], standing] = await Promise.all([
+    before && workspace.attempt(() => changedInCheckout(place.project, configOf(state).worktree.copy, before)),
+    workspace.attempt(() => readStanding(workspace.workdir)),
+  ]);
+  const loopds = ['.loopd/', `${relative(place.project, place.dir)}/`];
+  const others = changed.filter((path) => !loopds.some((entry) => isWithin(path, entry)));
+  return { mainCheckout: others.slice(0, MOST_PATHS), unfinished: standing && unfinishedOperation(standing) };
+}

@@ -1,0 +1,138 @@
+import { type CheckResult, checkScore } from '../checks.ts';
+import { quotedList } from '../evidence/quote.ts';
+import { clip, isWithin, oneLine, plural } from '../text.ts';
+import type { Draft } from './draft.ts';
+import type { EventOf } from './events.ts';
+import { refuse } from './messages.ts';
+import { hasUnread } from './settle.ts';
+import type { Completion, PairingState } from './state.ts';
+
+/**
+ * From a COMPLETE to the end. Every check must pass on the tree as it then stays, and a worktree's branch must hold
+ * that tree.
+ */
+
+const MOST_RERUNS = 3;
+
+/** A check may have been added or altered while these ran. */
+export function coversBrief({ brief }: PairingState, results: readonly CheckResult[]): boolean {
+  return (brief?.checks ?? []).every(({ command }) => results.some((result) => result.command === command));
+}
+
+/** The completion that may be judged now. */
+function due(state: PairingState): Completion | undefined {
+  const { completion, status, results } = state;
+  return completion && status === 'active' && !hasUnread(state) && coversBrief(state, results) ? completion : undefined;
+}
+
+/** `knownOutputs` are the paths that checks were seen to write before this run. */
+export function onFinalChecks(draft: Draft, event: EventOf<'checks'>, knownOutputs: readonly string[]): void {
+  const completion = due(draft.state);
+  if (!completion) return;
+  const { worktree, jobOutputs, step } = draft.state;
+  const { results, wrote, after } = event;
+  const failing = results.filter(({ passed }) => !passed);
+  if (failing.length) {
+    const names = oneLine(failing.map(({ command }) => `\`${command}\``).join(', '));
+    const output = failing.map(({ command, output }) => `$ ${command}\n${output}`).join('\n\n');
+    const cause = `${plural(failing.length, 'check fails', 'checks fail')}: ${names}`;
+    refuseCompletion(draft, completion, cause, clip(output, 12_000));
+    return;
+  }
+  // What changed during the run was not checked, unless every run changes it. A branch is held to the stricter proof.
+  const expected = [...jobOutputs, ...(completion.changing ?? []), ...(worktree ? [] : knownOutputs)];
+  const unchecked = wrote.filter((path) => !expected.some((entry) => isWithin(path, entry)));
+  if (unchecked.length && !addsAsBefore(completion, event, unchecked)) {
+    checkAgain(draft, { ...completion, changing: wrote }, unchecked);
+  } else if (!worktree) finish(draft, completion);
+  else {
+    const message = step && !completion.recheck ? `Step ${step.seq}: ${step.headline}` : 'Changes outside any step';
+    draft.record({ type: 'to-commit', commit: { tree: after ?? '', message, passed: true } });
+  }
+}
+
+/** Some runners give each run's report a new name. */
+function addsAsBefore({ changing = [] }: Completion, { added = [] }: EventOf<'checks'>, paths: string[]): boolean {
+  const kind = (path: string) => `${path.slice(0, path.indexOf('/') + 1)}*${/\.\w+$/.exec(path)?.[0] ?? ''}`;
+  const earlier = new Set(changing.map(kind));
+  return paths.every((path) => added.includes(path) && earlier.has(kind(path)));
+}
+
+function checkAgain(draft: Draft, completion: Completion, paths: readonly string[]): void {
+  const reruns = (completion.reruns ?? 0) + 1;
+  if (reruns > MOST_RERUNS) {
+    const wayOut = 'Stop what writes them, or have git ignore them';
+    block(draft, completion, `files keep changing while they are checked: ${quotedList(paths, 5)}. ${wayOut}`);
+    return;
+  }
+  draft.record({ type: 'completion', completion: { ...completion, reruns } });
+  draft.log('loopd', 'checks', `the checks run again, as files changed meanwhile: ${quotedList(paths, 5)}`);
+}
+
+export function onCommitted(draft: Draft, { outcome }: EventOf<'committed'>): void {
+  const { toCommit, worktree } = draft.state;
+  if (!toCommit) return;
+  draft.record({ type: 'to-commit', commit: null });
+  if ('commit' in outcome && outcome.commit) draft.record({ type: 'committed', commit: outcome.commit });
+  const completion = toCommit.passed ? due(draft.state) : undefined;
+  if (outcome.kind === 'held') {
+    if (completion) finish(draft, completion);
+  } else if (outcome.kind === 'stale') {
+    if (completion) checkAgain(draft, completion, outcome.paths);
+  } else if (completion) {
+    if (outcome.kind === 'obstacle') refuseCompletion(draft, completion, outcome.problem);
+    else block(draft, completion, `the work cannot be committed to ${worktree?.branch}: ${outcome.problem}`);
+  } else {
+    // The files are safe in the worktree, and the next commit takes them along.
+    const text = `"${oneLine(toCommit.message, 80)}" is not committed yet: ${outcome.problem}`;
+    draft.log('loopd', 'warning', text);
+    if (outcome.kind === 'obstacle') draft.mail('notice', 'The pairing cannot complete until this is mended', text);
+  }
+}
+
+/** The tree is no longer the one that was complete, or that cannot be told. */
+export function onChangedSinceComplete(draft: Draft, { what }: EventOf<'changed-since-complete'>): void {
+  draft.log('loopd', 'checks', `${what}, so it is checked again`);
+  draft.record({ type: 'completion', completion: { by: 'architect', approved: true, recheck: true } });
+  draft.record({ type: 'status', status: 'active', reason: null, detail: '' });
+}
+
+/** For what the agents can mend. A second look at a complete pairing wakes none of them. */
+function refuseCompletion(draft: Draft, { by, recheck }: Completion, cause: string, output?: string): void {
+  draft.record({ type: 'completion', completion: null });
+  if (recheck) {
+    draft.stop('changed', `the tree has changed since it was complete, and ${cause}`);
+    return;
+  }
+  const problem = `COMPLETE was refused, as ${cause}`;
+  refuse(draft, by, problem, output);
+  if (by === 'executor') {
+    // The turn is the architect's, which made no attempt that could be asked for again.
+    draft.record({ type: 'retry', feedback: null, retry: null, waits: 0 });
+    draft.mail('notice', `The executor's ${problem}`, output);
+  }
+}
+
+/** For what only the user can mend. The COMPLETE stands, so the next start needs no agent. */
+function block(draft: Draft, { by, approved, recheck }: Completion, cause: string): void {
+  draft.record({ type: 'completion', completion: { by, approved, recheck } });
+  draft.stop('blocked', `the checks pass, but ${cause}`);
+}
+
+function finish(draft: Draft, { by, approved, recheck }: Completion): void {
+  const { results } = draft.state;
+  const unchecked = recheck
+    ? 'the agents judged an earlier tree, and the brief has no check for this one'
+    : 'judged by the agents alone, as the brief has no check';
+  const verdict = results.length ? `all checks pass (${checkScore(results)})` : unchecked;
+  if (draft.config.approve.includes('completion') && !approved) {
+    draft.record({ type: 'completion', completion: { by, approved } });
+    draft.pause('approval', `completion awaits your approval: ${verdict}`);
+    return;
+  }
+  draft.record({ type: 'completion', completion: null });
+  draft.record({ type: 'completed', at: draft.now });
+  draft.setMisses('architect', 0);
+  draft.setMisses('executor', 0);
+  draft.stop('complete', `complete: ${verdict}`);
+}
