@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { quotedList } from '../../protocol/evidence/quote.ts';
 import type { Repository } from './repository.ts';
-import { fromRaw, line, records } from './run.ts';
+import { fromRaw, line, records, userGit } from './run.ts';
 import { contains, lookUp, reflog, type Standing } from './standing.ts';
 
 /** Why a worktree's files must not become a commit as they stand. Each is worded for whoever has to mend it. */
@@ -76,7 +76,11 @@ export async function changesOutOfReach({ repository }: Standing, edited: () => 
     const isTracked = fields[0] === '1';
     const path = fields.slice(isTracked ? 8 : 1).join(' ');
     const submodule = isTracked && fields[2]?.startsWith('S') ? fields[2] : undefined;
-    const hasNewWork = async () => (await edited()).some((file) => `${prefix}${file}`.startsWith(`${path}/`));
+    const hasNewWork = async () => {
+      const untracked = await userGit(join(top, path))(['ls-files', '-z', '--others', '--exclude-standard']);
+      const work = new Set((await edited()).map((file) => prefix + file));
+      return records(untracked).some((file) => work.has(`${path}/${fromRaw(file)}`));
+    };
     if (submodule === 'S..U' ? await hasNewWork() : submodule || !path.startsWith(prefix)) paths.push(path);
   }
   if (paths.length === 0) return undefined;
