@@ -7,6 +7,7 @@ import { privateFolder, stateRoot } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { printable } from '../../protocol/text.ts';
+import { shellArgv } from '../checks/shell.ts';
 import type { Context } from '../context.ts';
 import { commitStep, createWorktree } from '../git/worktree.ts';
 import type { Pairing } from '../pairing.ts';
@@ -37,7 +38,7 @@ export async function setUpWorktree({ pairing, workspace, owner }: Context, sign
     const output = new Tail(2000);
     const write = (chunk: Buffer) => output.write(chunk);
     const { exitCode, timedOut } = await runOwned(owner, {
-      argv: ['/bin/sh', '-c', wanted.setup],
+      argv: shellArgv(wanted.setup),
       cwd: workspace.workdir,
       env: agentEnvironment(process.env, workspace.env),
       signal,
