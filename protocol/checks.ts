@@ -20,6 +20,26 @@ export interface CheckResult {
   ms: number;
   /** The end of its output, printable and at most a few KB. */
   output: string;
+  /** It exited 0, and its test runners all reported that they ran no test. */
+  noTests?: NoTests;
+  /** Stands for the `checks.env` that it ran with, if there was one, and holds none of the values. */
+  envDigest?: string;
+}
+
+export interface NoTests {
+  runners: string[];
+  /** The user told them to pass then, so the check passes with a warning. */
+  allowed: boolean;
+}
+
+export function describeNoTests({ runners, allowed }: NoTests): string {
+  const fact = `no test ran, according to ${runners.join(' and ')}`;
+  return allowed ? `${fact}, which was told to pass with no tests` : fact;
+}
+
+/** What follows a check's name where only "passes" or "FAILS" is said of it; empty for most. */
+export function noTestsNote({ noTests }: Pick<CheckResult, 'noTests'>): string {
+  return noTests ? ` (${noTests.allowed ? 'warning: ' : ''}${describeNoTests(noTests)})` : '';
 }
 
 export function checkScore(results: readonly CheckResult[]): string {
