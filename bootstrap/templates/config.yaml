@@ -15,6 +15,7 @@
 #   turn_time: 60m
 #   check_time: 15m
 
+# checks: {env: {CI: true}}
 # approve: [dispatch, completion]
 # notify: [prog, arg]   # gets each event as JSON on stdin
 # worktree: {copy: [.env], setup: npm ci}

@@ -1,6 +1,7 @@
 import { waitingNotes } from '../../notebooks/inbox.ts';
 import { commandFor, locateProject, type Place } from '../../notebooks/paths.ts';
 import { type PairingStatus, readStatus } from '../../notebooks/status.ts';
+import { noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { namedPairing } from '../places.ts';
@@ -34,7 +35,10 @@ function describe(place: Place, found: PairingStatus): string {
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
     ['waiting', found.status === 'active' && found.waiting_for && `for ${found.waiting_for}`],
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
-    ...checks.map(({ command, passed }): [string, string] => ['check', `${passed ? 'passes' : 'FAILS'}: ${command}`]),
+    ...checks.map(({ command, passed, no_tests }): [string, string] => [
+      'check',
+      `${passed ? 'passes' : 'FAILS'}: ${command}${noTestsNote({ noTests: no_tests })}`,
+    ]),
     ['spend', spendOf(found)],
     ['worktree', worktree && `${worktree.workdir}, on ${worktree.branch}`],
     ['inbox', notes > 0 && `${plural(notes, 'note')} waiting`],

@@ -3,7 +3,7 @@ import { describeAgent } from '../../agents/catalog.ts';
 import type { Observer, Sight } from '../../daemon/observer.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
-import type { CheckResult } from '../../protocol/checks.ts';
+import { type CheckResult, noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { parseLogLine } from '../../protocol/log-line.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
@@ -111,13 +111,13 @@ function logEntry(line: string): string {
   return `${who} [${tag}] ${colour(headline)}`;
 }
 
-function checkEntry({ command, passed, skipped, flaky, timedOut, ms, output }: CheckResult): string {
+function checkEntry({ command, passed, skipped, flaky, timedOut, ms, output, noTests }: CheckResult): string {
   const verdict = passed ? style.green(flaky ? 'check passes (flaky)' : 'check passes') : style.red('check FAILS');
   const time = skipped
     ? 'not run again: nothing changed'
     : `${timedOut ? 'timed out after ' : ''}${formatDuration(ms)}`;
   const end = passed ? '' : output.trimEnd().split('\n').slice(-8).join('\n');
-  return `${verdict}: ${oneLine(command)} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
+  return `${verdict}: ${oneLine(command)}${noTestsNote({ noTests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
 }
 
 function howToGoOn(place: Place, { status, reason, detail }: PairingState): string {

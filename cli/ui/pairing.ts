@@ -8,6 +8,7 @@ import { holderOf } from '../../notebooks/lock.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { readUserText } from '../../notebooks/user-text.ts';
 import { describeSpend } from '../../protocol/budget.ts';
+import { noTestsNote } from '../../protocol/checks.ts';
 import { LoopdError } from '../../protocol/errors.ts';
 import { tagOf } from '../../protocol/message/labels.ts';
 import { type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
@@ -24,7 +25,10 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
   const { state, id, revision, reasoning } = timeline;
   const [knownId, knownRevision] = cursor?.split(':') ?? [];
   const { brief, results, settings, outlook, qualifications, worktree, mail } = state;
-  const passed = (command: string) => results.find((result) => result.command === command)?.passed ?? null;
+  const standing = (command: string) => {
+    const result = results.find((each) => each.command === command);
+    return { command, passed: result?.passed ?? null, ...(result?.noTests && { note: noTestsNote(result) }) };
+  };
   return {
     ...row,
     status: state.status,
@@ -34,7 +38,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     goal: brief?.goal ?? '',
     criteria: (brief?.criteria ?? []).map(({ text, commands }) => ({
       text,
-      checks: commands.map((command) => ({ command, passed: passed(command) })),
+      checks: commands.map(standing),
     })),
     agents: settings && { architect: settings.config.architect.agent, executor: settings.config.executor.agent },
     maxCostUsd: settings?.config.limits.cost_usd ?? null,

@@ -1,15 +1,21 @@
 import { createHash } from 'node:crypto';
+import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { OutputFile, Tail } from '../../agents/process/output.ts';
 import type { ProcessOwner } from '../../agents/process/owner.ts';
 import { runOwned } from '../../agents/process/run.ts';
 import type { Check, CheckResult } from '../../protocol/checks.ts';
-import { printable, tail } from '../../protocol/text.ts';
+import { findNoTests } from '../../protocol/test-output/no-tests.ts';
+import { ReportStream, type Reports } from '../../protocol/test-output/stream.ts';
+import { printable, shellWord, tail } from '../../protocol/text.ts';
+import { shellArgv } from './shell.ts';
 
 export interface CheckRun {
   checks: readonly Check[];
   cwd: string;
   env: Record<string, string | undefined>;
+  /** `checks.env`, which goes over `env`. */
+  configuredEnv?: Record<string, string>;
   timeoutMs: number;
   /** Takes each check's whole output. */
   outputDir: string;
@@ -18,11 +24,13 @@ export interface CheckRun {
   /** The tree is the one that `previous` ran on. */
   treeUnchanged: boolean;
   onStart?(check: Check): void;
+  /** Called once for a command, even if two criteria share it. */
   onResult?(result: CheckResult): void;
 }
 
 const KEPT_CHARACTERS = 3000;
 const FILE_LIMIT = 8 * 1024 * 1024;
+const LARGEST_SETTINGS = 256 * 1024;
 
 /** Runs the checks in turn. After an abort it returns what it has, which the caller must discard. */
 export async function runChecks(owner: ProcessOwner, run: CheckRun): Promise<CheckResult[]> {
@@ -32,8 +40,8 @@ export async function runChecks(owner: ProcessOwner, run: CheckRun): Promise<Che
     // Two criteria may share a command.
     const result = results.find(({ command }) => command === check.command) ?? (await settle(owner, check, run));
     if (run.signal.aborted) break;
+    if (!results.includes(result)) run.onResult?.(result);
     results.push(result);
-    run.onResult?.(result);
   }
   return results;
 }
@@ -47,7 +55,8 @@ export function outputName(command: string, attempt = 1): string {
 
 async function settle(owner: ProcessOwner, check: Check, run: CheckRun): Promise<CheckResult> {
   const last = run.previous.find(({ command }) => command === check.command);
-  if (last?.passed && run.treeUnchanged) return { ...last, skipped: true, flaky: false, ms: 0 };
+  const nothingChanged = run.treeUnchanged && last?.envDigest === digestOf(run.configuredEnv);
+  if (last?.passed && nothingChanged) return { ...last, skipped: true, flaky: false, ms: 0 };
   run.onStart?.(check);
   const first = await runOnce(owner, check.command, run, 1);
   if (first.passed || !last?.passed || run.signal.aborted) return first;
@@ -56,28 +65,57 @@ async function settle(owner: ProcessOwner, check: Check, run: CheckRun): Promise
 }
 
 async function runOnce(owner: ProcessOwner, command: string, run: CheckRun, attempt: number): Promise<CheckResult> {
+  // The shell parser is loaded only by a command that runs a check.
+  const { checkScript } = await import('../../protocol/shell/check-script.ts');
+  const prepared = checkScript(command);
+  const script =
+    'script' in prepared ? prepared.script : `printf '%s\\n' ${shellWord(`loopd: ${prepared.problem}`)}; exit 2`;
   const file = new OutputFile(join(run.outputDir, outputName(command, attempt)), FILE_LIMIT);
   const end = new Tail(KEPT_CHARACTERS * 4);
-  const keep = (chunk: Buffer) => {
-    file.write(chunk);
-    end.write(chunk);
-  };
-  const { cwd, env, signal, timeoutMs } = run;
-  // One pipe for both streams keeps their lines in order.
-  const argv = ['/bin/sh', '-c', `exec 2>&1; ${command}`];
-  const ended = await runOwned(owner, { argv, cwd, env, signal, timeoutMs, onStdout: keep, onStderr: keep }).finally(
-    () => file.close(),
-  );
+  const reports: Reports = new Map();
+  const [printed, piped] = [new ReportStream(reports), new ReportStream(reports)];
+  const { cwd, signal, timeoutMs } = run;
+  const ended = await runOwned(owner, {
+    argv: shellArgv(script),
+    cwd,
+    env: { ...run.env, ...run.configuredEnv },
+    signal,
+    timeoutMs,
+    onStdout(chunk) {
+      file.write(chunk);
+      end.write(chunk);
+      printed.write(chunk);
+    },
+    onStderr: (chunk) => piped.write(chunk),
+  }).finally(() => file.close());
+  printed.end();
+  piped.end();
   const cause = ended.spawnError ? `The check could not start: ${ended.spawnError.message}` : '';
   const cut = ended.timedOut || ended.cancelled;
+  const succeeded = ended.exitCode === 0 && !cut;
+  const noTests = succeeded && (await findNoTests(command, reports, (path) => readSmallFile(join(cwd, path))));
+  const envDigest = digestOf(run.configuredEnv);
   return {
     command,
-    passed: ended.exitCode === 0 && !cut,
+    passed: noTests ? noTests.allowed : succeeded,
     exitCode: cut ? null : ended.exitCode,
     timedOut: ended.timedOut,
     flaky: false,
     skipped: false,
     ms: ended.ms,
     output: tail(printable(end.text() + cause).trimEnd(), KEPT_CHARACTERS),
+    ...(noTests && { noTests }),
+    ...(envDigest && { envDigest }),
   };
+}
+
+function digestOf(env: Record<string, string> = {}): string | undefined {
+  const entries = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
+  return entries.length ? createHash('sha256').update(JSON.stringify(entries)).digest('hex').slice(0, 12) : undefined;
+}
+
+/** Reading a named pipe would never end. */
+async function readSmallFile(path: string): Promise<string | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  return found?.isFile() && found.size <= LARGEST_SETTINGS ? readFile(path, 'utf8').catch(() => undefined) : undefined;
 }

@@ -3,6 +3,7 @@ import { agentEnvironment } from '../../agents/environment.ts';
 import { stepFolder } from '../../notebooks/history.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { runChecks } from '../checks/run.ts';
+import { warnAboutCheck } from '../checks/warnings.ts';
 import type { Context } from '../context.ts';
 import { takeNotes } from '../steering.ts';
 
@@ -32,13 +33,17 @@ export async function check(
     checks,
     cwd: workspace.workdir,
     env: agentEnvironment(process.env, workspace.env),
+    configuredEnv: configOf(state).checks?.env,
     timeoutMs: configOf(state).limits.check_time,
     outputDir: phase === 'step' ? stepFolder(place.dir, state.seqToArchitect) : join(place.dir, 'turns', phase),
     signal,
     previous: { baseline: [], step: state.results, final: [...latest.values()] }[phase],
     treeUnchanged: phase === 'step' && before !== null && before === state.resultsTree,
     onStart: ({ command }) => observe({ type: 'check-started', command }),
-    onResult: (result) => observe({ type: 'check', result }),
+    onResult: (result) => {
+      observe({ type: 'check', result });
+      warnAboutCheck(pairing, result, phase === 'baseline');
+    },
   });
   if (signal.aborted) return;
   const ms = Math.round(performance.now() - started);

@@ -39,6 +39,12 @@ export const configSchema = z.strictObject({
     .prefault(['30s', '1m', '2m', '5m', '10m', '30m'])
     .describe('Waits between failed turns; the last one repeats.'),
   final_audit: z.boolean().default(true).describe("The architect audits the executor's claim of completion."),
+  // With no default, so that a config stored before this key existed does not count as changed.
+  checks: z
+    .strictObject({
+      env: z.record(z.string(), word).optional().describe('More environment variables for the checks, such as CI.'),
+    })
+    .optional(),
   worktree: z
     .strictObject({
       copy: z.array(z.string()).default([]).describe('Ignored files to bring along, such as .env.'),

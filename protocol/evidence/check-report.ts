@@ -1,4 +1,4 @@
-import { type CheckResult, checkScore } from '../checks.ts';
+import { type CheckResult, checkScore, describeNoTests } from '../checks.ts';
 import { fenced, printable } from '../text.ts';
 import { bytes, fairShares, fenceable, lastBytes, linesWithin, quoted } from './quote.ts';
 
@@ -24,7 +24,8 @@ export function brokenChecks(history: CheckHistory): CheckResult[] {
 /** Each check beside its earlier results, then the end of what the failing ones printed. */
 export function checkReport(history: CheckHistory, budget: number): string {
   const broken = brokenChecks(history).map((result) => result.command);
-  const rank = (result: CheckResult) => (broken.includes(result.command) ? 0 : result.passed ? 2 : 1);
+  const rank = (result: CheckResult) =>
+    broken.includes(result.command) ? 0 : !result.passed ? 1 : result.noTests ? 2 : 3;
   const results = distinct(history.results).sort((a, b) => rank(a) - rank(b));
   const lines = results.map((result) => {
     const [first, last] = [resultOf(history.baseline, result.command), resultOf(history.previous, result.command)];
@@ -58,7 +59,8 @@ export function outputBlocks(outputs: { title: string; output: string }[], budge
   return shown.map(({ title }, at) => `${title}\n${fenced(lastBytes(texts[at] ?? '', shares[at] ?? 0))}`);
 }
 
-export function verdict({ passed, timedOut, exitCode }: CheckResult): string {
+export function verdict({ passed, timedOut, exitCode, noTests }: CheckResult): string {
+  if (noTests) return `${passed ? 'passes, with a warning' : 'FAILS'}: ${describeNoTests(noTests)}`;
   if (passed) return 'passes';
   return timedOut
     ? 'FAILS: it ran out of time'

@@ -1,4 +1,4 @@
-import { type CheckResult, checkScore } from '../checks.ts';
+import { type CheckResult, checkScore, noTestsNote } from '../checks.ts';
 import { replyGist } from '../message/executor.ts';
 import { clip, oneLine, plural } from '../text.ts';
 import type { Draft } from './draft.ts';
@@ -41,9 +41,9 @@ function judgeCompletion(draft: Draft, results: CheckResult[]): void {
   const failing = results.filter(({ passed }) => !passed);
   if (failing.length) {
     draft.record({ type: 'completion', completion: null });
-    const names = oneLine(failing.map(({ command }) => `\`${command}\``).join(', '));
+    const names = oneLine(failing.map((result) => `\`${result.command}\`${noTestsNote(result)}`).join(', '));
     const problem = `COMPLETE was refused, as ${plural(failing.length, 'check fails', 'checks fail')}: ${names}`;
-    const output = failing.map(({ command, output }) => `$ ${command}\n${output}`).join('\n\n');
+    const output = failing.map((result) => `$ ${result.command}${noTestsNote(result)}\n${result.output}`).join('\n\n');
     refuse(draft, completion.by, problem, clip(output, 12_000));
     if (completion.by === 'executor') {
       // The turn is the architect's, which made no attempt that could be asked for again.

@@ -1,4 +1,5 @@
 import { type Usage, usageOf } from '../budget.ts';
+import type { NoTests } from '../checks.ts';
 import { type PairingState, type Reason, type Status, totalSpend } from './state.ts';
 
 export const STATE_FORMAT = 1;
@@ -31,7 +32,7 @@ export interface StateFile {
   /** When the turn under way began. */
   turn_started: string | null;
   step: string | null;
-  checks: { command: string; passed: boolean }[];
+  checks: { command: string; passed: boolean; no_tests?: NoTests }[];
   usage: Usage & { dispatches: number };
   worktree: { path: string; workdir: string; branch: string; git_dir: string } | null;
 }
@@ -57,7 +58,11 @@ export function stateFile(state: PairingState, waiting?: { why: string; until?: 
     next_wake: iso(waiting?.until ?? state.retry?.at),
     turn_started: iso(running?.startedAt),
     step: state.step?.headline ?? null,
-    checks: state.results.map(({ command, passed }) => ({ command, passed })),
+    checks: state.results.map(({ command, passed, noTests }) => ({
+      command,
+      passed,
+      ...(noTests && { no_tests: noTests }),
+    })),
     usage: { dispatches: state.dispatches, ...usageOf(totalSpend(state)) },
     worktree: worktree && {
       path: worktree.path,

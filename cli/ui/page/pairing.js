@@ -89,7 +89,7 @@ function drawCriteria(criteria) {
       : passed
         ? ['done', '✓', 'passes']
         : ['idle', '·', checks.length ? 'not run yet' : 'judged by the architect'];
-    const commands = checks.map(({ command }) => [' ', h('code', null, command)]);
+    const commands = checks.map(({ command, note = '' }) => [' ', h('code', null, command), note]);
     const mark = h(`span.mark.${tone}`, { role: 'img', 'aria-label': label, title: label }, sign);
     return h('li', null, mark, h('span', null, words(text), commands));
   };

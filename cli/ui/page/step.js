@@ -50,8 +50,10 @@ function message(text) {
   );
 }
 
-function drawCheck({ command, passed, flaky, skipped, timedOut, ms, output }) {
-  const remark = timedOut ? 'out of time' : flaky ? 'flaky' : skipped ? 'unchanged, not run' : duration(ms);
+function drawCheck({ command, passed, flaky, skipped, timedOut, ms, output, noTests }) {
+  const empty = noTests && (passed ? 'no test ran, which its runner allows' : 'no test ran');
+  const ending = timedOut ? 'out of time' : flaky ? 'flaky' : skipped ? 'unchanged, not run' : duration(ms);
+  const remark = empty ? `${empty} · ${ending}` : ending;
   const label = passed ? 'passes' : 'fails';
   const mark = h(`span.mark.${passed ? 'done' : 'trouble'}`, { role: 'img', 'aria-label': label }, passed ? '✓' : '✕');
   const line = [mark, h('code', null, command), h('small.soft', null, remark)];

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { outputName, runChecks } from '../../../daemon/checks/run.ts';
 import { startOwner } from '../../../dist/agents/process/owner.js';
-import { scratch, until } from '../../support/scratch.ts';
+import { baselineTrouble } from '../../../protocol/check-trouble.ts';
+import { scratch, until, writeFiles } from '../../support/scratch.ts';
 
 function runner() {
   const cwd = scratch();
@@ -59,4 +60,68 @@ test('an abort ends the running check and starts no other', async () => {
   abort.abort();
   expect(await results).toEqual([]);
   expect(existsSync(join(cwd, 'second'))).toBe(false);
+});
+
+const testFile = (body) => `require('node:test')('adds', () => { ${body} });`;
+
+test('the real node --test has not passed without a test, even where a pipe cuts its report', async () => {
+  const [plain, cut] = await runner().run(['node --test', 'node --test | tail -1']);
+  const refused = { passed: false, exitCode: 0, noTests: { runners: ['node --test'], allowed: false } };
+  expect([plain, cut]).toMatchObject([refused, { ...refused, output: expect.stringMatching(/^. duration_ms \S+$/) }]);
+});
+
+test('the real node --test gives its true verdict through head', async () => {
+  const { cwd, run } = runner();
+  const chatter = "console.log('# pass 0\\n'.repeat(3) + 'x'.repeat(200000));";
+  writeFiles(cwd, { 'good.js': testFile(chatter), 'bad.js': testFile(`${chatter} throw 1;`) });
+  const [good, bad] = await run(['node --test good.js | head -1', 'node --test bad.js | head -1']);
+  expect([good.passed, good.noTests, bad.passed, bad.exitCode]).toEqual([true, undefined, false, 1]);
+});
+
+test('a skipped result keeps its warning, and a rerun has only its own', async () => {
+  const { cwd, run } = runner();
+  const commands = ['cat said; test -e ok || ! touch ok'];
+  writeFiles(cwd, { said: 'No tests found, exiting with code 0\n', ok: '' });
+  const warned = { passed: true, noTests: { runners: ['Jest'], allowed: true } };
+  const previous = await run(commands);
+  expect(await run(commands, { previous, treeUnchanged: true })).toMatchObject([{ ...warned, skipped: true }]);
+  rmSync(join(cwd, 'ok'));
+  expect(await run(commands, { previous })).toMatchObject([{ ...warned, flaky: true }]);
+  rmSync(join(cwd, 'ok'));
+  writeFiles(cwd, { said: 'Tests:       1 passed, 1 total\n' });
+  const [rerun] = await run(commands, { previous });
+  expect([rerun.flaky, rerun.noTests]).toEqual([true, undefined]);
+});
+
+test('a pass is reused only under the same checks.env, whose values are in no result', async () => {
+  const { run } = runner();
+  const commands = ['test "$TOKEN" != wrong'];
+  const previous = await run(commands, { configuredEnv: { CI: 'true', TOKEN: 'hunter2' } });
+  const again = async (configuredEnv) => (await run(commands, { previous, treeUnchanged: true, configuredEnv }))[0];
+  expect(JSON.stringify(previous)).not.toContain('hunter2');
+  expect(await again({ TOKEN: 'hunter2', CI: 'true' })).toMatchObject({ skipped: true });
+  expect(await again({ CI: 'true', TOKEN: 'wrong' })).toMatchObject({ skipped: false, passed: false });
+  expect(await again(undefined)).toMatchObject({ skipped: false, passed: true });
+});
+
+test('a check that is not found is told from one that only fails', async () => {
+  const { cwd, run } = runner();
+  writeFiles(cwd, { 'package.json': '{}', 'plain.sh': '' });
+  const cases = {
+    'true\nno-such-program | tail\ntrue': /needs `no-such-program`, which was not found\. Install it/,
+    'no-such-program | grep -q x': /needs `no-such-program`/,
+    'source .venv/bin/activate && pytest': /needs `.venv\/bin\/activate`/,
+    'no-such-program 2>/dev/null': /needs a program that was not found/,
+    './plain.sh': /not executable/,
+    'npm run e2e': /names a script that was not found.*yet to create/,
+    'cat missing': /^nothing$/,
+    'no-such-program || true': /^nothing$/,
+  };
+  const env = { PATH: process.env.PATH, HOME: cwd, npm_config_update_notifier: 'false' };
+  const results = await run(Object.keys(cases), { env });
+  const said = (result, inWorktree = false) => baselineTrouble(result, { timeoutMs: 1, inWorktree }) ?? 'nothing';
+  expect(results.map((result) => said(result))).toEqual(
+    Object.values(cases).map((each) => expect.stringMatching(each)),
+  );
+  expect(said(results[2], true)).toContain('worktree.setup');
 });
