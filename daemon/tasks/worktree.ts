@@ -4,6 +4,7 @@ import { runOwned } from '../../agents/process/run.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { printable } from '../../protocol/text.ts';
+import { shellArgv } from '../checks/shell.ts';
 import type { Context } from '../context.ts';
 
 export async function setUpWorktree({ pairing, workspace, owner }: Context, signal: AbortSignal): Promise<void> {
@@ -14,7 +15,7 @@ export async function setUpWorktree({ pairing, workspace, owner }: Context, sign
     const output = new Tail(2000);
     const write = (chunk: Buffer) => output.write(chunk);
     const { exitCode, timedOut } = await runOwned(owner, {
-      argv: ['/bin/sh', '-c', wanted.setup],
+      argv: shellArgv(wanted.setup),
       cwd: workspace.workdir,
       name: 'worktree.setup',
       env: agentEnvironment(process.env, workspace.env),

@@ -1,4 +1,6 @@
 import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { brief, launch } from '../support/pairing.ts';
 import { childrenOf, isRunning, runningUnder } from '../support/processes.ts';
@@ -26,6 +28,9 @@ test('a second daemon and a second pairing are refused, even by a suspended daem
   await crash(daemon);
   await until(() => runningUnder(p.home).length === 0, 'every process of the pairing to end');
   expect(isRunning(bystander.pid)).toBe(true);
+  await p.loopd('stop');
+  await p.run();
+  expect(p.log()).toMatch(/ended what a dead loopd left running: .*sleep \(\d processes\)/);
 });
 
 test('when the reaper is killed too, the next start ends the survivors before it wakes anyone', async () => {
@@ -45,4 +50,18 @@ test('when the reaper is killed too, the next start ends the survivors before it
   expect((await p.run()).code).toBe(0);
   expect(p.inHome('seen')).toBe('looked\n');
   expect(p.log()).not.toContain('[miss]');
+  expect(p.log()).toMatch(/ended what a dead loopd left running: .*sleep/);
+});
+
+test('the log names what a turn or a check left running, without its arguments', async () => {
+  const leave = `"$HOME/a-server-with-a-long-name" secret & until [ -e "$HOME/up" ]; do :; done; rm "$HOME/up"`;
+  const p = shellPairing({ script: leave, brief: brief(`Done. final-check: \`${leave}\``) });
+  writeFileSync(join(p.home, 'a-server-with-a-long-name'), '#!/bin/sh\n: >"$HOME/up"; sleep 600', { mode: 0o755 });
+  expect((await p.run()).code).toBe(0);
+  const ended = [...p.log().matchAll(/\[cleanup\] - ended what the (check|executor's turn).* left running: (.*)/g)];
+  expect(ended.map(([, run]) => run)).toEqual(['check', "executor's turn", 'check']);
+  for (const [, , names] of ended) {
+    expect(names).toMatch(/^a-server-with-a-long-name \(/);
+    expect(names).not.toContain('secret');
+  }
 });

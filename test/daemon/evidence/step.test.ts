@@ -89,6 +89,13 @@ test('an unchanged tree needs no git, and an ignored file is not called unchange
   expect(text).toContain('so not compared: `.env`');
 });
 
+test('an ignored folder is not taken for a tracked one whose path ends like it', async () => {
+  const files = { '.gitignore': '/build/\n', 'scripts/build/x.sh': '', 'src/a': '' };
+  const { flags, text } = await step(files, { 'build/out': '' }, { reply: 'FILES: build/, scripts/build, src/' });
+  expect(flags).toEqual([expect.stringMatching(/^Claimed but unchanged: `scripts\/build`, `src\/?`\.$/)]);
+  expect(text).toMatch(/so not compared: `build\/?`/);
+});
+
 test('without git, or with lost checkpoints, it says what it lacks and reports the rest', async () => {
   const { input } = await step({ a: '' }, { a: '1' }, { reply: 'FILES: a, ghost.js' });
   const plain = await stepEvidence({ ...input, checkpoints: null, before: null, after: null });

@@ -1,0 +1,108 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import { holderOf } from '../../notebooks/lock.ts';
+import { brief } from '../support/pairing.ts';
+import { isRunning, runningUnder, toolPath } from '../support/processes.ts';
+import { git, until, writeFiles } from '../support/scratch.ts';
+import { shellPairing } from '../support/shell-pairing.ts';
+
+/** Once $HOME/armed exists, a git call with these words never ends, as on a huge file, and ignores SIGTERM. */
+function stallGit(p, words) {
+  const path = join(p.env.PATH, 'git');
+  const stall = `trap '' TERM; echo $$ >'${p.home}/reached-git'; exec sleep 600`;
+  const script = `#!/bin/sh\ncase "$*" in *'${words}'*) [ -e '${p.home}/armed' ] && { ${stall}; };; esac
+    exec '${toolPath('git')}' "$@"`;
+  rmSync(path);
+  writeFileSync(path, script, { mode: 0o755 });
+}
+
+const ENDINGS = {
+  STOP: { end: (p) => p.write('control.txt', 'STOP\n'), code: 4 },
+  SIGTERM: { end: (_, daemon) => daemon.child.kill('SIGTERM'), code: 143 },
+};
+
+describe.each(Object.entries(ENDINGS))('%s', (_, { end, code }) => {
+  test.each([
+    ['the checkout of the worktree', 'reset --quiet --hard', 'at once'],
+    ['the first checkpoint', 'add --all', 'at once'],
+    ["a step's checkpoint", 'add --all', 'in the step'],
+    ["a step's diff", '--patch', 'in the step'],
+    ['a commit', 'commit-tree', 'in the step'],
+  ])('does not wait for %s, and the next start loses nothing', async (_, words, when) => {
+    const arm = '[ -e "$HOME/reached-git" ] || touch "$HOME/armed"';
+    const p = shellPairing({ git: true, script: `echo ran >>"$HOME/runs"; ${arm}` });
+    stallGit(p, words);
+    if (when === 'at once') writeFiles(p.home, { armed: '' });
+    const daemon = p.start('--worktree');
+    const stalled = await p.reached('git');
+    end(p, daemon);
+    expect((await daemon.done).code).toBe(code);
+    expect([isRunning(stalled), runningUnder(p.home)]).toEqual([false, []]);
+
+    rmSync(join(p.home, 'armed'));
+    expect([(await p.run('--worktree')).code, p.inHome('runs')]).toEqual([0, 'ran\n']);
+    expect(p.inHome('prompt-2')).toContain('added    done.txt');
+    expect(git(p.project, 'diff', '--name-only', 'main', 'loopd/p')).toBe('done.txt');
+    expect(p.log()).not.toContain('git failed');
+  });
+
+  test('does not wait for a rewind that the daemon is preparing', async () => {
+    const p = shellPairing({ git: true, config: { approve: ['completion'] } });
+    stallGit(p, 'add --all');
+    const daemon = p.start();
+    await p.reaches({ reason: 'approval' });
+    writeFiles(p.home, { armed: '' });
+    const { token } = holderOf(p.dir);
+    p.write('inbox/1.rewind', JSON.stringify({ format: 1, token, label: 'before dispatch 1', tree: '0000000' }));
+    await p.reached('git');
+    end(p, daemon);
+    expect([(await daemon.done).code, existsSync(join(p.project, 'done.txt'))]).toEqual([code, true]);
+  });
+
+  test('does not let a complete pairing that could not be compared exit with 0', async () => {
+    const p = shellPairing({ git: true });
+    await p.run();
+    stallGit(p, 'add --all');
+    writeFiles(p.home, { armed: '' });
+    const daemon = p.start();
+    await p.reached('git');
+    end(p, daemon);
+    expect((await daemon.done).code).toBe(code);
+  });
+});
+
+describe('a daemon that is suspended for longer than a limit', () => {
+  const LIMIT_MS = 3000;
+  const hold = 'echo $$ >"$HOME/reached-work"; until [ -e "$HOME/released-work" ]; do sleep 0.02; done';
+
+  test.each([
+    ['a turn that ended meanwhile', { turn_time: '3s', run_time: '3s' }, { script: hold }],
+    ['a turn that waits for its output to be read', { turn_time: '3s' }, { script: `${hold}; seq 200000 >&2` }],
+    ['a turn with a limit on silence', { silence: '3s' }, { script: hold }],
+    ['a check', { check_time: '3s' }, { brief: brief(`Done. check: \`[ ! -e done.txt ] || { ${hold}; }\``) }],
+  ])('does not hold that against %s', async (_, limits, options) => {
+    const p = shellPairing({ ...options, config: { limits } });
+    const daemon = p.start('--no-wait');
+    await p.reached('work');
+    daemon.child.kill('SIGSTOP');
+    p.release('work');
+    await sleep(LIMIT_MS + 300);
+    daemon.child.kill('SIGCONT');
+    const { code, stdout } = await daemon.done;
+    expect([code, p.state().usage.turns], stdout).toEqual([0, 3]);
+    expect(stdout).not.toMatch(/timed out|flaky/);
+  });
+
+  test('still times out a turn that does overrun', async () => {
+    const p = shellPairing({ script: hold, config: { limits: { turn_time: '3s', misses: 1 } } });
+    const daemon = p.start('--no-wait');
+    await p.reached('work');
+    daemon.child.kill('SIGSTOP');
+    await sleep(500);
+    daemon.child.kill('SIGCONT');
+    await until(() => daemon.ended);
+    expect(p.log()).toContain('did not finish within 3s');
+  });
+});
