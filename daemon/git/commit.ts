@@ -4,11 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { printable } from '../../protocol/text.ts';
 import { treeId } from './checkpoints.ts';
 import { contentOf } from './content.ts';
-import { basisOfFiles, conflictMarkers, unfinishedOperation, unseenChanges } from './obstacles.ts';
+import { conflictMarkers, unfinishedOperation } from './obstacles.ts';
 import type { Repository } from './repository.ts';
 import { line } from './run.ts';
 import { inspect } from './stage.ts';
 import { checkedOutAt, contains, lookUp, readStanding, refresh, type Standing, sameStanding } from './standing.ts';
+import { blindMoves, unseenChanges } from './unseen.ts';
 
 export type Committed =
   /** The branch holds the checkpoint, in this commit. */
@@ -44,12 +45,9 @@ export async function commitStep(
 
   const { parents, base } = await ancestry(standing);
   const [first = ''] = parents;
-  const [content, basis] = await Promise.all([
-    contentOf(standing, treeId(tree), base, parents),
-    basisOfFiles(standing),
-  ]);
+  const [content, moves] = await Promise.all([contentOf(standing, treeId(tree), base, parents), blindMoves(standing)]);
   const problem =
-    (await unseenChanges(standing, basis, content, options.seen)) ??
+    (await unseenChanges(standing, moves, content, options.seen)) ??
     (merging.length || picking ? await conflictMarkers(standing, content, parents) : undefined);
   if (problem) return { kind: 'obstacle', problem };
 
@@ -59,7 +57,7 @@ export async function commitStep(
     commit = line(await git(['commit-tree', '--no-gpg-sign', ...parents.flatMap((id) => ['-p', id]), content], call));
   }
   if (!sameStanding(standing, await refresh(standing))) return { kind: 'moved' };
-  await advance(standing, commit, basis);
+  await advance(standing, commit, moves.length > 0);
   return { kind: 'held', commit };
 }
 
@@ -83,7 +81,7 @@ async function ancestry(standing: Standing): Promise<{ parents: string[]; base: 
 }
 
 /** Moves the branch, then brings the worktree's HEAD and index in line. After a crash it can be done again. */
-async function advance(standing: Standing, commit: string, basis: string): Promise<void> {
+async function advance(standing: Standing, commit: string, wasInDoubt: boolean): Promise<void> {
   const { repository, record, tip, onBranch, merging, picking } = standing;
   const { git, gitDir, commonDir } = repository;
   const ref = `refs/heads/${record.branch}`;
@@ -92,7 +90,7 @@ async function advance(standing: Standing, commit: string, basis: string): Promi
   }
   // The reflog entry tells the next commit that the files were in step with this one.
   const why = ['-m', commit === tip ? 'loopd found the files in step' : 'loopd: accepted step'];
-  if (commit !== tip || commit !== basis) {
+  if (commit !== tip || wasInDoubt) {
     await git(['update-ref', '--create-reflog', ...why, onBranch ? 'HEAD' : ref, commit, tip]);
   }
   if (!onBranch) await git(['symbolic-ref', ...why, 'HEAD', ref]);

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { quotedList } from '../../protocol/evidence/quote.ts';
-import type { Repository } from './repository.ts';
 import { fromRaw, line, records, userGit } from './run.ts';
-import { contains, lookUp, reflog, type Standing } from './standing.ts';
+import { lookUp, reflog, type Standing } from './standing.ts';
 
 /** Why a worktree's files must not become a commit as they stand. Each is worded for whoever has to mend it. */
 
@@ -25,41 +24,6 @@ export async function conflictMarkers({ repository }: Standing, content: string,
   const earlier = new Set(now.length ? (await Promise.all(parents.map(marked))).flat() : []);
   const paths = now.filter((path) => !earlier.has(path));
   return paths.length ? `the merge has left conflict markers in ${quotedList(paths)}. Resolve them` : undefined;
-}
-
-/** These move HEAD and the files together. A reset may not, and nor does a move of the branch from outside. */
-const MOVES_FILES = /^(?:commit|merge|pull|rebase|cherry-pick|revert|checkout|am|loopd)\b/;
-
-/** The latest commit that the worktree's files are known to have been in step with. */
-export async function basisOfFiles({ repository, head }: Standing): Promise<string> {
-  const moves = await reflog(repository.git, 'HEAD');
-  return (moves.find(({ action }) => MOVES_FILES.test(action)) ?? moves.at(-1))?.commit ?? head;
-}
-
-/**
- * Changes that reached the branch but not the files, so that committing `content` would undo them. A file whose new
- * version is in the checkpoint `seen` did arrive, and was changed on purpose afterwards.
- */
-export async function unseenChanges(standing: Standing, basis: string, content: string, seen?: string | null) {
-  const { repository, tip, head, record } = standing;
-  const { git, prefix } = repository;
-  const unseen = new Set<string>();
-  for (const commit of new Set([tip, head])) {
-    if (!commit || (await contains(git, basis, commit))) continue;
-    const fork = basis && line(await git(['merge-base', basis, commit], { allow: [1] }));
-    const arrived = await differing(repository, fork || line(await git(['mktree'], { input: '' })), commit);
-    const undone = new Set(await differing(repository, commit, content));
-    const folder = await lookUp(git, `${commit}:${prefix}`);
-    const witness = seen && folder && (await lookUp(git, `${seen}^{tree}`));
-    const absent = witness ? new Set(await differing(repository, folder, witness)) : undefined;
-    const wasSeen = (path: string) => absent && path.startsWith(prefix) && !absent.has(path.slice(prefix.length));
-    for (const path of arrived) if (undone.has(path) && !wasSeen(path)) unseen.add(path);
-  }
-  if (unseen.size === 0) return undefined;
-  const wayOut = standing.onBranch
-    ? `Bring them into the files, as "git checkout ${record.branch} -- FILE" does; after merging one by hand, commit it`
-    : `The worktree has left that branch: merge it, or go back with "git switch ${record.branch}"`;
-  return `${record.branch} has changes that the worktree's files lack, and a commit would undo them: ${quotedList([...unseen])}. ${wayOut}`;
 }
 
 /**
@@ -108,9 +72,4 @@ export async function rewindObstacle(standing: Standing, headThen: string | unde
     'after this rewind would undo them. Rewind to a later step, or first take the branch back to before them: ' +
     `run "git reset --keep ${headThen.slice(0, 12)}" in ${top}.`
   );
-}
-
-async function differing({ git, top }: Repository, from: string, to: string): Promise<string[]> {
-  const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to];
-  return records(await git(args, { cwd: top })).map(fromRaw);
 }

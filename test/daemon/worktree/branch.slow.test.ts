@@ -24,6 +24,14 @@ describe('a commit undoes nothing that it did not see', () => {
   test.each([
     ['is moved from outside', (w) => w.commitFromOutside('theirs.txt')],
     [
+      'is moved from outside, and a merge that is refused follows',
+      (w) => {
+        w.commitFromOutside('theirs.txt');
+        w.commitToMain({ other: '' });
+        expect(() => w.sh(w.workdir(), 'git merge --no-ff --no-commit main')).toThrow();
+      },
+    ],
+    [
       'is reset onto a newer main, leaving the files',
       (w) => {
         w.commitToMain({ 'theirs.txt': '' });
