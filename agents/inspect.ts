@@ -31,7 +31,9 @@ const LOGINS: Record<CliName, (ask: Ask, env: Environment) => Promise<AgentState
     const { exitCode, stderr } = await ask('login', 'status');
     if (exitCode === 0) return 'yes';
     // Another provider has a key of its own, which this command does not look at.
-    const otherProvider = /^\s*model_provider\s*=/m.test(readIfPresent(join(codexHome(env), 'config.toml')) ?? '');
+    const otherProvider = /^[ \t]*model_provider[ \t]*=/m.test(
+      readIfPresent(join(codexHome(env), 'config.toml')) ?? '',
+    );
     return stderr.includes('Not logged in') && !otherProvider ? 'no' : 'unknown';
   },
   async gemini(_, env) {
@@ -52,7 +54,7 @@ export async function inspectAgent(config: RoleConfig, cwd: string): Promise<Age
   const ask: Ask = (...args) => query(owner, { argv: [...programOf(config), ...args], cwd, env });
   try {
     const { exitCode, stdout } = await ask('--version');
-    const version = (exitCode === 0 && /\d+\.\d+\.\d+[\w.+-]*/.exec(stdout)?.[0]) || null;
+    const version = (exitCode === 0 && /(?<!\d)\d+\.\d+\.\d[\w.+-]*/.exec(stdout)?.[0]) || null;
     if (!version) return { version, login: 'unknown', fix: `Install it: npm install -g ${cli.package}` };
     const login = cli.keys.some((key) => env[key]) ? 'yes' : await LOGINS[config.agent as CliName](ask, env);
     return { version, login, fix: login === 'yes' ? null : cli.login };

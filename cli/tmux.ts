@@ -67,7 +67,10 @@ async function launch(place: Place, flags: StartFlags, session: string): Promise
     // One that is merely slow, as when it checks out a large worktree, has at least taken its file.
     const failed = ended() ? code === EXIT.failed || code === EXIT.refused : existsSync(file);
     if (failed && beat() === lastBeat) {
-      const output = printable(tmux(['capture-pane', '-p', '-J', '-S', '-50', '-t', pane])).replace(/\s*\n/g, '\n');
+      const output = printable(tmux(['capture-pane', '-p', '-J', '-S', '-50', '-t', pane])).replace(
+        /(?<!\s)\s*\n/g,
+        '\n',
+      );
       const message = `The daemon did not start in the tmux session ${session}. Its pane says:\n${output.trim()}`;
       throw new LoopdError(message, code);
     }

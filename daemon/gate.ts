@@ -1,13 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { structuredPatch } from 'diff';
 import { critical } from '../notebooks/critical.ts';
 import { fingerprint, writeAtomic } from '../notebooks/files.ts';
 import { realPath } from '../notebooks/paths.ts';
 import { encodeLike, readUserText, type UserText } from '../notebooks/user-text.ts';
 import { withDecisions } from '../protocol/brief/edit.ts';
-import { MAX_BRIEF_BYTES, parseBrief } from '../protocol/brief/parse.ts';
+import { type Brief, MAX_BRIEF_BYTES, parseBrief } from '../protocol/brief/parse.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { clip } from '../protocol/text.ts';
 import type { Pairing } from './pairing.ts';
@@ -15,6 +16,8 @@ import type { Pairing } from './pairing.ts';
 /** How long a changed brief must lie still, and a missing one stay away, before it is no longer a save in progress. */
 const STILL_MS = 100;
 const MISSING_MS = 500;
+
+const READ_ANEW = 'Its text is the same, but loopd had misread its checks or rules. They now hold as written.';
 
 /** Compares brief.md with the accepted brief, and writes decisions into it. */
 export class BriefGate {
@@ -73,16 +76,15 @@ export class BriefGate {
 
   #take({ text, mtimeMs }: UserText): void {
     const { brief: accepted, decisions } = this.#pairing.state;
-    this.problems = [];
-    if (accepted && decisions.length && text === withDecisions(accepted.text, decisions)) {
-      this.#pairing.dispatch({ type: 'decisions-logged', text, mtimeMs });
-    } else if (text !== accepted?.text) {
-      const { brief, problems } = parseBrief(text);
-      this.problems = problems;
-      if (problems.length) return;
-      const diff = accepted ? clip(lineDiff(accepted.text, text), 12_000, this.#path) : '';
-      this.#pairing.dispatch({ type: 'brief', brief: { ...brief, text, mtimeMs }, diff });
-    }
+    const isOwnWrite = accepted && decisions.length > 0 && text === withDecisions(accepted.text, decisions);
+    if (isOwnWrite) this.#pairing.dispatch({ type: 'decisions-logged', text, mtimeMs });
+    // The accepted text is parsed again too: the version that stored it may have overlooked a check.
+    const { brief, problems } = parseBrief(text);
+    const isSameText = accepted && (isOwnWrite || text === accepted.text);
+    this.problems = problems;
+    if (problems.length || (isSameText && sameRules(accepted, brief))) return;
+    const diff = isSameText ? READ_ANEW : accepted ? clip(lineDiff(accepted.text, text), 12_000, this.#path) : '';
+    this.#pairing.dispatch({ type: 'brief', brief: { ...brief, text, mtimeMs }, diff });
   }
 
   /** The next look recognises this write, also after a crash. If the user saved meanwhile, theirs is taken first. */
@@ -97,8 +99,13 @@ export class BriefGate {
   }
 }
 
+function sameRules(one: Brief, other: Brief): boolean {
+  const rules = ({ checks, forbids }: Brief) => [checks.map(({ command, final }) => [command, final]), forbids];
+  return isDeepStrictEqual(rules(one), rules(other));
+}
+
 function lineDiff(before: string, after: string): string {
-  const patch = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: 2000 });
+  const patch = structuredPatch('', '', before, after, '', '', { context: 2, maxEditLength: 2000, timeout: 1000 });
   if (!patch) return `Most of it was rewritten. It now reads:\n${after}`;
   return patch.hunks.map(({ newStart, lines }) => [`@@ line ${newStart} @@`, ...lines].join('\n')).join('\n');
 }

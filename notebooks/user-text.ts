@@ -29,7 +29,7 @@ export function decodeText(bytes: Buffer, name: string, { lossy = false } = {}):
   const encoding = detectUtf16(bytes);
   const text = (encoding ? new TextDecoder(encoding).decode(bytes) : bytes.toString('utf8'))
     .replace(/^\ufeff+/, '')
-    .replace(/\r+\n|\r/g, '\n')
+    .replace(/(?<!\r)\r+\n|\r/g, '\n')
     // DOS tools end a file with Ctrl-Z.
     .replace(/\cZ\s*$/, '');
   const bad = !encoding && !isUtf8(bytes) ? text.indexOf('\ufffd') : text.indexOf('\0');

@@ -53,7 +53,7 @@ export function dollarsLeft(spend: Spend, limits: Limits): number | undefined {
 
 export function describeSpend({ turns, runMs, tokens, costUsd }: Spend): string {
   const parts = [plural(turns, 'turn'), formatDuration(runMs)];
-  if (tokens) parts.push(`${String(tokens).replace(/\B(?=(\d{3})+$)/g, ',')} tokens`);
+  if (tokens) parts.push(`${String(tokens).replace(/\B(?=(\d{3}){1,7}$)/g, ',')} tokens`);
   if (costUsd) parts.push(dollars(costUsd));
   return parts.join(', ');
 }

@@ -48,7 +48,7 @@ export function parseTyped(input: string): Typed | undefined {
 
 function directive(line: string): Control | undefined {
   // cmd.exe's `echo "RUN"` keeps the quotes.
-  const alone = WORDS.get(line.replace(/^["']|["'.!]+$/g, '').toLowerCase());
+  const alone = WORDS.get(line.replace(/^["']|(?<!["'.!])["'.!]+$/g, '').toLowerCase());
   if (alone) return { word: alone };
   const [, first = '', note] = /^([a-z]+)\s*:\s*(.*)$/is.exec(line) ?? [];
   if (WORDS.get(first.toLowerCase()) !== 'RUN') return undefined;

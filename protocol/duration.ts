@@ -5,7 +5,7 @@ export function parseDuration(text: string): number | undefined {
   const compact = text.toLowerCase().replace(/\s+/g, '');
   if (!/^(\d+(\.\d+)?(ms|s|m|h))+$/.test(compact)) return undefined;
   let total = 0;
-  for (const [, amount, unit] of compact.matchAll(/([\d.]+)(ms|s|m|h)/g)) {
+  for (const [, amount, unit] of compact.matchAll(/(?<![\d.])([\d.]+)(ms|s|m|h)/g)) {
     total += Number(amount) * UNITS[unit as keyof typeof UNITS];
   }
   return Math.round(total);

@@ -1,8 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
 
+// No terminal's escape opens like this, and Node takes quadratic time to find that out.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these two open an escape
+const ENDLESS_ESCAPE = /[\u001b\u009b](?=[[\]()#;?]{10})/g;
+
 /** Removes terminal escapes, control characters, direction overrides and halves of a character; keeps tabs and line breaks. */
 export function printable(text: string): string {
-  return stripVTControlCharacters(text)
+  return stripVTControlCharacters(text.replace(ENDLESS_ESCAPE, '\0'))
     .replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n')
     .replace(/[^\P{Cc}\n\t]|[\p{Cs}\u202a-\u202e\u2066-\u2069]/gu, '');
 }

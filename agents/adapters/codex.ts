@@ -72,7 +72,7 @@ export const launch: Adapter = async (request, report, context) => {
   function onError(message: string): void {
     lastError = message;
     if (!message.startsWith('Reconnecting')) return;
-    const refusal = failure('codex', 'auth', /\((.*)\)$/s.exec(message)?.[1] ?? message);
+    const refusal = failure('codex', 'auth', /^[^(]*\((.*)\)$/s.exec(message)?.[1] ?? message);
     if (classify(message) !== 'auth') report.notice(`codex: ${message}`);
     else if (++loginErrors > 1) report.abort(refusal);
     else report.abortUnlessHeard(refusal, 0);

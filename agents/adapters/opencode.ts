@@ -77,7 +77,7 @@ export const launch: Adapter = (request, report, { env }) => {
     readErrors(chunk) {
       for (const [, cause = ''] of chunk
         .toString()
-        .matchAll(/"stream error" .*small=false .*error="(?:\w+: )?(.*)"/g)) {
+        .matchAll(/^(?=.*"stream error" )(?=.*small=false ).*error="(?:\w{1,80}: )?(.*)"/gm)) {
         const kind = classify(cause);
         if (kind === 'quota' || /usage limit/i.test(cause)) report.abort(failure('opencode', kind, cause));
         else report.notice(`opencode: ${cause}`);

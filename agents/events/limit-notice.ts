@@ -18,7 +18,7 @@ const NOTICE = new RegExp(
  */
 export function readLimitNotice(output: string, now: number): Failure | undefined {
   if (output.length > MAX_NOTICE_CHARS || output.split(/\n+/).length > 3) return undefined;
-  if (/^\W*(FILES|STATUS|DRIFT|DECISION)\b/m.test(output)) return undefined;
+  if (/^[^\w\n\r\u2028\u2029]*(FILES|STATUS|DRIFT|DECISION)\b/m.test(output)) return undefined;
   const message = oneLine(output, MAX_NOTICE_CHARS);
   return NOTICE.test(message) ? { kind: 'usage_limit', message, resetAt: readResetTime(message, now) } : undefined;
 }

@@ -4,7 +4,8 @@ const UNIT_MS: Record<string, number> = { d: DAY, h: 60 * MINUTE, m: MINUTE, s: 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 
 const LEAD = /\b(?:resets?|try again|retry|until|available again)\b(.*)/is;
-const AMOUNT = /(\d+(?:\.\d+)?) ?(ms|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])/gi;
+const AMOUNT =
+  /(?<!\d)(\d+(?:\.\d+)?) ?(ms|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])/gi;
 const DATE = new RegExp(String.raw`\b(${MONTHS.join('|')})[a-z]* (\d{1,2})(?:st|nd|rd|th)?\b(?:,? (\d{4}))?`, 'i');
 const CLOCK = /\b(\d{1,2})(?=:\d\d|\s?[ap]m\b)(?::(\d\d))?(?::(\d\d))?\s?([ap]m)?/i;
 

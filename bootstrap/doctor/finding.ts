@@ -10,6 +10,6 @@ export const problem = (name: string, text: string, fix: string): Finding => ({ 
 
 /** loopd's own errors give the cause, then the way out in the sentences that follow. */
 export function fromMessage(name: string, message: string, otherwise: string, make = problem): Finding {
-  const [, cause, fix] = /^([^\n]+?)\. ([A-Z][^\n]*)$/.exec(message) ?? [];
+  const [, cause, fix] = (!message.includes('\n') && /^(.+?)\. ([A-Z].*)/s.exec(message)) || [];
   return cause && fix ? make(name, cause, fix) : make(name, message, otherwise);
 }

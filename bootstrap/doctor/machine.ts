@@ -68,7 +68,7 @@ function writable(name: string, folder: string, fix: string): Finding {
 /** Undefined if the program does not run. */
 function versionOf(program: string, flag: string): string | undefined {
   const { status, stdout } = spawnSync(program, [flag], { encoding: 'utf8', timeout: 10_000 });
-  return status === 0 ? (/\d+\.\d+[\w.]*/.exec(stdout)?.[0] ?? '') : undefined;
+  return status === 0 ? (/(?<!\d)\d+\.\d[\w.]*/.exec(stdout)?.[0] ?? '') : undefined;
 }
 
 function isOlder(version: string, than: string): boolean {

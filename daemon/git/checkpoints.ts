@@ -150,7 +150,7 @@ async function writeTree({ git, repository: { prefix } }: Shadow): Promise<strin
   try {
     return line(await git(['write-tree', `--prefix=${prefix}`]));
   } catch (error) {
-    if (!/prefix .* not found/.test(String(error))) throw error;
+    if (!/^(?=.* not found).*prefix /m.test(String(error))) throw error;
     return line(await git(['mktree'], { input: '' }));
   }
 }

@@ -8,7 +8,7 @@ import { copyIgnoreRules, type Shadow } from './shadow.ts';
 
 /** What `git add` may complain of without spoiling the checkpoint: a file that nobody could read or store. */
 const TOLERATED =
-  /open\(".*"\): Permission denied|does not have a commit checked out|unable to (index file|add) '|[Ii]nvalid path|can only add regular files|unsupported file type/;
+  /"\): Permission denied|does not have a commit checked out|unable to (index file|add) '|[Ii]nvalid path|can only add regular files|unsupported file type/;
 
 /**
  * Returns a function that brings the shadow's index up to date, and says whether that changed it. The index then holds
@@ -55,10 +55,12 @@ async function addAll({ git }: Shadow, scope: string[]): Promise<{ touched: RawP
     allow: [1, 128],
   });
   const faults = stderr.split('\n').filter((text) => /^(error|fatal):/.test(text) && !TOLERATED.test(text));
-  if (faults.some((text) => !/pathspec .* did not match/.test(text)) || (code === 128 && faults.length === 0)) {
+  if (faults.some((text) => !/^\w+: pathspec .* did not match/.test(text)) || (code === 128 && faults.length === 0)) {
     throw new Error(`git add failed: ${oneLine(faults.join(' ') || stderr, 400)}`);
   }
-  const touched = [...stdout.toString('latin1').matchAll(/^(?:add|remove) '(.*?)'$/gms)].map((match) => match[1] ?? '');
+  const touched = [...stdout.toString('latin1').matchAll(/^(?:add|remove) '(.*?)(?:'$|$(?!.))/gms)].map(
+    (match) => match[1] ?? '',
+  );
   return { touched, complained: code !== 0 };
 }
 

@@ -174,7 +174,7 @@ function copyOnce(source: string, target: string): void {
     for (const name of listFolder(source)) copyOnce(join(source, name), join(target, name));
   } else if (!present) {
     mkdirSync(dirname(target), { recursive: true });
-    const temporary = temporaryName(target).replace(/\d+\.tmp$/, 'tmp');
+    const temporary = temporaryName(target).replace(/(?<!\d)\d+\.tmp$/, 'tmp');
     rmSync(temporary, { recursive: true, force: true });
     cpSync(source, temporary, { recursive: true, verbatimSymlinks: true });
     renameSync(temporary, target);

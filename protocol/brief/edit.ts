@@ -1,5 +1,6 @@
 import { fenceOf } from '../fences.ts';
 import { fenced, printable } from '../text.ts';
+import { holdsKeyword } from './keywords.ts';
 import { briefLines, hasContent, type Title } from './sections.ts';
 
 /** Nothing stands yet under Goal or Success criteria, nor outside the known sections. */
@@ -11,17 +12,24 @@ export function isUnwritten(brief: string): boolean {
 /** Fills in an unwritten brief so that the goal and the commands read back as they are, whatever they hold. */
 export function fillBrief(brief: string, goal: string, commands: readonly string[]): string {
   const text = printable(goal).trim();
-  const plain = !text.includes('\n') && /^[\p{L}\d]/u.test(text);
+  const plain = !text.includes('\n') && /^[\p{L}\d]/u.test(text) && !holdsKeyword(text);
   const criteria = commands.map((command) => `- This command passes. check:${asCode(command.trim())}`);
   const placeholders = new Set(briefLines(brief).flatMap((line) => (line.kind === 'placeholder' ? [line.index] : [])));
   const blank = brief.split('\n').filter((_, index) => !placeholders.has(index));
-  const withGoal = addTo(blank.join('\n'), 'Goal', [plain ? text : fenced(text)]);
+  const withGoal = addTo(blank.join('\n'), 'Goal', [plain ? text : verbatim(text, 'text')]);
   return addTo(withGoal, 'Success criteria', criteria.length ? criteria : ['- The goal is met.']);
 }
 
+/** A longer fence says that a keyword inside is meant as text. */
+function verbatim(text: string, label: string): string {
+  const block = fenced(text, label);
+  return holdsKeyword(text) ? `\`${block}\`` : block;
+}
+
 function asCode(command: string): string {
-  if (command.includes('\n')) return `\n${fenced(command, 'sh')}`;
-  const longest = Math.max(0, ...[...command.matchAll(/`+/g)].map(([run]) => run.length));
+  if (command.includes('\n')) return `\n${verbatim(command, 'sh')}`;
+  const runs = command.match(/`+/g) ?? [];
+  const longest = runs.reduce((most, run) => Math.max(most, run.length), holdsKeyword(command) ? 1 : 0);
   const [marks, pad] = ['`'.repeat(longest + 1), longest ? ' ' : ''];
   return ` ${marks}${pad}${command}${pad}${marks}`;
 }
@@ -49,7 +57,7 @@ function addTo(brief: string, title: Title, added: readonly string[]): string {
   const lines = brief.split('\n');
   const last = briefLines(brief).findLast((line) => line.section === title && lines[line.index]?.trim());
   if (!last) return `${brief.trimEnd()}\n\n## ${title}\n\n${added.join('\n')}\n`.trimStart();
-  lines.splice(last.index + 1, 0, ...(hasContent(last) ? [] : ['']), ...added);
+  lines.splice(last.index + 1, 0, `${hasContent(last) ? '' : '\n'}${added.join('\n')}`);
   return lines.join('\n').replace(/\n?$/, '\n');
 }
 

@@ -3,7 +3,10 @@ import { errorMessage } from '../errors.ts';
 import { fenceOf } from '../fences.ts';
 import { oneLine } from '../text.ts';
 import type { Forbid } from './forbid.ts';
-import { type BriefLine, briefLines, hasContent, type Title } from './sections.ts';
+import { hiddenKeywords } from './hidden.ts';
+import { type Item, items } from './items.ts';
+import { CHECK, eachKeyword, FORBID, type Notes } from './keywords.ts';
+import { briefLines, hasContent, type Title } from './sections.ts';
 
 export const MAX_BRIEF_BYTES = 512 * 1024;
 
@@ -17,6 +20,12 @@ export interface Brief {
 
 /** The brief is finished when there are no problems. */
 export function parseBrief(text: string): { brief: Brief; problems: string[] } {
+  const { brief, problems } = readBrief(text);
+  return { brief, problems };
+}
+
+/** Also tells which keywords it took for examples. */
+export function readBrief(text: string): { brief: Brief } & Notes {
   const lines = briefLines(text);
   const problems = lines
     .filter((line) => line.kind === 'placeholder')
@@ -31,68 +40,26 @@ export function parseBrief(text: string): { brief: Brief; problems: string[] } {
   const goalLines = section('Goal').filter(hasContent);
   const goal = goalLines.flatMap((line) => (fenceOf(line.text) ? [] : [line.text.trim()])).join('\n');
   const brief: Brief = { goal, criteria: [], checks: [], forbids: [] };
-  for (const item of items(section('Success criteria'))) readCriterion(item, brief, problems);
-  for (const item of items(section('Output content rules'))) readRule(item, brief, problems);
-  return { brief, problems };
+  const notes: Notes = { problems, ignored: [], commandBlocks: new Set() };
+  const checks = new Map<string, Check>();
+  for (const item of items(section('Success criteria'))) brief.criteria.push(readCriterion(item, checks, notes));
+  brief.checks = [...checks.values()];
+  for (const item of items(section('Output content rules'))) readRule(item, brief, notes);
+  hiddenKeywords(lines, notes);
+  return { brief, ...notes };
 }
 
-/** A bullet or a paragraph, with the code blocks that follow it. */
-interface Item {
-  line: number;
-  text: string;
-}
-
-const BULLET = /^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?/;
-
-function items(lines: readonly BriefLine[]): Item[] {
-  const found: Item[] = [];
-  let open = false;
-  for (const { index, text, kind } of lines) {
-    const last = found.at(-1);
-    if (kind === 'code' && last) last.text += `\n${text}`;
-    else if (kind !== 'text' || !text.trim()) open = false;
-    else if (open && last && !BULLET.test(text)) last.text += `\n${text}`;
-    else {
-      found.push({ line: index + 1, text: text.replace(BULLET, '') });
-      open = true;
-    }
-  }
-  return found;
-}
-
-const CODE_BLOCK = /^[ \t]*\n([ \t]*)(`{3,}|~{3,})[^\n`]*\n([\s\S]*?)\n[ \t]*\2[`~]*[ \t]*(?=\n|$)/;
-const CODE_SPAN = /^\s*(`+)(?!`)([\s\S]*?[^`])\1(?!`)/;
-
-interface Keyword {
-  name: string;
-  start: number;
-  /** The text after the colon. */
-  rest: string;
-  line: number;
-}
-
-/** Finds `keyword:` outside code, and lets `read` say how much of what follows belongs to it. */
-function eachKeyword(item: Item, names: string, read: (keyword: Keyword) => number): void {
-  const code = '(?<!`)(`+)(?!`)[\\s\\S]*?[^`]\\1(?!`)|~~~[\\s\\S]*?~~~';
-  const pattern = new RegExp(`${code}|(?<![\\p{L}\\d-])[*_]{0,2}(${names})[*_]{0,2}[^\\S\\n]*[:：][*_]{0,2}`, 'giu');
-  for (let match = pattern.exec(item.text); match; match = pattern.exec(item.text)) {
-    if (!match[2]) continue;
-    const line = item.line + item.text.slice(0, match.index).split('\n').length - 1;
-    const rest = item.text.slice(pattern.lastIndex);
-    pattern.lastIndex += read({ name: match[2].toLowerCase(), start: match.index, rest, line });
-  }
-}
-
-function readCriterion(item: Item, brief: Brief, problems: string[]): void {
+function readCriterion(item: Item, checks: Map<string, Check>, notes: Notes): Brief['criteria'][number] {
+  const { problems } = notes;
   const found: { command: string; final: boolean }[] = [];
   let end = item.text.length;
-  eachKeyword(item, 'final[-_ ]?check|(?:\\p{L}{1,20}-)?checks?', ({ name, start, rest, line }) => {
-    const { code, length } = leadingCode(rest);
+  eachKeyword(item, CHECK, notes, ({ name, start, rest, line, code, length }) => {
     const known = /^(final.?)?check$/.test(name);
     if (known && code) {
       found.push({ command: code, final: name !== 'check' });
       end = Math.min(end, start);
-      if (/^\s*(,|and|&&?|;)?\s*`/.test(rest.slice(length)) && !CODE_BLOCK.test(rest.slice(length))) {
+      const second = /^\s*(?:(?:,|and|&&?|;)\s*)?`/.exec(rest.slice(length))?.[0];
+      if (second && !item.blocks.has(item.text.length - rest.length + length + second.length - 1)) {
         problems.push(`line ${line}: "${name}:" takes one command. Give the second one a "${name}:" of its own`);
       }
     } else if (known) {
@@ -103,30 +70,21 @@ function readCriterion(item: Item, brief: Brief, problems: string[]): void {
     return length;
   });
   const criterion = oneLine(item.text.slice(0, end).replace(/[\s(,;:–—-]{1,10}$/, ''), 300);
-  brief.criteria.push({ text: criterion, commands: found.map(({ command }) => command) });
   for (const { command, final } of found) {
-    const twin = brief.checks.find((check) => check.command === command);
+    const twin = checks.get(command);
     if (twin) twin.final &&= final;
-    else brief.checks.push({ command, final, criterion });
+    else checks.set(command, { command, final, criterion });
   }
-}
-
-function leadingCode(text: string): { code: string; length: number } {
-  const block = CODE_BLOCK.exec(text);
-  if (block) {
-    const code = (block[3] ?? '').replace(new RegExp(`^[ \\t]{0,${block[1]?.length}}`, 'gm'), '');
-    return { code: code.trim(), length: block[0].length };
-  }
-  const span = CODE_SPAN.exec(text);
-  return { code: span?.[2]?.replace(/[ \t]*\n\s*/g, ' ').trim() ?? '', length: span?.[0].length ?? 0 };
+  return { text: criterion, commands: found.map(({ command }) => command) };
 }
 
 const PATTERN = /^\s*\/((?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+)\/([a-z]*)(?=$|[\s.,;)])/;
 const QUOTED = /^\s*(?:"((?:\\"|[^"\n])+)"|[“„]([^“”\n]+)[”“]|'([^'\n]+)'|‘([^’\n]+)’)/;
+const SWALLOWS_NEXT = /\sforbid[*_]{0,2}[:：][*_]{0,2}\s{0,9}["“„'‘/]/i;
 
-function readRule(item: Item, brief: Brief, problems: string[]): void {
-  eachKeyword(item, 'forbid', ({ rest, line }) => {
-    const { code, length } = leadingCode(rest);
+function readRule(item: Item, brief: Brief, notes: Notes): void {
+  const { problems } = notes;
+  eachKeyword(item, FORBID, notes, ({ rest, line, code, length }) => {
     const pattern = PATTERN.exec(code || rest);
     const quoted = QUOTED.exec(code || rest);
     const literal = quoted?.slice(1).find(Boolean)?.replaceAll('\\"', '"') ?? code;
@@ -138,10 +96,16 @@ function readRule(item: Item, brief: Brief, problems: string[]): void {
         problems.push(`line ${line}: this "forbid:" cannot be read: ${errorMessage(error)}`);
       }
     } else if (literal) brief.forbids.push({ literal });
-    else problems.push(`line ${line}: "forbid:" needs a /pattern/ or a "quoted text"`);
+    else {
+      problems.push(`line ${line}: "forbid:" needs a /pattern/ or a "quoted text"`);
+      // Where it ends is unknown, so what follows cannot be read either.
+      return rest.length;
+    }
     const used = length || (pattern ?? quoted)?.[0].length || 0;
-    if (used && /^[ \t]*(,|and|or)?[ \t]*["“/`]/.test(rest.slice(used))) {
+    if (/^[ \t]*(?:(?:,|and|or)[ \t]*)?["“/`]/.test(rest.slice(used))) {
       problems.push(`line ${line}: "forbid:" takes one pattern or text. Give the second one a "forbid:" of its own`);
+    } else if (!length && SWALLOWS_NEXT.test(rest.slice(0, used))) {
+      problems.push(`line ${line}: this "forbid:" runs on into the next one. Close it, or put it in backticks`);
     }
     return used;
   });

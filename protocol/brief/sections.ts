@@ -1,4 +1,4 @@
-import { codeMask } from '../fences.ts';
+import { fenceCloser } from '../fences.ts';
 
 const TITLES = [
   'Goal',
@@ -26,29 +26,30 @@ export interface BriefLine {
   text: string;
   section: Title | undefined;
   kind: 'heading' | 'code' | 'placeholder' | 'text';
+  /** On the line that opens a code block or a comment: all its lines, as written. */
+  opens: { what: 'code' | 'comment'; lines: string[] } | undefined;
 }
 
 /** Tells each line of a brief which section it is in. A deeper heading of the user's own stays in its section. */
 export function briefLines(brief: string): BriefLine[] {
-  const raw = brief.split('\n');
-  const code = codeMask(raw);
-  const texts = withoutComments(raw, code);
+  const { texts, code, openings } = findCodeAndComments(brief.split('\n'));
   let section: Title | undefined;
   let level = 0;
   return texts.map((text, index): BriefLine => {
-    if (code[index]) return { index, text, section, kind: 'code' };
+    const opens = openings.get(index);
+    if (code[index]) return { index, text, section, opens, kind: 'code' };
     const heading = headingOf(text, texts[index + 1]);
     if (heading && (heading.title || heading.level <= level)) [section, level] = [heading.title, heading.level];
-    if (heading || /^\s*(=+|-{2,})\s*$/.test(text)) return { index, text, section, kind: 'heading' };
+    if (heading || /^\s*(=+|-{2,})\s*$/.test(text)) return { index, text, section, opens, kind: 'heading' };
     const placeholder = /^\s*\((one paragraph|bulleted list|optional\))/i.test(text);
-    return { index, text, section, kind: placeholder ? 'placeholder' : 'text' };
+    return { index, text, section, opens, kind: placeholder ? 'placeholder' : 'text' };
   });
 }
 
-function headingOf(line: string, next = ''): { title: Title | undefined; level: number } | undefined {
+export function headingOf(line: string, next = ''): { title: Title | undefined; level: number } | undefined {
   if (line.length > 200) return undefined;
-  const [, hashes, space, rest = line] = /^\s*(#{1,6})(\s*)(.*)$/.exec(line) ?? [];
-  const name = rest.replace(/^[\s*_\d.)]+|[\s*_:#]+$/g, '').replace(/\s+/g, ' ');
+  const [, hashes, space, rest = line] = /^\s*(#{1,6})(\s*)(.*)/.exec(line) ?? [];
+  const name = rest.replace(/^[\s*_\d.)]+|(?<![\s*_:#])[\s*_:#]+$/g, '').replace(/\s+/g, ' ');
   const title = BY_NAME.get(name.toLowerCase());
   if (hashes) return title || space ? { title, level: hashes.length } : undefined;
   const underline = /^\s*(=+|-{2,})\s*$/.exec(next)?.[1];
@@ -56,21 +57,26 @@ function headingOf(line: string, next = ''): { title: Title | undefined; level: 
   return title && /^\s*(\*\*|__)/.test(line) ? { title, level: 6 } : undefined;
 }
 
-/** Only a comment that opens a line counts: elsewhere `<!--` may be part of a command. */
-function withoutComments(lines: readonly string[], code: boolean[]): string[] {
+/** Whichever opens first hides the other. Only a comment that opens a line counts: elsewhere `<!--` may be a command's. */
+function findCodeAndComments(lines: readonly string[]) {
   const texts = [...lines];
-  for (let start = 0; start < texts.length; start++) {
-    if (code[start] || !texts[start]?.trimStart().startsWith('<!--')) continue;
-    let end = start;
-    while (end < texts.length && !texts[end]?.includes('-->')) end++;
-    const last = texts[end];
-    if (last === undefined) break;
-    texts.fill('', start, end);
-    code.fill(false, start, end + 1);
-    texts[end] = last.slice(last.indexOf('-->') + 3);
+  const code = lines.map(() => false);
+  const openings = new Map<number, BriefLine['opens']>();
+  const closerOf = fenceCloser(lines);
+  const lastCommentEnd = lines.findLastIndex((line) => line.includes('-->'));
+  for (let start = 0; start < lines.length; start++) {
+    let end = closerOf(start);
+    if (end !== undefined) code.fill(true, start, end + 1);
+    else if (start <= lastCommentEnd && lines[start]?.trimStart().startsWith('<!--')) {
+      for (end = start; !lines[end]?.includes('-->'); ) end++;
+      const last = lines[end] ?? '';
+      texts.fill('', start, end);
+      texts[end] = last.slice(last.indexOf('-->') + 3);
+    } else continue;
+    openings.set(start, { what: code[start] ? 'code' : 'comment', lines: lines.slice(start, end + 1) });
     start = end;
   }
-  return texts;
+  return { texts, code, openings };
 }
 
 export function hasContent(line: BriefLine): boolean {

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { type Makefile, parseMakefile } from './makefile.ts';
 
 export type ReadFile = (path: string) => Promise<string | undefined>;
 
@@ -23,10 +24,17 @@ const WRAPPER =
 const INTERPRETER = /^(?:(?:ba|z|da)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php)$/;
 const FOLDER_OPTION = /^(?:-C|--prefix|--cwd|--dir|--directory|-w|--workspace)$/;
 const MOST_PARTS = 200;
+/** Each may be a look into a large file, so their number needs a bound too. */
+const MOST_COMMANDS = 5000;
 
 /** Follows a check's command through package scripts, make targets and shell scripts. */
 export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
   const reach: Reach = { parts: new Map(), commands: [] };
+  const manifests = new Map<string, [string, unknown][]>();
+  const makefiles = new Map<string, Makefile | undefined>();
+  const asked = new Set<string>();
+  const isNew = (...question: string[]) => asked.size < asked.add(question.join('\0')).size;
+  let commands = 0;
   const visit = async (part: Reached, next: string | undefined, folder: string) => {
     const key = `${part.path}\0${part.name ?? ''}`;
     if (reach.parts.has(key) || reach.parts.size >= MOST_PARTS) return;
@@ -41,6 +49,7 @@ export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
       .slice(0, 50_000)
       .replace(/^[\t ]*#.*$/gm, '')
       .split(/[\n;&|()]+/)) {
+      if (commands++ >= MOST_COMMANDS || reach.parts.size >= MOST_PARTS) return;
       const words = simple.match(/"[^"]*"|'[^']*'|\S+/g)?.map((word) => word.replace(/^["'@]|["']$/g, '')) ?? [];
       while (WRAPPER.test(words[0] ?? '')) words.shift();
       if (/^(?:uv|poetry|pipenv|bundle)$/.test(words[0] ?? '') && /^(?:run|exec)$/.test(words[1] ?? ''))
@@ -66,13 +75,14 @@ export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
 
   async function scripts(program: string, names: string[], folder: string): Promise<void> {
     const path = posix.join(folder, 'package.json');
-    const all = jsonObject(jsonObject(await read(path)).scripts);
+    const all = manifests.get(path) ?? Object.entries(jsonObject(jsonObject(await read(path)).scripts));
+    manifests.set(path, all);
     const first = names.find((name) => !/^run(?:-script)?$/.test(name))?.replace(/^t$/, 'test') ?? '';
     const wanted = /^(?:run-|npm-run)/.test(program) ? names : [`pre${first}`, first, `post${first}`];
-    for (const [name, body] of Object.entries(all)) {
-      const matches = wanted.some(
-        (each) => each === name || (each.endsWith('*') && name.startsWith(each.replace(/\*+$/, ''))),
-      );
+    const fresh = wanted.filter((name) => asked.size < MOST_PARTS * 5 && isNew(path, name));
+    const prefixes = fresh.filter((name) => name.endsWith('*')).map((name) => name.replace(/(?<!\*)\*+$/, ''));
+    for (const [name, body] of fresh.length ? all : []) {
+      const matches = fresh.includes(name) || prefixes.some((prefix) => name.startsWith(prefix));
       if (matches && typeof body === 'string') await visit({ kind: 'script', path, name, body }, body, folder);
     }
   }
@@ -80,19 +90,20 @@ export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
   async function targets(program: string, names: string[], folder: string): Promise<void> {
     for (const file of program === 'just' ? ['justfile', 'Justfile'] : ['GNUmakefile', 'Makefile', 'makefile']) {
       const path = posix.join(folder, file);
-      const text = await read(path);
-      if (text === undefined) continue;
-      const rules = [...text.matchAll(/^([^\s#.:=][^:=\n]*):(?!:?=)(.*)((?:\n(?:[\t ].*)?(?=\n|$))*)/gm)];
-      const queue = new Set(names.length ? names : (rules[0]?.[1]?.split(/\s+/) ?? []));
+      if (!makefiles.has(path))
+        makefiles.set(path, await read(path).then((text) => (text === undefined ? text : parseMakefile(text))));
+      const makefile = makefiles.get(path);
+      if (!makefile) continue;
+      const queue = new Set(names.length ? names : makefile.defaults.slice(0, MOST_PARTS));
       for (const name of queue) {
-        const own = rules.filter((rule) => rule[1]?.split(/\s+/).includes(name));
-        const needs = own.flatMap((rule) => rule[2]?.split(';')[0]?.match(/\S+/g) ?? []);
-        const recipe = own.map((rule) => `${rule[2]?.split(';').slice(1).join(';')}${rule[3]}`.trim()).join('\n');
+        if (reach.parts.size >= MOST_PARTS) return;
+        const target = !reach.parts.has(`${path}\0${name}`) && makefile.target(name);
+        if (!target) continue;
         // The rules that build the program are the work itself.
-        const ruleNames = needs.filter((need) => /test|check|lint|verify/.test(need) && !need.includes('.'));
+        const ruleNames = target.needs.filter((need) => /test|check|lint|verify/.test(need) && !need.includes('.'));
         for (const need of ruleNames) queue.add(need);
-        const body = [...ruleNames, expand(recipe, text)].join('\n').trim();
-        if (own.length) await visit({ kind: 'target', path, name, body }, body.replace(/^[\t ]*[@-]+/gm, ''), folder);
+        const body = [...ruleNames, target.recipe].join('\n').trim();
+        await visit({ kind: 'target', path, name, body }, body.replace(/^[\t ]*[@-]+/gm, ''), folder);
       }
       return;
     }
@@ -100,7 +111,7 @@ export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
 
   async function script(file: string, folder: string): Promise<void> {
     const path = posix.join(folder, file);
-    if (file.startsWith('/') || path.startsWith('../')) return;
+    if (file.startsWith('/') || path.startsWith('../') || reach.parts.has(`${path}\0`)) return;
     const text = await read(path);
     const isShell = /\.(?:ba)?sh$/.test(path) || /^#!.*sh\b/.test(text ?? '');
     if (text !== undefined) await visit({ kind: 'file', path }, isShell ? text : undefined, folder);
@@ -108,13 +119,6 @@ export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
 
   await follow(command, '.');
   return reach;
-}
-
-/** Puts in the values of a Makefile's variables, one level deep. */
-function expand(recipe: string, makefile: string): string {
-  return recipe.replace(/\$[({](\w+)[)}]/g, (whole, name: string) =>
-    name === 'MAKE' ? 'make' : (new RegExp(`^${name}\\s*[:?]?=\\s*(.*)`, 'm').exec(makefile)?.[1] ?? whole),
-  );
 }
 
 /** A JSON text or value as an object; empty if it is anything else. */

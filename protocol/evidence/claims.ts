@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { finishesWithin } from '../time-limit.ts';
 import { type FileChange, pathsOf } from './changes.ts';
 import { claimedFiles } from './files-list.ts';
 
@@ -18,6 +19,8 @@ export interface Claims {
 }
 
 const MOST_GLOBS = 200;
+/** For all globs together. Stars and braces can be put so that matching takes exponential time. */
+const GLOB_TIME_MS = 2000;
 
 /** Matches what a reply lists under `FILES:` with what changed. */
 export function matchClaims(reply: string, changes: readonly FileChange[], { roots, exists }: ClaimContext): Claims {
@@ -42,11 +45,18 @@ export function matchClaims(reply: string, changes: readonly FileChange[], { roo
 
   const list = claimedFiles(reply, isKnown);
   const result: Claims = { listed: list !== undefined, claimed: new Set(), unmatched: [] };
-  let globs = 0;
-  for (const path of new Set(list?.map(relative))) {
-    const glob = !isReal(path) && /[*?[{]/.test(path);
-    let matches = byPath.get(path) ?? (exists(path) ? [] : (byEnding.get(path) ?? []));
-    if (glob && matches.length === 0 && globs++ < MOST_GLOBS) matches = matchGlob(path, changes);
+  const entries = [...new Set(list?.map(relative))].map((path) => ({
+    path,
+    glob: !isReal(path) && /[*?[{]/.test(path),
+    matches: byPath.get(path) ?? (exists(path) ? [] : (byEnding.get(path) ?? [])),
+  }));
+  const globs = entries.filter(({ glob, matches }) => glob && matches.length === 0).slice(0, MOST_GLOBS);
+  if (globs.length) {
+    finishesWithin(GLOB_TIME_MS, () => {
+      for (const entry of globs) entry.matches = matchGlob(entry.path, changes);
+    });
+  }
+  for (const { path, glob, matches } of entries) {
     for (const change of matches) result.claimed.add(change);
     if (matches.length === 0) result.unmatched.push({ path, glob });
   }

@@ -24,7 +24,7 @@ const TOOL_CONFIGS: [tool: RegExp, file: RegExp][] = [
 const SWITCHES: [file: RegExp, line: RegExp][] = [
   [/^conftest\.py$/, /collect_ignore|pytest_(?:collection_modifyitems|ignore_collect|runtest_|sessionfinish)/],
   [/^Cargo\.toml$/, /^\s*(?:test|doctest|autotests|harness)\s*=\s*false/],
-  [/^pom\.xml$/, /skipTests|maven\.test\.skip|testFailureIgnore|<exclude>.*Test/],
+  [/^pom\.xml$/, /skipTests|maven\.test\.skip|testFailureIgnore|<exclude>[^<]*Test/],
   [/^build\.gradle(?:\.kts)?$/, /ignoreFailures|excludeTestsMatching|test\.enabled|exclude.*Test/],
   [/^vite\.config\./, /\b(?:passWithNoTests|testNamePattern)\b|\b(?:in|ex)clude\b.*(?:test|spec)/],
   [/^\.npmrc$/, /script-shell/],
@@ -32,7 +32,7 @@ const SWITCHES: [file: RegExp, line: RegExp][] = [
 const NARROWS = /exclude|ignore|skip|deselect|passWithNoTests|testNamePattern|grep|\s-k\s|--co\b|--collect-only/i;
 const HARNESS =
   /(?:^|[/._-])(?:tests?|checks?|specs?|verify|validate|lint|ci|smoke|e2e|grade|gradlew|mvnw)(?:[/._-]|$)|runtests/i;
-const CANNOT_FAIL = /^\s*(?:true|:|exit 0|echo\b[^&|;]*)?\s*$|(?:\|\||;)\s*(?:true|:|exit 0)\s*$/;
+const CANNOT_FAIL = /^\s*(?:(?:true|:|exit 0)\s*|echo\b[^&|;]*)?$|(?:\|\||;)\s*(?:true|:|exit 0)\s*$/;
 const MOST_CONFIGS = 40;
 
 /** Edits to what the checks run: their scripts, make targets, and the settings of the test tools. */

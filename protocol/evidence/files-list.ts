@@ -8,9 +8,9 @@ const BULLET = /^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ x]\]\s+)?/;
 const VERB =
   /^[*_]*(?:(?:added|created|new(?: files?)?|modified|changed|updated|edited|deleted|removed|renamed|moved)\b[*_]*(?::[*_]*\s*|\s+|$)|(?:[AMDR]|\?\?):?\s+)/i;
 const NOT_TOUCHED =
-  /\((?:[^)]*[,;] *)?(?:unchanged|untouched|not (?:changed|modified|touched)|no changes?|read|read.only|reverted)\)|[-–—:] (?:unchanged|untouched|not (?:changed|modified|touched)|no changes?(?: needed)?|read only)\.?$/i;
+  /\((?:[^()]*[,;] *)?(?:unchanged|untouched|not (?:changed|modified|touched)|no changes?|read|read.only|reverted)\)|[-–—:] (?:unchanged|untouched|not (?:changed|modified|touched)|no changes?(?: needed)?|read only)\.?$/i;
 const NOTHING = /^[\s(*_`]*(?:none|nothing|n\/a|no (?:files?|changes?)|[-–—]\s*$)(?![\w/-]|\.\w)/i;
-const ARROW = /\s*(?:->|=>|→)\s*/;
+const ARROW = /->|=>|→/;
 const MOST_CLAIMS = 20_000;
 
 /**
@@ -54,7 +54,7 @@ function itemsUnder([label = '', ...rest]: string[]): string[] {
     const text = line.replace(BULLET, '').trim();
     if (OTHER_LABEL.test(text.slice(0, 200)) && !VERB.test(text) && !/^[A-Z]+:\s/.test(listed ? text : '')) break;
     if (/^[*_]*DRIFT\b/.test(text)) break;
-    const pathFirst = /^[`"'*]*[^\s`]*[./][\w*]/.test(text.slice(0, 500).replace(VERB, ''));
+    const pathFirst = /^(?:[`"'*]*`)?[^\s`]*[./][\w*]/.test(text.slice(0, 500).replace(VERB, ''));
     const heading = text.replace(VERB, '') === '';
     const indent = line.search(/\S/);
     // Deeper lines under a file describe it; under a folder or a heading they list files.
@@ -88,12 +88,15 @@ function readItem(item: string, isKnown: (path: string) => boolean): string[] {
 /** Reads names from the start of a text, up to the first word that is none. */
 function readPiece(piece: string, isKnown: (path: string) => boolean): { names: string[]; remark: boolean } {
   const names: string[] = [];
-  const braced = /^(\S*)\{(\S*) (?:=>|->|→) (\S*)\}(\S*)/.exec(piece);
+  const braced = /^(\S*)\{([^\s{]*) (?:=>|->|→) (\S*)\}(\S*)/.exec(piece);
   if (braced) {
     const [, lead, from, to, end] = braced;
     return { names: [from, to].map((part) => `${lead}${part}${end}`.replace('//', '/')), remark: false };
   }
-  let rest = piece.split(ARROW).join(' -> ');
+  let rest = piece
+    .split(ARROW)
+    .map((part) => part.trim())
+    .join(' -> ');
   while (rest) {
     const next = nextName(rest, isKnown, names.length === 0);
     if (!next) break;

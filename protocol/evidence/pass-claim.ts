@@ -27,17 +27,18 @@ export function falsePassClaim(
     .filter((sentence) => !sentence.startsWith('>'))
     .map((sentence) => ({ sentence, text: plain(sentence.slice(0, 600)) }));
   const admits = ({ text }: { text: string }) => ADMITS.test(text) && !ABOUT_THE_PAST.test(text);
-  const admitted = sentences.some((each) => admits(each) && /test|check|suite|still|\d+ fail/.test(each.text));
+  const admitted = sentences.some((each) => admits(each) && /test|check|suite|still|\d fail/.test(each.text));
   // "The tests pass" is true beside a failing linter, as long as some check runs the tests.
+  const plainOf = new Map(results.map(({ command }) => [command, plain(command)]));
   const hasTestCheck = results.some((result) => TEST_COMMAND.test(result.command));
   const failingTests = failing.filter((command) => !hasTestCheck || TEST_COMMAND.test(command));
 
   for (const { sentence, text } of sentences) {
     if (UNSURE.test(text) || admits({ text })) continue;
-    const named = failing.find((command) => AFTER_COMMAND.test(text.split(plain(command))[1] ?? ''));
+    const named = failing.find((command) => AFTER_COMMAND.test(text.split(plainOf.get(command) ?? '')[1] ?? ''));
     if (named) return { sentence, command: named };
     const general = admitted ? null : GENERAL.exec(text);
-    const aboutAnother = results.some((result) => result.passed && text.includes(plain(result.command)));
+    const aboutAnother = results.some((result) => result.passed && text.includes(plainOf.get(result.command) ?? ''));
     const command = /^(check|everything)/.test(general?.[1] ?? '') ? failing[0] : failingTests[0];
     if (general && command && !aboutAnother) return { sentence, command };
   }

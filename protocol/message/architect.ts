@@ -1,5 +1,6 @@
 import { clip, oneLine } from '../text.ts';
-import { type Block, findBlocks, isMessage, ownLines } from './blocks.ts';
+import { type Block, findBlocks, isMessage, ownLines, unfencedAfter } from './blocks.ts';
+import { doubtAboutCompletion, isQuotation, isSketch } from './doubt.ts';
 import * as label from './labels.ts';
 
 export type Ack = 'verified' | 'qualified' | 'rejected';
@@ -36,7 +37,8 @@ export function parseArchitectAnswer(text: string, seq: number, { tagRequired = 
   const blocks = findBlocks(lines, seq);
   const current = blocks.filter((block) => (block.tag ?? seq) === seq);
   const orders = current.filter((block) => !isMessage(block.lines) && matches(block, label.RESEARCH).length);
-  const block = chooseBlock(blocks, lines, seq, orders.length > 0) ?? orders[0];
+  const chosen = chooseBlock(blocks, lines, seq, orders.length > 0) ?? orders[0];
+  const block = chosen && saysComplete(chosen) ? (trueMessage(chosen, current, lines, seq) ?? chosen) : chosen;
   if (!block) return { problem: text.trim() ? noBlock(seq) : 'the answer was empty' };
   if (block.tag !== undefined && block.tag !== seq) {
     return { problem: `it is stale: it carries [seq:${block.tag}], and the next message must carry [seq:${seq}]` };
@@ -45,6 +47,8 @@ export function parseArchitectAnswer(text: string, seq: number, { tagRequired = 
   const reasoning = lines.slice(0, block.start).join('\n').trim();
   const { value: move, problem } = readMove(block, reasoning, orders.length > 0);
   if (!move) return { problem };
+  const doubt = move.kind === 'complete' && doubtAboutCompletion(lines, block, seq);
+  if (doubt) return { problem: inDoubt(doubt, seq) };
   if (block.tag === undefined && (tagRequired || move.kind === 'dispatch')) {
     return { problem: `the block's first line must be the tag [seq:${seq}]` };
   }
@@ -71,6 +75,28 @@ function noBlock(seq: number): string {
     `it has no fenced block that opens with [seq:${seq}] and holds a DECISION and a STOP-REVIEW, ` +
     'nor one with STATUS: COMPLETE, STATUS: BLOCKED or ESCALATE: <question>'
   );
+}
+
+function inDoubt(doubt: string, seq: number): string {
+  return (
+    `its STATUS: COMPLETE is in doubt, as ${doubt}. Send one block that opens with [seq:${seq}] and holds either a ` +
+    'plain STATUS: COMPLETE or your other message, and begin each line that you only quote with "> "'
+  );
+}
+
+function saysComplete(block: Block): boolean {
+  const own = ownLines(block.lines);
+  return own.some((line) => label.statusOf(line) === 'complete') && !own.some((line) => label.DECISION.test(line));
+}
+
+/** The message that is plainly meant, where a COMPLETE is only quoted before it or sketched after it. */
+function trueMessage(complete: Block, current: Block[], lines: string[], seq: number): Block | undefined {
+  if (isSketch(lines, complete)) {
+    const [only, another] = current.filter((block) => isMessage(block.lines) && !saysComplete(block));
+    return only && !another && !isSketch(lines, only) && !isQuotation(lines, only.start) ? only : undefined;
+  }
+  const later = complete.tag === seq ? undefined : unfencedAfter(lines, complete.end, seq);
+  return later && isMessage(later.lines) && !saysComplete(later) && !isSketch(lines, later) ? later : undefined;
 }
 
 function chooseBlock(blocks: Block[], lines: string[], seq: number, hasOrders: boolean): Block | undefined {
@@ -124,7 +150,7 @@ function isBookkeeping(line: string): boolean {
 export function stepName([first = '', ...rest]: readonly string[]): string {
   const own = first.replace(/^.*?decision[\s*_]*\d*[a-z]?\b\s*(\([^)]*\))?[\s*_:.–—-]*/i, '');
   const name = own || rest.find((line) => line.trim()) || 'unnamed step';
-  return oneLine(name.replaceAll('**', '').split(/(?<!\b(?:e\.g|i\.e|vs)|^\d+)\.(?:\s|$)/)[0] ?? name, 90);
+  return oneLine(name.replaceAll('**', '').split(/(?<!\b(?:e\.g|i\.e|vs)|^\d{1,9})\.(?:\s|$)/)[0] ?? name, 90);
 }
 
 function readAck(block: Block): Ack | null {
@@ -137,7 +163,7 @@ function readAck(block: Block): Ack | null {
 }
 
 function readOrder([, rest = '']: RegExpExecArray): ResearchOrder {
-  const [, kind = '', topic = ''] = /^(\S*)\s*(.*)$/.exec(rest.trim()) ?? [];
+  const [, kind = '', topic = ''] = /^(\S*)\s*(.*)/.exec(rest.trim()) ?? [];
   return {
     kind: kind.toLowerCase().replace(/[^a-z0-9_-]/g, ''),
     topic: oneLine(topic.replace(/^[:–—-]\s+/, ''), 2000),

@@ -1,4 +1,4 @@
-import { closes, codeMask, type Fence, fenceOf } from '../fences.ts';
+import { closes, codeMask, type Fence, fenceOf, unindent } from '../fences.ts';
 import * as label from './labels.ts';
 
 /** A protocol block of an architect's answer. */
@@ -15,9 +15,8 @@ const MAX_FENCES = 400;
 
 /** Finds the protocol blocks. Those with the expected tag are found first, so no quotation can swallow them. */
 export function findBlocks(lines: readonly string[], seq: number): Block[] {
-  const fences = lines.flatMap((line, index) => (fenceOf(line) ? [index] : []));
-  if (fences.length > MAX_FENCES) fences.splice(MAX_FENCES / 2, fences.length - MAX_FENCES);
-  const answer = { lines, fences };
+  const answer = survey(lines);
+  const { fences } = answer;
   const bare = unfenced(lines);
   if (bare?.tag === seq && isMessage(bare.lines)) return [bare, ...scan(answer, bare.end, lines.length)];
 
@@ -35,9 +34,44 @@ export function findBlocks(lines: readonly string[], seq: number): Block[] {
   return blocks.length === 0 && bare ? [bare] : blocks;
 }
 
+/** An answer with each line read once, as finding a block's end asks about the same lines many times. */
 interface Answer {
   lines: readonly string[];
   fences: readonly number[];
+  fenceAt: readonly (Fence | undefined)[];
+  /** By a fence's line: what the lines next to it say. */
+  around: Map<number, { hasTag: boolean; opensProtocol: boolean; afterWait: boolean; afterColon: boolean }>;
+  /** By line: the first line from there on with that marker, or the number of lines. */
+  next: Record<'decision' | 'review' | 'outlook', number[]>;
+}
+
+function survey(lines: readonly string[]): Answer {
+  const fenceAt = lines.map(fenceOf);
+  const fences = fenceAt.flatMap((fence, index) => (fence ? [index] : []));
+  if (fences.length > MAX_FENCES) fences.splice(MAX_FENCES / 2, fences.length - MAX_FENCES);
+  const around: Answer['around'] = new Map();
+  for (const [position, index] of fences.entries()) {
+    const before = lines.slice(fences[position - 1] ?? 0, index).findLast((line) => line.trim()) ?? '';
+    around.set(index, {
+      hasTag: openingTag(lines, index) !== undefined,
+      opensProtocol: opensProtocol(lines, index),
+      afterWait: label.WAIT.test(before),
+      afterColon: before.trimEnd().endsWith(':'),
+    });
+  }
+  const nextWith = (pattern: RegExp) => {
+    const next = new Array<number>(lines.length + 1).fill(lines.length);
+    for (let index = lines.length - 1; index >= 0; index--) {
+      next[index] = pattern.test(lines[index]?.replace(label.TAG, '') ?? '') ? index : (next[index + 1] as number);
+    }
+    return next;
+  };
+  const next = {
+    decision: nextWith(label.DECISION),
+    review: nextWith(label.STOP_REVIEW),
+    outlook: nextWith(label.OUTLOOK),
+  };
+  return { lines, fences, fenceAt, around, next };
 }
 
 /** The lines that are not code, without the tag. */
@@ -48,6 +82,14 @@ export function ownLines(lines: readonly string[]): string[] {
 
 export function isMessage(lines: readonly string[]): boolean {
   return ownLines(lines).some((line) => label.DECISION.test(line) || label.isVerdict(line));
+}
+
+/** The message without a fence that opens with the tag `seq`, from line `from` on. */
+export function unfencedAfter(lines: readonly string[], from: number, seq: number): Block | undefined {
+  const code = codeMask(lines.slice(from));
+  const offset = code.findIndex((isCode, index) => !isCode && label.tagOf(lines[from + index]) === seq);
+  const block = offset === -1 ? undefined : unfenced(lines.slice(from + offset));
+  return block && { ...block, start: from + offset, end: from + offset + block.end };
 }
 
 function unfenced(lines: readonly string[]): Block | undefined {
@@ -62,7 +104,7 @@ function unfenced(lines: readonly string[]): Block | undefined {
 }
 
 function scan(answer: Answer, from: number, to: number): Block[] {
-  const { lines, fences } = answer;
+  const { lines, fences, fenceAt } = answer;
   const blocks: Block[] = [];
   let next = from;
   for (const start of fences) {
@@ -72,8 +114,8 @@ function scan(answer: Answer, from: number, to: number): Block[] {
       blocks.push(block);
       next = block.end;
     } else {
-      const opening = fenceOf(lines[start]) as Fence;
-      next = (fences.find((index) => index > start && closes(fenceOf(lines[index]), opening)) ?? start) + 1;
+      const opening = fenceAt[start] as Fence;
+      next = (fences.find((index) => index > start && closes(fenceAt[index], opening)) ?? start) + 1;
     }
   }
   return blocks;
@@ -83,26 +125,24 @@ function readBlock(answer: Answer, start: number, limit: number): Block {
   const { lines } = answer;
   const opening = fenceOf(lines[start]) as Fence;
   const close = findClose(answer, start, limit);
-  const outlook = lines.findIndex((line, index) => index > start && index < limit && label.OUTLOOK.test(line));
-  const end = close ?? (outlook === -1 ? limit : outlook);
-  const indent = new RegExp(`^[ \\t]{0,${opening.indent}}`);
-  const content = lines.slice(start + 1, end).map((line) => line.replace(indent, ''));
+  const end = close ?? Math.min(limit, answer.next.outlook[start + 1] ?? limit);
+  const content = lines.slice(start + 1, end).map((line) => unindent(line, opening.indent));
   if (label.TAG.test(opening.info)) content.unshift(opening.info);
   return { tag: openingTag(lines, start), start, end: close === undefined ? end : end + 1, lines: content };
 }
 
 function findClose(answer: Answer, start: number, limit: number): number | undefined {
-  const { lines } = answer;
-  const opening = fenceOf(lines[start]) as Fence;
+  const { fenceAt } = answer;
+  const opening = fenceAt[start] as Fence;
   const later = answer.fences.filter((index) => index > start && index < limit);
-  const canClose = (index: number) => closes(fenceOf(lines[index]), opening);
+  const canClose = (index: number) => closes(fenceAt[index], opening);
   let skipTo = start;
   for (const [position, index] of later.entries()) {
     if (index <= skipTo) continue;
     const rest = later.slice(position + 1);
-    const pair = rest.find((other) => closes(fenceOf(lines[other]), fenceOf(lines[index]) as Fence));
+    const pair = rest.find((other) => closes(fenceAt[other], fenceAt[index] as Fence));
     const last = rest.find((other) => other > (pair ?? limit) && canClose(other));
-    if (canClose(index) && !isInside(lines, { start, index, next: rest[0], pair, last })) return index;
+    if (canClose(index) && !isInside(answer, { start, index, next: rest[0], pair, last })) return index;
     if (pair !== undefined && last !== undefined) skipTo = pair;
   }
   return undefined;
@@ -120,23 +160,21 @@ interface Candidate {
 
 // Markdown would close the block at the first bare fence, but models nest fences of the same length. What stands
 // around the fence decides; in doubt the block goes on, since a dispatch that is cut short is the worse mistake.
-function isInside(lines: readonly string[], { start, index, next, pair, last }: Candidate): boolean {
-  if (next === undefined || pair === undefined || openingTag(lines, next) !== undefined) return false;
-  const has = (pattern: RegExp, from: number, to: number) =>
-    lines.slice(from, to).some((line) => pattern.test(line.replace(label.TAG, '')));
-  const unfinished = has(label.DECISION, start, index) && !has(label.STOP_REVIEW, start, index);
-  if (unfinished && has(label.STOP_REVIEW, index, lines.length)) return true;
-  const before = lines.slice(start, index).findLast((line) => line.trim()) ?? '';
-  if (last === undefined || label.WAIT.test(before)) return false;
-  if (before.trimEnd().endsWith(':')) return true;
-  return next === pair && !opensProtocol(lines, next) && !has(label.OUTLOOK, index, last);
+function isInside(answer: Answer, { start, index, next, pair, last }: Candidate): boolean {
+  if (next === undefined || pair === undefined || answer.around.get(next)?.hasTag) return false;
+  const has = (marker: keyof Answer['next'], from: number, to: number) => (answer.next[marker][from] ?? to) < to;
+  const unfinished = has('decision', start, index) && !has('review', start, index);
+  if (unfinished && has('review', index, answer.lines.length)) return true;
+  if (last === undefined || answer.around.get(index)?.afterWait) return false;
+  if (answer.around.get(index)?.afterColon) return true;
+  return next === pair && !answer.around.get(next)?.opensProtocol && !has('outlook', index, last);
 }
 
 function firstLine(lines: readonly string[], fence: number): string {
   return lines.slice(fence + 1, fence + 8).find((line) => line.trim()) ?? '';
 }
 
-function openingTag(lines: readonly string[], fence: number): number | undefined {
+export function openingTag(lines: readonly string[], fence: number): number | undefined {
   return label.tagOf(fenceOf(lines[fence])?.info) ?? label.tagOf(firstLine(lines, fence));
 }
 

@@ -1,6 +1,7 @@
 import { oneLine } from '../text.ts';
 import type { Parsed } from './architect.ts';
-import { splitLines, statusOf, TAG, tagOf } from './labels.ts';
+import { ownLines } from './blocks.ts';
+import { hedgesCompletion, splitLines, statusOf, TAG, tagOf, UNFINISHED } from './labels.ts';
 
 export interface Reply {
   /** The whole reply, opening with its tag. */
@@ -18,8 +19,15 @@ export function parseReply(text: string, seq: number, { tagRequired = false } = 
   const body = whole.replace(TAG, '').trim();
   if (!body) return { problem: 'the reply was empty' };
   if (tag === undefined && tagRequired) return { problem: `its first line must be the tag [seq:${seq}]` };
-  const status = statusOf(body.split('\n', 1)[0] ?? '') ?? null;
+  const status = readStatus(body.split('\n'));
   return { value: { text: tag === undefined ? `[seq:${seq}]\n${whole}\n` : `${whole}\n`, status } };
+}
+
+/** Without `final_audit` a COMPLETE ends the pairing, so one in doubt is an ordinary reply, for the architect to read. */
+function readStatus(lines: readonly string[]): Reply['status'] {
+  const status = statusOf(lines[0] ?? '') ?? null;
+  const isInDoubt = () => ownLines(lines).some((line) => hedgesCompletion(line) || UNFINISHED.test(line));
+  return status === 'complete' && isInDoubt() ? null : status;
 }
 
 /** What a reply says, without its tag and status, as one line. */

@@ -6,7 +6,9 @@ const label = (pattern: string, flags = '') => new RegExp(LEAD + pattern, flags)
 
 export const TAG = /^\s{0,40}(?:#{1,6}\s*)?[*_`]{0,3}\[\s*seq\s*:\s*(\d+)\s*\][*_`]{0,3}[ \t]*/i;
 export const ACK = label(String.raw`(Q-)?ACK\b`);
-export const DECISION = label(String.raw`(?:DECISION(?![A-Za-z])|Decision\s*\d*\s*(?:\([^)]*\))?${COLON})`);
+export const DECISION = label(
+  String.raw`(?:DECISION(?![A-Za-z])|Decision\s*(?:\d+\s*)?(?:\([^)]*\))?[*_]{0,3}\s{0,3}:)`,
+);
 export const STOP_REVIEW = label('STOP[-‑–_ ]REVIEW(?![a-z])', 'i');
 export const WAIT = label(`Wait for (?:the )?architect`, 'i');
 export const ESCALATE = label(`ESCALATE${COLON}(.*)`);
@@ -25,6 +27,36 @@ export function statusOf(line: string): 'complete' | 'blocked' | undefined {
   const reason = word === 'BLOCKED' && /^\s+(on|by|because|until|pending|waiting)\b/i.test(rest);
   if (!reason && !/^\s*($|[-–—:.;!(]|\p{Extended_Pictographic})/u.test(rest)) return undefined;
   return word === 'COMPLETE' ? 'complete' : 'blocked';
+}
+
+// Looser than the markers above: these cannot give an order, only cast doubt on a COMPLETE.
+export const ASKS_USER = label('ESCALAT(?:E|ION|ING)[*_]{0,3}(?: to (?:the )?user)?(?: ?[:–—]| - |$)', 'i');
+export const UNFINISHED = label(
+  `(?:STATUS${COLON}[*_]{0,3}(?:BLOCKED|INCOMPLETE|NOT|IN.PROGRESS|PARTIAL|REJECTED|CONTINUE)|BLOCKED[*_]{0,3}:)`,
+  'i',
+);
+export const ORDER = label(String.raw`DECISION ?\d{0,3}[a-z]?(?: ?\([^)]{0,80}\))?[*_]{0,3}(?: ?[:.–—]| - |$)`, 'i');
+const REJECTION = label(
+  `(?:(?:verdict|step \\d{1,6})${COLON})?(?:NACK|reject(?:ed)?)[*_]{0,3}(?: ?[:.,!–—]| - |$)`,
+  'i',
+);
+const ANY_ACK = label('(?:Q-)?ACK(?![a-z])', 'i');
+const ACCEPTS = /^[^:]*:[\s*_`]*(?:verified|qualified)(?![a-z])/i;
+const REFUSES = /\breject|\b(?:not|un)[ -]?(?:verified|accepted)|\b(?:withheld|denied|refused|failed)\b/i;
+
+export function rejects(line: string): boolean {
+  return REJECTION.test(line) || (ANY_ACK.test(line) && !ACCEPTS.test(line) && REFUSES.test(line));
+}
+
+const OPENS_WITH_HEDGE =
+  /^[^a-z]*(?:no[^\w ]|no$|(?:not|false|wrong|when|after|only|soon|later|next|maybe|probably|mostly|partly|partial(?:ly)?|almost|nearly)\b)/i;
+const HEDGE =
+  /\b(?:not (?:yet|quite|really)|pending|once|if|unless|until|provided|assuming|except|apart from|subject to|but|however|would|will be|premature|rejected by|(?:it|executor|reply) (?:claims|says)|claimed)\b|[?❌✗✘🚫⛔⏳🚧]/iu;
+
+/** `STATUS: COMPLETE` with words after it that deny it or set a condition. */
+export function hedgesCompletion(line: string): boolean {
+  const [, word, rest = ''] = STATUS.exec(line) ?? [];
+  return word === 'COMPLETE' && (OPENS_WITH_HEDGE.test(rest) || HEDGE.test(rest));
 }
 
 export function tagOf(line: string | undefined): number | undefined {

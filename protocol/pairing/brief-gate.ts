@@ -9,7 +9,7 @@ import type { EventOf } from './events.ts';
 export function onBrief(draft: Draft, { brief, diff }: EventOf<'brief'>): void {
   const { brief: before, running, unconfirmed, confirmedAt, dispatches, baseline, attempts } = draft.state;
   const altered = before && alteredRules(before, brief);
-  const suspect = running?.role === 'executor';
+  const suspect = running?.role === 'executor' && brief.text !== before?.text;
   const needsConfirming = suspect && altered && confirmedAt < brief.mtimeMs;
   draft.record({ type: 'brief', brief, unconfirmed: needsConfirming ? altered : unconfirmed });
   for (const warning of strayKeywords(brief.text)) draft.log('loopd', 'warning', warning);
@@ -43,8 +43,8 @@ function alteredRules(before: Brief, after: Brief): string | null {
     ...checks.map(({ command, final }) => `${final ? 'final-check' : 'check'} \`${command}\``),
     ...forbids.map((rule) => `forbid ${describeForbid(rule)}`),
   ];
-  const only = (verb: string, these: string[], others: string[]) =>
-    these.filter((rule) => !others.includes(rule)).map((rule) => `${verb} ${oneLine(rule, 80)}`);
+  const only = (verb: string, these: string[], others: Set<string>) =>
+    these.filter((rule) => !others.has(rule)).map((rule) => `${verb} ${oneLine(rule, 80)}`);
   const [old, fresh] = [rules(before), rules(after)];
-  return oneLine([...only('drops', old, fresh), ...only('adds', fresh, old)].join(', '), 250) || null;
+  return oneLine([...only('drops', old, new Set(fresh)), ...only('adds', fresh, new Set(old))].join(', '), 250) || null;
 }

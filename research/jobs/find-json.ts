@@ -1,8 +1,11 @@
 import { jsonrepair } from 'jsonrepair';
+import { finishesWithin } from '../../protocol/time-limit.ts';
 
 const OPENING = /\[\s*\{|\{\s*(?:\/\/[^\n]{0,200}\n\s*)?["'“]?\w{1,40}["'”]?\s*:/g;
 const MAX_DEPTH = 30;
 const TOO_DEEP = -1;
+/** jsonrepair takes more than linear time on some broken text. */
+const TIME_LIMIT_MS = 3000;
 
 /** The last JSON value in a model's answer that `wanted` accepts: fenced or bare, amid prose, a little broken. */
 export function lastJson(text: string, wanted: (value: unknown) => boolean): unknown {
@@ -10,13 +13,15 @@ export function lastJson(text: string, wanted: (value: unknown) => boolean): unk
   let next = 0;
   // Each opening is read to its end, so a text that is all openings needs a bound.
   let allowance = 20 * text.length;
-  for (const { index } of text.matchAll(OPENING)) {
-    if (index < next) continue;
-    const { end, value } = readAt(text, index);
-    if (wanted(value)) [found, next] = [value, end];
-    allowance -= end - index;
-    if (allowance < 0) break;
-  }
+  finishesWithin(TIME_LIMIT_MS, () => {
+    for (const { index } of text.matchAll(OPENING)) {
+      if (index < next) continue;
+      const { end, value } = readAt(text, index);
+      if (wanted(value)) [found, next] = [value, end];
+      allowance -= end - index;
+      if (allowance < 0) break;
+    }
+  });
   return found;
 }
 

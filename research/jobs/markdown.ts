@@ -3,7 +3,7 @@ import { oneLine } from '../../protocol/text.ts';
 /** One line of Markdown that shows the text as it is: no link, image, tag, heading or table cell comes of it. */
 export function plain(text: string, max = 2000): string {
   return oneLine(text, max)
-    .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+=-]|(?<=^\d+)[.)](?= |$)/gu, '\\$&')
+    .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+=-]|(?<=^\d{1,9})[.)](?= |$)/gu, '\\$&')
     .replace(/&(?=#?\w+;)/g, '&amp;')
     .replaceAll('<', '&lt;')
     .replaceAll('>', '&gt;');

@@ -81,7 +81,7 @@ export function frameworkOf({ name, frameworks }: Orchestrator, wanted: string):
 
 function loadFramework(slug: string, path: string): Framework {
   const wayOut = 'Open it with "title:" and "answers:" between two lines of ---, and put the method below.';
-  const [, head, method] = /^\s*---\s*\n([\s\S]*?)\n---\s*\n([\s\S]*\S)/.exec(read(path)) ?? [];
+  const [, head, method] = /^\s*---[^\S\n]*\n(.*?)\n---[^\S\n]*\n(?:\s*\n)?(.+)/s.exec(read(path).trimEnd()) ?? [];
   if (!head || !method) throw new LoopdError(`${path} is no method file. ${wayOut}`);
   return { ...parseYaml(head, methodHead, path, wayOut), slug, method };
 }

@@ -14,7 +14,7 @@ const contextSchema = z.object({
 export type Context = z.output<typeof contextSchema>;
 
 const FOOTER = /^<!-- loopd (\{.*\}) -->$/gm;
-const NOTE_HEADING = /^(#{1,6})[ \t]+\**revision notes?\b.*$/im;
+const NOTE_HEADING = /^(#{1,6})[ \t]+\**revision notes?\b/i;
 
 export function withContext(markdown: string, context: Context): string {
   const json = JSON.stringify({ format: FORMAT, ...context }).replaceAll('>', '\\u003e');
@@ -41,16 +41,20 @@ export function contextIn(markdown: string, path: string): Context {
 
 /** Separates the findings from their revision note, which holds the rejected claims and enters no later prompt. */
 export function splitNote(markdown: string): { body: string; note: string } {
-  const text = withoutContext(markdown);
-  const heading = NOTE_HEADING.exec(text);
-  if (!heading) return { body: text, note: '' };
-  const rest = text.slice(heading.index + heading[0].length);
-  const end = rest.search(new RegExp(`^#{1,${Math.max(2, heading[1]?.length ?? 2)}}[ \\t]`, 'm'));
-  const after = splitNote(end === -1 ? '' : rest.slice(end));
-  return {
-    body: `${text.slice(0, heading.index)}${after.body}`.trim(),
-    note: `${(end === -1 ? rest : rest.slice(0, end)).trim()}\n\n${after.note}`.trim(),
-  };
+  const body: string[] = [];
+  const notes: string[][] = [];
+  /** Inside a note: the deepest level of heading that ends it. */
+  let endsAt = 0;
+  for (const line of withoutContext(markdown).split('\n')) {
+    if ((/^(#{1,6})[ \t]/.exec(line)?.[1]?.length ?? 7) <= endsAt) endsAt = 0;
+    const level = endsAt ? undefined : NOTE_HEADING.exec(line)?.[1]?.length;
+    if (level) {
+      endsAt = Math.max(2, level);
+      notes.push([]);
+    } else (endsAt ? notes.at(-1) : body)?.push(line);
+  }
+  const note = notes.flatMap((lines) => lines.join('\n').trim() || []).join('\n\n');
+  return { body: body.join('\n').trim(), note };
 }
 
 export function withNote(body: string, note: string): string {

@@ -25,7 +25,7 @@ export const PRODUCT_SLUG = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,59}$/u;
 
 /** The slug in `research/<slug>`. Plain `research` is flat mode. */
 export function slugOfPath(path: string | undefined): string | undefined {
-  const [top, slug, ...rest] = (path ?? 'research').replace(/^\.\/|\/+$/g, '').split('/');
+  const [top, slug, ...rest] = (path ?? 'research').replace(/^\.\/|(?<!\/)\/+$/g, '').split('/');
   if (top === 'research' && rest.length === 0 && (slug === undefined || PRODUCT_SLUG.test(slug))) return slug;
   throw new LoopdError(
     `"${oneLine(path ?? '', 80)}" is no product path. Write research/<slug>, such as research/team-plan, ` +

@@ -1,3 +1,5 @@
+import { unindent } from '../../protocol/fences.ts';
+
 const EDGE = /^ *(```|~~~|LOOPD_ANSWER\s*$|loopd .*<<'LOOPD_ANSWER')/;
 
 /** Takes off what a chat, a mail or an editor does to YAML. `key` is one that only its top level has. */
@@ -19,6 +21,5 @@ export function unwrapYaml(pasted: string, key: string): string {
   const block = lines.slice(start, end === -1 ? undefined : end);
   // A second block stays in, so that the reader refuses the whole and does not pick one.
   const rest = end !== -1 && anchorOf(lines.slice(end)) !== -1 ? lines.slice(end) : [];
-  const margin = new RegExp(`^ {0,${indent}}`);
-  return [...block, ...rest].map((line) => line.replace(margin, '')).join('\n');
+  return [...block, ...rest].map((line) => unindent(line, indent)).join('\n');
 }

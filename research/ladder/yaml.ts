@@ -1,14 +1,20 @@
-import { parseDocument, stringify } from 'yaml';
+import { type Document, parseDocument, stringify } from 'yaml';
 import { z } from 'zod';
 import { LoopdError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
+import { finishesWithin } from '../../protocol/time-limit.ts';
 
 export const FORMAT = 1;
 
 /** Parses YAML from outside. Every scalar stays a string, so that `no` or `1.10` in an answer is what was typed. */
 export function parseYaml<T>(text: string, schema: z.ZodType<T>, name: string, wayOut: string): T {
   const refuse = (cause: string) => new LoopdError(`${name} cannot be read: ${cause}. ${wayOut}`);
-  const document = parseDocument(text, { schema: 'failsafe', logLevel: 'silent' });
+  let document: Document | undefined;
+  // The parser compares each key with every other.
+  finishesWithin(3000, () => {
+    document = parseDocument(text, { schema: 'failsafe', logLevel: 'silent' });
+  });
+  if (!document) throw refuse('it is too large');
   const [error] = document.errors;
   if (error) throw refuse(oneLine(error.message.split('\n')[0] ?? '').replace(/:$/, ''));
   let value: unknown;

@@ -1,5 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import picomatch from 'picomatch';
+import { LoopdError } from '../../protocol/errors.ts';
+import { finishesWithin } from '../../protocol/time-limit.ts';
 import { orchestratorNames } from '../ladder/catalog.ts';
 import { SourceNames } from './frontier/source-names.ts';
 import { listProjectFiles, readProjectFile, type Unread } from './project-files.ts';
@@ -24,7 +26,7 @@ const PROSE = /\.(md|mdx|markdown|txt|text|rst|adoc)$/i;
 const NOT_CLAIMS =
   /(^|\/)((licen[sc]e(-mit|-apache)?|copying|notice|third.?party.?notices)\.\w+|(requirements(-\w+)?|robots|CMakeLists)\.txt)$/i;
 // Rendered documentation repeats a stale name without being code that has it.
-const RENDERED = /\.([1-9]|map)$|(^|\/)(docs?|_?site)\/.*\.html$/;
+const RENDERED = /\.([1-9]|map)$|^(?=.*\.html$)(.*\/)?(docs?|_?site)\//;
 
 // What research jobs write among the project's files. A report that quotes a claim must not become its proof.
 const WRITTEN_BY_LOOPD = [
@@ -38,7 +40,7 @@ const WRITTEN_BY_LOOPD = [
 export function readCorpus(project: string, patterns: readonly string[], isOwn: (file: string) => boolean): Corpus {
   const { kept, ignored } = listProjectFiles(project);
   const inCorpus = patterns.length
-    ? matcher(project, patterns)
+    ? matchedAmong([...kept, ...ignored], project, patterns)
     : (file: string) => PROSE.test(file) && !NOT_CLAIMS.test(file);
   const skipped = { binary: 0, huge: 0, unreadable: 0, ignored: ignored.filter(inCorpus).length, own: 0 };
   const corpus: Corpus = { documents: [], skipped, source: new SourceNames(project, kept), witnesses: [] };
@@ -64,10 +66,20 @@ function isFromLoopd(file: string, orchestrators: readonly string[]): boolean {
   return WRITTEN_BY_LOOPD.some((pattern) => pattern.test(file));
 }
 
+/** Stars and braces can be put so that matching takes exponential time. */
+function matchedAmong(files: string[], project: string, patterns: readonly string[]): (file: string) => boolean {
+  let matched = new Set<string>();
+  const finished = finishesWithin(3000 + Math.ceil(files.length / 10), () => {
+    matched = new Set(files.filter(matcher(project, patterns)));
+  });
+  if (!finished) throw new LoopdError('The globs take too long to match. Use fewer stars and braces in them.');
+  return (file) => matched.has(file);
+}
+
 /** A folder stands for the prose in it, and a pattern that opens with `!` leaves files out. */
 function matcher(project: string, patterns: readonly string[]): (file: string) => boolean {
   const compile = (pattern: string) => {
-    const glob = (isAbsolute(pattern) ? relative(project, pattern) : pattern).replace(/^\.\/|\/+$/g, '') || '.';
+    const glob = (isAbsolute(pattern) ? relative(project, pattern) : pattern).replace(/^\.\/|(?<!\/)\/+$/g, '') || '.';
     const matches = picomatch(glob, { dot: true });
     return (file: string) => matches(file) || (PROSE.test(file) && (glob === '.' || file.startsWith(`${glob}/`)));
   };

@@ -25,7 +25,7 @@ const replySchema = z.object({
 /** An encoder that asks an OpenAI-compatible endpoint. */
 export function endpointEncoder({ url, model, api_key_env, signal, timeoutMs = 60_000 }: EndpointOptions): Encoder {
   const address = new URL(url);
-  address.pathname = address.pathname.replace(/(\/embeddings)?\/*$/, '/embeddings');
+  address.pathname = address.pathname.replace(/(?<!\/)\/+$/, '').replace(/(\/embeddings)?$/, '/embeddings');
   const key = api_key_env ? process.env[api_key_env]?.trim() : undefined;
   const failure = (problem: string) =>
     new LoopdError(

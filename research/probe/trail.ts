@@ -52,7 +52,8 @@ export function extendedTrail(path: string, lessons: readonly Lesson[], warn: (m
 
 export function writeTrail(path: string, text: string, project: string | undefined): void {
   // Gives .loopd/ its .gitignore if no job has yet.
-  if (project && path.startsWith(join(project, '.loopd/'))) makeFolder(project, path.replace(/[^/]*$/, ''));
+  if (project && path.startsWith(join(project, '.loopd/')))
+    makeFolder(project, path.slice(0, path.lastIndexOf('/') + 1));
   writeAtomic(path, text);
 }
 

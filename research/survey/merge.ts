@@ -55,7 +55,7 @@ function normaliseUrl(address: string): string {
   if (!/^https?:/i.test(absolute) || !URL.canParse(absolute)) return address;
   const url = new URL(absolute);
   const host = url.host.replace(/^(www|m|old|dx|export)\.(?=.*\.)/, '');
-  let path = url.pathname.replace(/\/index\.html?$/, '').replace(/\/+$/, '');
+  let path = url.pathname.replace(/\/index\.html?$/, '').replace(/(?<!\/)\/+$/, '');
   if (host === 'arxiv.org') path = path.replace(/^\/(?:abs|pdf|html)\/(.+?)(?:v\d+)?(?:\.pdf)?$/, '/abs/$1');
   if (host === 'github.com' || host === 'doi.org') path = path.toLowerCase().replace(/\.git$/, '');
   const query = new URLSearchParams([...url.searchParams].filter(([key]) => !TRACKING.test(key)));
@@ -78,7 +78,7 @@ const STOCK_TITLE = /^(getting started|quick start|api reference|release note|us
 function titleWords({ title }: Finding): string[] {
   const bare = title
     .replace(/^(?:(?:show|ask|tell) hn:|github -|\[[\d.v]+\])\s*/i, '')
-    .replace(/\s*(?:\[(?:pdf|video)\]|\((?:19|20)\d\d\))$/i, '')
+    .replace(/(?<!\s)\s*(?:\[(?:pdf|video)\]|\((?:19|20)\d\d\))$/i, '')
     .replace(/ [|–—-] (?:hacker news|github|arxiv|reddit|stack overflow|wikipedia|medium|lobsters)$/i, '');
   // An article at the end is a label, as in "Plan A".
   const words = wordsOf(bare).filter((word, index, all) => index === all.length - 1 || !/^(a|an|the)$/.test(word));

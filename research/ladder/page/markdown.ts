@@ -19,8 +19,10 @@ type Token = ReturnType<typeof markdown.parse>[number];
 export function sectionsOf(text: string, earlier?: string): { sections: Section[]; removed: string[] } {
   const before = earlier === undefined ? undefined : split(earlier);
   const parts = split(text);
+  const earlierParts = new Map(before?.toReversed().map((part) => [part.title, part]));
+  const titles = new Set(parts.map(({ title }) => title));
   const sections = parts.map(({ title, heading, tokens }): Section => {
-    const old = before?.find((part) => part.title === title);
+    const old = earlierParts.get(title);
     const was = piecesOf(old?.tokens ?? []).map(({ key }) => key);
     const same = !before || (old && JSON.stringify(was) === JSON.stringify(piecesOf(tokens).map(({ key }) => key)));
     return {
@@ -30,9 +32,7 @@ export function sectionsOf(text: string, earlier?: string): { sections: Section[
       change: same ? undefined : old ? 'revised' : 'new',
     };
   });
-  const removed = (before ?? [])
-    .map(({ title }) => title)
-    .filter((title) => !parts.some((part) => part.title === title));
+  const removed = (before ?? []).map(({ title }) => title).filter((title) => !titles.has(title));
   return { sections, removed };
 }
 
@@ -47,6 +47,7 @@ export function inline(text: string): Html {
 function split(text: string): { title: string; heading?: Token; tokens: Token[] }[] {
   const tokens = markdown.parse(text, {});
   const parts: ReturnType<typeof split> = [{ title: 'Overview', tokens: [] }];
+  const counts = new Map<string, number>();
   for (let index = 0; index < tokens.length; index++) {
     const token = tokens[index] as Token;
     // The document's own title stays with its opening words.
@@ -58,7 +59,8 @@ function split(text: string): { title: string; heading?: Token; tokens: Token[] 
     }
     const heading = tokens[index + 1] as Token;
     const name = heading.content.trim() || 'Untitled';
-    const repeats = parts.filter((part) => part.heading?.content === heading.content).length;
+    const repeats = counts.get(heading.content) ?? 0;
+    counts.set(heading.content, repeats + 1);
     parts.push({ title: repeats ? `${name} (${repeats + 1})` : name, heading, tokens: [] });
     index += 2;
   }
@@ -85,14 +87,15 @@ function markedUp(tokens: Token[], was: string[]): Map<Token, string> {
     { maxEditLength: 2000 },
   );
   const isNew = changes?.flatMap(({ added, removed, value }) => (removed ? [] : value.map(() => added)));
-  const markup = new Map<Token, string>();
+  const markup = new Map<Token, string[]>();
   for (const [index, { token, text, key }] of pieces.entries()) {
     if (!text) continue;
     const plain = token.type === 'text' ? markdown.utils.escapeHtml(text) : renderAlone(token);
     const marked = key && (isNew?.[index] ?? true) ? `<ins>${plain}</ins>` : plain;
-    markup.set(token, ((markup.get(token) ?? '') + marked).replace('</ins><ins>', ''));
+    if (!markup.has(token)) markup.set(token, []);
+    markup.get(token)?.push(marked);
   }
-  return markup;
+  return new Map([...markup].map(([token, parts]) => [token, parts.join('').replaceAll('</ins><ins>', '')]));
 }
 
 function render(tokens: Token[], markup?: Map<Token, string>): Html {

@@ -33,7 +33,8 @@ interface Wake<T> {
 
 const SOURCE_CHARS = 40_000;
 const BLOCK_KEYS = ['assumptions', 'questions', 'recommended', 'mode', 'ticked'];
-const JSON_TEXT = /^ *```(?:jsonc?|json5)?\s*\{[\s\S]*?\n *```|^\{[\s\S]*\}[ \t]*$/gim;
+// The group takes the rest after a brace that never closes, so that no later brace starts the same search again.
+const JSON_TEXT = /^ *```(?:jsonc?|json5)?\s*\{[\s\S]*?^ *```|^\{(?:[\s\S]*\}[ \t]*$|([\s\S]*))/gim;
 const PHASES_DONE = 'phases-done';
 
 export async function wake<T>(phase: Phase, { step, template, values, block, earlierBlock }: Wake<T>) {
@@ -109,7 +110,9 @@ function read<T>(
   const isBlock = (value: unknown) =>
     typeof value === 'object' && Object.keys(value ?? {}).some((key) => BLOCK_KEYS.includes(key));
   const value = lastJson(text, isBlock);
-  const prose = splitNote(value ? text.replace(JSON_TEXT, '') : text);
+  const prose = splitNote(
+    value ? text.replace(JSON_TEXT, (all, unclosed) => (unclosed === undefined ? '' : all)) : text,
+  );
   if (value) {
     const { data, error } = block.safeParse(value);
     return { ...prose, data, problem: error && `In the JSON block, ${describeIssue(error)}` };

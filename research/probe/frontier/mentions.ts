@@ -8,7 +8,7 @@ export interface Mention {
 }
 
 const FLAG = /(?<![\w-])--[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*(?![\w<*-])/gi;
-const PATH = /^(?:\.{1,2}\/)*(?:[\w.-]+\/)*(?:[\w.-]*\w\.[a-z]{1,5}|[\w.-]+\/)$/i;
+const PATH = /^(?:[\w.-]+\/)*(?:[\w.-]*\w\.[a-z]{1,5}|[\w.-]+\/)$/i;
 const EXTENSION =
   /\.([cm]?[jt]sx?|json|ya?ml|toml|md|txt|rst|py|rb|go|rs|java|kt|sh|sql|css|html|ini|cfg|conf|[ch](pp)?)$/;
 const SYMBOL = /^(?:[\w$]+\.)*([A-Za-z_][\w-]*)(\(.*\))?$/;

@@ -43,8 +43,8 @@ export class SourceNames {
     }
     for (const [, name = ''] of text.matchAll(/['"`/]([\w.-]{1,60}\.[a-z]{1,5})(?=['"`])/g)) this.#fileNames.add(name);
     if (/^(package\.json|pyproject\.toml|Cargo\.toml)$/.test(file)) {
-      const name = /^\s*\{?\s*"?name"?\s*[:=]\s*"(?:@[^/"]+\/)?([^"]+)"/m.exec(text)?.[1];
-      const bins = /"bin"\s*:\s*\{([^}]*)/.exec(text)?.[1]?.match(/[\w-]+(?="\s*:)/g) ?? [];
+      const name = /^[ \t]*(?:\{[ \t]*)?"?name"?\s*[:=]\s*"(?:@[^/"]+\/)?([^"]+)"/m.exec(text)?.[1];
+      const bins = /"bin"\s*:\s*\{([^}]*)/.exec(text)?.[1]?.match(/(?<![\w-])[\w-]+(?="\s*:)/g) ?? [];
       for (const program of [name, ...bins]) if (program) this.#programs.add(program);
     }
   }

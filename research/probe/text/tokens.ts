@@ -45,7 +45,7 @@ function wordParts(name: string): string[] {
 /** Drops link targets, addresses, and HTML and template tags. */
 export function withoutMarkup(text: string): string {
   return text.replace(
-    /\{%[^%]*%\}|\]\([^()\s]*(?:\([^()\s]*\))?\)|https?:\/\/[^\s`)>]+|<\/?[a-z]+(?: [^<>]*=[^<>]*)?>(?!\S*`)/g,
+    /\{%[^%]*%\}|\]\([^()\s]*(?:\([^()\s]*\))?\)|https?:\/\/[^\s`)>]+|<\/?[a-z]+(?: [^<>=]*=[^<>]*)?>(?![^\s`]{0,200}`)/g,
     ' ',
   );
 }
@@ -122,7 +122,7 @@ function stem(word: string): string {
   return word
     .replace(/ie[sd]$/, 'y')
     .replace(/([^su])s$/, '$1')
-    .replace(/^(.*[aeiouy].*?)(?:ing|(?<!e)ed)$/, '$1')
+    .replace(/^([^aeiouy]*[aeiouy].*?)(?:ing|(?<!e)ed)$/, '$1')
     .replace(/e$/, '')
     .replace(/([b-df-hj-np-rt])\1$/, '$1');
 }

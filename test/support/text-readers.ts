@@ -1,0 +1,175 @@
+import { classify } from '../../agents/events/failures.ts';
+import { readResetTime } from '../../agents/events/reset-time.ts';
+import { briefForPrompt, fillBrief, sameGoal } from '../../protocol/brief/edit.ts';
+import { parseBrief } from '../../protocol/brief/parse.ts';
+import { strayKeywords } from '../../protocol/brief/strays.ts';
+import { parseControl, parseTyped } from '../../protocol/control.ts';
+import { parseDuration } from '../../protocol/duration.ts';
+import { reachOf } from '../../protocol/evidence/check-reach.ts';
+import { matchClaims } from '../../protocol/evidence/claims.ts';
+import { falsePassClaim } from '../../protocol/evidence/pass-claim.ts';
+import { weakenedTests } from '../../protocol/evidence/weakened-tests.ts';
+import { parseArchitectAnswer } from '../../protocol/message/architect.ts';
+import { parseReply, replyGist } from '../../protocol/message/executor.ts';
+import { printable } from '../../protocol/text.ts';
+import { readAdvice } from '../../research/ask/answer.ts';
+import { paragraphs } from '../../research/jobs/markdown.ts';
+import { contextIn, splitNote } from '../../research/ladder/documents.ts';
+import { sectionsOf } from '../../research/ladder/page/markdown.ts';
+import { unwrapYaml } from '../../research/ladder/pasted.ts';
+import { checkEvidence } from '../../research/probe/evidence.ts';
+import { mentionsIn } from '../../research/probe/frontier/mentions.ts';
+import { SourceNames } from '../../research/probe/frontier/source-names.ts';
+import { splitPassages } from '../../research/probe/text/passages.ts';
+import { readEnvelope } from '../../research/survey/envelope.ts';
+
+const MARKDOWN = [
+  '`',
+  '``',
+  '```\n',
+  '~~~\n',
+  '```sh\n',
+  '*',
+  '_',
+  '#',
+  '## a\n',
+  '- ',
+  '> ',
+  '[',
+  '](',
+  '(',
+  '<',
+  '|',
+];
+const brief = (criteria, rules) =>
+  `## Goal\nG\n## Success criteria\n- ${criteria}\n## Output content rules\n- ${rules}`;
+const change = (text) => ({ path: 'a_test.go', status: 'modified', patch: `\n@@ x\n${text.replace(/^/gm, '+')}` });
+
+/** Each entry point for an agent's or a user's text, with the pieces that its grammar gives a meaning to. */
+export const READERS = {
+  'an answer': {
+    pieces: [
+      ...MARKDOWN,
+      'Decision',
+      'DECISION 1:',
+      'STATUS: COMPLETE\n',
+      '[seq:2]\n',
+      '[seq:1]\n',
+      'ACK',
+      'CLOSE Q1',
+      'Outlook\n',
+      'RESEARCH: a\n',
+      'OPEN Q1: a\n',
+    ],
+    read: (text) =>
+      [text, `${text}\n\`\`\`\nSTATUS: COMPLETE\n\`\`\``, `[seq:2]\nSTOP-REVIEW: a\nDECISION 1: ${text}`].map(
+        (answer) => parseArchitectAnswer(answer, 2),
+      ),
+  },
+  'a reply': {
+    pieces: [
+      ...MARKDOWN,
+      'FILES:\n',
+      'a/b.js',
+      ', ',
+      '->',
+      '{',
+      '{a,a}',
+      'tests pass',
+      '. ',
+      '"',
+      '\x1b',
+      ';#',
+      'unchanged',
+    ],
+    read: (text) => [
+      parseReply(`STATUS: COMPLETE\n${text}`, 1),
+      replyGist(text),
+      printable(text),
+      matchClaims(`FILES: ${text}`, [change('')], { roots: [], exists: () => false }),
+      falsePassClaim(text, [{ command: 'npm test', passed: false }]),
+    ],
+  },
+  'a brief': {
+    pieces: [...MARKDOWN, 'check:', 'check: `a` ', 'forbid: ', 'forbid: /[', '"', '/', '<!--', '-->', '---\n', '\\'],
+    read: (text) => [
+      parseBrief(brief(text, 'a')),
+      strayKeywords(brief('a', text)),
+      briefForPrompt(text, 'brief.md'),
+      sameGoal(fillBrief('', text, [text]), text),
+    ],
+  },
+  'a diff and the scripts of a check': {
+    pieces: [
+      'test',
+      '.Add(1)',
+      '.a',
+      '(',
+      ')',
+      '"',
+      '\\"',
+      '/',
+      'assert ',
+      'make a',
+      'a:',
+      'test: ',
+      '$(a)',
+      'a=',
+      '\t',
+      'npm run a*',
+      ';',
+      'cd a;',
+    ],
+    read: async (text) => [
+      weakenedTests([change(text.replace(/.{390}/g, '$&\ntest'))]),
+      await reachOf('make; ./a.sh', async (path) => (/(?:Makefile|a\.sh)$/.test(path) ? text : undefined)),
+    ],
+  },
+  'a command or a notice': {
+    pieces: ['!', '"', '.', 'resume', ':', '#', 'resets in ', '1.', 'ms', 'status '],
+    read: (text) => [
+      parseControl(text),
+      parseTyped(text),
+      parseDuration(text),
+      readResetTime(text, 0),
+      classify(text, 429),
+    ],
+  },
+  "a researcher's answer": {
+    pieces: [
+      ...MARKDOWN,
+      '{',
+      '{a:',
+      '}',
+      '[{',
+      '"',
+      "'",
+      ',',
+      '//',
+      'http://a',
+      '## Revision note\n',
+      '<!-- loopd {',
+      'mode',
+    ],
+    read: (text) => [
+      readAdvice(text),
+      readEnvelope(text),
+      splitNote(text),
+      contextIn(text, 'a.md'),
+      paragraphs(text),
+      unwrapYaml(text, 'a'),
+    ],
+  },
+  'a ladder page': {
+    pieces: [...MARKDOWN, 'A b. ', 'http://a', '@', '&', '\\', '|-\n', '[a]: b\n'],
+    read: (text) => sectionsOf(text, 'Earlier.'),
+  },
+  "a project's documents": {
+    pieces: [...MARKDOWN, '<!--', '<a>', '<a id=', '{%', 'default ', '--a', './', '"name"', 'ing', '. '],
+    read: (text) => [
+      splitPassages('a.md', text).flatMap(mentionsIn),
+      new SourceNames('.', []).addCode('package.json', text),
+      checkEvidence([text], 'Why?', [{ file: 'a.md', text }]),
+    ],
+  },
+};
