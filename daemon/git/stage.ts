@@ -8,7 +8,7 @@ import { copyIgnoreRules, type Shadow } from './shadow.ts';
 
 /** What `git add` may complain of without spoiling the checkpoint: a file that nobody could read or store. */
 const TOLERATED =
-  /"\): Permission denied|does not have a commit checked out|unable to (index file|add) '|[Ii]nvalid path|can only add regular files|unsupported file type/;
+  /^\w+: open\(".*"\): Permission denied|does not have a commit checked out|unable to (index file|add) '|[Ii]nvalid path|can only add regular files|unsupported file type/;
 
 /**
  * Returns a function that brings the shadow's index up to date, and says whether that changed it. The index then holds

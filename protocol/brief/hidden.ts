@@ -9,7 +9,7 @@ const AT_HOME = new Map<Title | undefined, RegExp>([
 ]);
 
 /** The first keyword of a line that has a command or a rule after it, or may have one on the next line. */
-export function keywordIn(text: string, pattern: RegExp): string | undefined {
+function keywordIn(text: string, pattern: RegExp): string | undefined {
   const value = pattern === CHECK ? /^\s*(?:$|`)/ : /^\s*(?:$|["“„'‘/`])/;
   for (const { 0: whole, 1: word = '', index } of text.matchAll(pattern)) {
     if (/^(?:final.?)?check$|forbid$/i.test(word) && value.test(text.slice(index + whole.length))) return word;
@@ -17,13 +17,36 @@ export function keywordIn(text: string, pattern: RegExp): string | undefined {
   return undefined;
 }
 
+/** The same for a line of the brief, where a keyword that ends it is one only if code follows. */
+export function keywordAt(
+  lines: readonly BriefLine[],
+  { index, text }: BriefLine,
+  pattern: RegExp,
+): string | undefined {
+  const next = lines.slice(index + 1, index + 3).find((line) => line.text.trim())?.text ?? '';
+  return keywordIn(`${text} ${/^\s*(?:`|~~~)/.test(next) ? '`' : '.'}`, pattern);
+}
+
 /** Names the keywords that a heading, a code block or a comment hides. One that is left open takes the lines after it. */
 export function hiddenKeywords(lines: readonly BriefLine[], notes: Notes): void {
+  /** A line that may not be meant as a heading, and the keyword of the section that it ended. */
+  let cut: { line: number; pattern: RegExp } | undefined;
+  let isFenceOpen = false;
   for (const line of lines) {
     const pattern = AT_HOME.get(line.section);
-    const word = line.kind === 'heading' && pattern && keywordIn(line.text, pattern);
-    if (word && !line.text.trimEnd().endsWith(':')) {
-      notes.problems.push(`line ${line.index + 1}: this "${word}:" is in a heading. Move it to a bullet`);
+    const ended = line.section === undefined && AT_HOME.get(lines[line.index - 1]?.section);
+    if (line.section !== undefined || (line.text.startsWith('#') && !isFenceOpen)) cut = undefined;
+    if (ended && (isFenceOpen || !line.text.trimStart().startsWith('#')))
+      cut = { line: line.index + 1, pattern: ended };
+    isFenceOpen ||= line.kind === 'text' && fenceOf(line.text) !== undefined;
+    const inHeading = line.kind === 'heading' && pattern && keywordAt(lines, line, pattern);
+    const cutOff = line.kind !== 'code' && cut && keywordAt(lines, line, cut.pattern);
+    if (inHeading)
+      notes.problems.push(`line ${line.index + 1}: this "${inHeading}:" is in a heading. Move it to a bullet`);
+    if (cutOff) {
+      notes.problems.push(
+        `line ${line.index + 1}: this "${cutOff}:" is outside its section, as line ${cut?.line} reads as a heading. Remove the rule under that line, or close the fence before it`,
+      );
     }
     if (line.opens?.what === 'code') inCodeBlock(line, line.opens.lines, notes);
     if (line.opens?.what === 'comment') inComment(line, line.opens.lines, notes);

@@ -1,4 +1,4 @@
-import { keywordIn } from './hidden.ts';
+import { keywordAt } from './hidden.ts';
 import { CHECK, FORBID } from './keywords.ts';
 import { readBrief } from './parse.ts';
 import { briefLines } from './sections.ts';
@@ -13,13 +13,11 @@ const KEYWORDS = [
 /** Names what looks like a check or a rule and has no effect, as under a misspelt heading. */
 export function strayKeywords(brief: string): string[] {
   const lines = briefLines(brief);
-  const misplaced = lines.flatMap(({ index, text, section, kind }) => {
+  const misplaced = lines.flatMap((line) => {
+    const { index, section, kind } = line;
     if (kind === 'code' || section === 'Decisions log') return [];
-    const next = lines.slice(index + 1, index + 3).find((line) => line.text.trim())?.text ?? '';
-    // A keyword that ends its line is one only if code follows.
-    const withValue = `${text} ${/^\s*(?:`|~~~)/.test(next) ? '`' : '.'}`;
     return KEYWORDS.flatMap(({ pattern, home }) => {
-      const word = section !== home && keywordIn(withValue, pattern);
+      const word = section !== home && keywordAt(lines, line, pattern);
       return word ? [{ line: index + 1, word, why: `it is not under the heading "${home}"` }] : [];
     });
   });

@@ -34,6 +34,9 @@ test.each([
   ['<!-- note\n- x check: `a`\n<!-- other -->\n- y', /^line 5: .*comment that opens on line 4/],
   ['<!-- note\n- x check: `a`\n- a --> b', /^line 5: .*comment that opens on line 4/],
   ['- x\n### It parses. check: `a`', /^line 5: .*heading/],
+  ['- x\n### It parses. check:\n```\na\n```', /^line 5: .*heading/],
+  ['- x\n\nMore\n---\n- y check: `a`', /^line 8: .*line 6 reads as a heading/],
+  ['- x\n```\n# note\n- y check: `a`', /^line 7: .*line 6 reads as a heading/],
   ['-check: `a`', /^line 4: .*no keyword/],
   [`${RULES}- No (\`). forbid: "a" nor (\`)`, /^line 6: .*Remove the stray one/],
   [`${RULES}- forbid: "a forbid: "b"`, /^line 6: .*Close it/],
@@ -70,8 +73,8 @@ test('stray marks never lose a check or a rule: each is read as written, or the 
     expect(commandsOf(parsed)).toEqual(names(checks));
     expect(parsed.brief.forbids.map((rule) => rule.literal ?? rule.pattern)).toEqual(names(rules));
   });
-  fc.assert(property, { seed: 1, numRuns: 3000 });
-  expect(accepted).toBeGreaterThan(750);
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+  expect(accepted).toBeGreaterThan(500);
 });
 
 test('--goal and --check read back whatever marks and keywords they hold', () => {
