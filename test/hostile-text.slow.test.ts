@@ -5,6 +5,7 @@ import { matchClaims } from '../protocol/evidence/claims.ts';
 import { printable } from '../protocol/text.ts';
 import { lastJson } from '../research/jobs/find-json.ts';
 import { readCorpus } from '../research/probe/corpus.ts';
+import { splitPassages } from '../research/probe/text/passages.ts';
 import { scratch, writeFiles } from './support/scratch.ts';
 import { READERS } from './support/text-readers.ts';
 
@@ -43,6 +44,11 @@ test('a glob that takes exponential time matches nothing in a reply, and is refu
   const project = scratch();
   writeFiles(project, { [path]: 'Text.' });
   expect(() => readCorpus(project, [glob], () => false)).toThrow(/fewer stars and braces/);
+});
+
+test('Markdown that takes too long to parse is read as code, on the same lines', () => {
+  const passages = splitPassages('a.md', '> # a\nb\n'.repeat(120_000));
+  expect([passages.length, passages[1]]).toMatchObject([20_000, { kind: 'code', line: 13 }]);
 });
 
 test('JSON is kept although what follows it takes too long to repair', () => {

@@ -26,6 +26,8 @@ const FOLDER_OPTION = /^(?:-C|--prefix|--cwd|--dir|--directory|-w|--workspace)$/
 const MOST_PARTS = 200;
 /** Each may be a look into a large file, so their number needs a bound too. */
 const MOST_COMMANDS = 5000;
+/** Many targets can share one long recipe. */
+const MOST_RECIPE_CHARS = 2_000_000;
 
 /** Follows a check's command through package scripts, make targets and shell scripts. */
 export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
@@ -35,6 +37,7 @@ export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
   const asked = new Set<string>();
   const isNew = (...question: string[]) => asked.size < asked.add(question.join('\0')).size;
   let commands = 0;
+  let recipeChars = 0;
   const visit = async (part: Reached, next: string | undefined, folder: string) => {
     const key = `${part.path}\0${part.name ?? ''}`;
     if (reach.parts.has(key) || reach.parts.size >= MOST_PARTS) return;
@@ -96,9 +99,10 @@ export async function reachOf(command: string, read: ReadFile): Promise<Reach> {
       if (!makefile) continue;
       const queue = new Set(names.length ? names : makefile.defaults.slice(0, MOST_PARTS));
       for (const name of queue) {
-        if (reach.parts.size >= MOST_PARTS) return;
+        if (reach.parts.size >= MOST_PARTS || recipeChars > MOST_RECIPE_CHARS) return;
         const target = !reach.parts.has(`${path}\0${name}`) && makefile.target(name);
         if (!target) continue;
+        recipeChars += target.recipe.length + target.needs.join().length;
         // The rules that build the program are the work itself.
         const ruleNames = target.needs.filter((need) => /test|check|lint|verify/.test(need) && !need.includes('.'));
         for (const need of ruleNames) queue.add(need);

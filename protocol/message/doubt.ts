@@ -14,6 +14,7 @@ const DENIES =
   /\bnot yet\b|\b(?:not|isn['’]t) (?:complete|done|finished|true)\b|\bI (?:reject|disagree|do not accept|cannot accept)\b|\b(?:that|this|it|claim|which) is (?:wrong|false|premature)\b/i;
 const REVIEWED =
   /(?:^|[-–—:(] ?)(?:done|met|verified|confirmed|accept(?:ed)?|completed?|implemented|satisfied|holds|ok|pass(?:es|ed))(?:$|[.,;)]| [-–—(]| (?:as|in|by|and)\b)|[✅✓✔]/iu;
+const NOTHING_TO_REPORT = /^[\s*_-]{0,9}[a-z]{1,12}[*_]{0,2}:[\s*_]{1,9}(?:none|nothing)\.?$/i;
 
 /** Why the COMPLETE in `block` may not be what the architect means, in words for the architect. */
 export function doubtAboutCompletion(lines: readonly string[], block: Block, seq: number): string | undefined {
@@ -76,14 +77,21 @@ function rivalLine(lines: readonly string[], block: Block, seq: number): string 
       otherBlock = lines.slice(start + 1, end + 1).join(' ');
   }
   const first = lines.findIndex((line) => line.trim());
+  const asksForReview = lines.some((line, index) => !quoted[index] && label.STOP_REVIEW.test(line));
   const opposes = (whole: string, index: number) => {
     const line = whole.replace(label.TAG, '');
+    if (NOTHING_TO_REPORT.test(line) && !label.isVerdict(line)) return false;
     if (label.ASKS_USER.test(line)) return true;
     if (quoted[index]) return false;
     if (label.UNFINISHED.test(line) || label.rejects(line)) return true;
     const order = label.ORDER.exec(line);
     if (!order) return false;
-    return index > block.start || !REVIEWED.test(line.slice(order[0].length).replaceAll('*', '').trim());
+    if (index > block.start) return true;
+    // An audit goes through the last step's decisions, often as "Decision 1: …".
+    return (
+      (line.includes('DECISION') || asksForReview) &&
+      !REVIEWED.test(line.slice(order[0].length).replaceAll('*', '').trim())
+    );
   };
   const inCode = codeMask(lines);
   const opensAnother = (line: string, index: number) => {

@@ -40,6 +40,7 @@ test.each([
   [/holds "ESCALATE: A or B\?"/, [fence('[seq:1]\nESCALATE: A or B?'), TAGGED]],
   [/holds "\*\*Escalate:/, [TAGGED, '**Escalate:** A or B?']],
   [/holds "DECISION 1: Mend/, ['Hm.', WORK, TAGGED]],
+  [/holds "Decision 1: Mend/, ['Hm.', WORK.replace('DECISION', 'Decision'), TAGGED]],
   [/holds "STATUS: BLOCKED"/, ['STATUS: COMPLETE', fence('STATUS: BLOCKED')]],
   [/holds "\[seq:2\] Mend it/, [DONE, 'No.', '[seq:2] Mend it first.']],
   [/holds "\[seq:2\] Mend it/, [fence('[seq:2]\nMend it first.'), TAGGED]],
@@ -73,6 +74,7 @@ const harmless = fc.constantFrom(
   `I had ordered:\n${fence(`[seq:1]\n${REJECTION}`)}`,
   '> STATUS: COMPLETE\n> ESCALATE: old?',
   '- **DECISION 1:** done, in a.js\n- DECISION 2 was carried out too',
+  'Decision 1 (parser): quotes are handled.\n- Blocked: nothing\n- **Escalation:** none',
   '```js\nconst DECISION = 1;\n```',
 );
 const around = fc.array(harmless, { maxLength: 3 });

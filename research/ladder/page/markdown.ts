@@ -1,5 +1,6 @@
 import { diffArrays } from 'diff';
 import MarkdownIt from 'markdown-it';
+import { parseMarkdown, type Token } from '../../jobs/parse-markdown.ts';
 import { Html } from './html.ts';
 
 export interface Section {
@@ -13,7 +14,6 @@ export interface Section {
 // Raw HTML is off, and so are images: a page loads nothing, so opening it tells nobody.
 const markdown = new MarkdownIt({ html: false, linkify: true }).disable('image');
 markdown.linkify.set({ fuzzyLink: false });
-type Token = ReturnType<typeof markdown.parse>[number];
 
 /** A document cut at its main headings. With `earlier`, the sentences and cells that differ from it are marked. */
 export function sectionsOf(text: string, earlier?: string): { sections: Section[]; removed: string[] } {
@@ -37,7 +37,7 @@ export function sectionsOf(text: string, earlier?: string): { sections: Section[
 }
 
 export function block(text: string): Html {
-  return render(markdown.parse(text, {}));
+  return render(parseMarkdown(markdown, text));
 }
 
 export function inline(text: string): Html {
@@ -45,7 +45,7 @@ export function inline(text: string): Html {
 }
 
 function split(text: string): { title: string; heading?: Token; tokens: Token[] }[] {
-  const tokens = markdown.parse(text, {});
+  const tokens = parseMarkdown(markdown, text);
   const parts: ReturnType<typeof split> = [{ title: 'Overview', tokens: [] }];
   const counts = new Map<string, number>();
   for (let index = 0; index < tokens.length; index++) {

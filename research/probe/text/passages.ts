@@ -1,5 +1,6 @@
 import MarkdownIt from 'markdown-it';
 import { head } from '../../../protocol/text.ts';
+import { parseMarkdown } from '../../jobs/parse-markdown.ts';
 
 export interface Location {
   file: string;
@@ -25,7 +26,7 @@ const CODE_LINES = 12;
 export function splitPassages(file: string, text: string): Passage[] {
   const passages: Passage[] = [];
   const parser = /\.(md|markdown)$/i.test(file) ? markdown : plainText;
-  const blocks = parser.parse(blankOutHidden(text), {});
+  const blocks = parseMarkdown(parser, blankOutHidden(text));
   let section = '';
   const itemTerms: (string | undefined)[] = [];
   let row: { line: number; cells: string[] } | undefined;
