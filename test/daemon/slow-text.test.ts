@@ -6,7 +6,7 @@ test('a long chain of calls in a test file, and a label before many spaces, hold
     git: true,
     files: { 'sum_test.go': 'package sum\n\nfunc TestOld(t *testing.T) {}\n' },
     architect: ({ seq, dispatch, complete }) =>
-      `Decision${' '.repeat(200_000)}x\n${seq === 1 ? dispatch() : complete()}`,
+      seq === 1 ? dispatch('work', `Decision${' '.repeat(200_000)}x`) : complete(),
     executor: ({ fs }) => {
       fs.writeFileSync('sum_test.go', `package sum\n\ntest.New()${'.Add(1)'.repeat(38)}.Run(t)\n`);
       fs.writeFileSync('done.txt', '');

@@ -62,9 +62,11 @@ export const READERS = {
       'OPEN Q1: a\n',
     ],
     read: (text) =>
-      [text, `${text}\n\`\`\`\nSTATUS: COMPLETE\n\`\`\``, `[seq:2]\nSTOP-REVIEW: a\nDECISION 1: ${text}`].map(
-        (answer) => parseArchitectAnswer(answer, 2),
-      ),
+      [
+        `[seq:2]\n${text}`,
+        `${text}\n\`\`\`\nSTATUS: COMPLETE\n\`\`\``,
+        `[seq:2]\nSTOP-REVIEW: a\nDECISION 1: ${text}`,
+      ].map((answer) => parseArchitectAnswer(answer, 2)),
   },
   'a reply': {
     pieces: [
