@@ -16,6 +16,7 @@ const EXEMPT = [
   ['protocol/evidence/edited-checks.ts', 'clude\\b.*(?:test|spec)', 'markedLines cuts a line at 500 characters'],
   ['protocol/evidence/test-syntax.ts', '\\bassert\\b.*(?: or True', 'readSide cuts a line at 400 characters'],
   ['protocol/evidence/test-syntax.ts', '(?:\\\\.|(?!\\1)[^\\\\])*\\1', 'readSide cuts a line at 400 characters'],
+  ['protocol/test-output/node.ts', '.*--test', 'simpleCommands cuts a command at 2,000 characters'],
   ['research/probe/frontier/defaults.ts', '\\bdefault.*\\b(unless', 'a passage has 1,000 characters at most'],
   ['research/probe/frontier/mentions.ts', '\\]\\([^)]*\\)|https', 'a passage has 1,000 characters at most'],
 ];

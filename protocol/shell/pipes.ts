@@ -21,7 +21,10 @@ const SIGPIPE_EXIT = 141;
 
 /** Descriptors that the check does not use itself. sh has only the first ten. */
 export function spareDescriptors(source: string): Descriptors {
-  const isUsed = (fd: number) => new RegExp(`\\b${fd}[<>]|[<>]&${fd}\\b|/fd/${fd}\\b`).test(source);
+  const used = new Set(
+    [...source.matchAll(/\b(\d)(?=[<>])|(?:[<>]&|\/fd\/)(\d)\b/g)].map(([, from, to]) => from ?? to),
+  );
+  const isUsed = (fd: number) => used.has(`${fd}`);
   const [copy = 0, output = 0, status = 0] = [8, 7, 6, 5, 9, 4, 3].sort((a, b) => +isUsed(a) - +isUsed(b));
   return { status, output, copy };
 }

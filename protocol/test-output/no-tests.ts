@@ -7,7 +7,7 @@ import { type Reports, someTestRan } from './stream.ts';
 const LONGEST_COMMAND = 2000;
 const TEST_SCRIPT = /\b(?:npm|pnpm|yarn|make) (?:run )?test\b/;
 const FAILURE_IGNORED = /\|\| ?(?:true|:|exit 0) ?\)?$/;
-const CUT = /\|&? ?(?:\S*\/)?(?:head|tail)\b/;
+const CUT = /\|&? ?(?:[^\s|]*\/)?(?:head|tail)\b/;
 
 /**
  * Whether the runners of a check all reported that they ran no test. One report of a test that ran outweighs the rest,

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { listFolder } from '../../../notebooks/files.ts';
 import { git, writeFiles } from '../../support/scratch.ts';
 import { CLONE, COPY, MOVE, worktreePairing } from '../../support/worktree.ts';
 
@@ -26,8 +27,8 @@ const STEPS = {
 };
 
 const teammate = (w, name) => w.sh(w.project, `echo ${name} >${name}; ${GIT} add ${name}; ${GIT} commit -qm teammate`);
-/** Git may refuse the user, as in the middle of a merge. */
-const inWorktree = (w, script) => w.sh(w.workdir(), `{ ${script}; } || :`);
+/** Git may refuse the user, as in the middle of a merge. A complete pairing's deleted worktree stays away. */
+const inWorktree = (w, script) => existsSync(w.workdir()) && w.sh(w.workdir(), `{ ${script}; } || :`);
 
 const ACTS = {
   nothing() {},
@@ -41,7 +42,7 @@ const ACTS = {
   'move the branch': (w, name) => w.commitFromOutside(name),
   'break the check': (w) => inWorktree(w, `touch broken; ${GIT} add broken; ${GIT} commit -qm user`),
   'make commits fail': (w) => w.breakFilter(),
-  'delete the worktree': (w) => rmSync(w.workdir(), { recursive: true }),
+  'delete the worktree': (w) => rmSync(w.workdir(), { recursive: true, force: true }),
   mv: (w, name) => w.relocate(MOVE, name),
   'cp -a': (w, name) => w.leave(w.relocate(COPY, name)),
   clone: (w, name) => w.leave(w.relocate(CLONE, name)),
@@ -52,7 +53,6 @@ const textsIn = (w, ref) => w.onBranch(ref).filter((name) => name.endsWith('.txt
 /** What a user does when loopd asks for it. */
 function mend(w) {
   w.mendFilter();
-  if (!existsSync(w.workdir())) return;
   const missing = textsIn(w, 'loopd/p').filter((name) => !existsSync(join(w.workdir(), name)));
   for (const name of missing) inWorktree(w, `git checkout loopd/p -- ${name}`);
   inWorktree(w, 'rm -f broken; git add -A; git commit -qm mended; git merge -q --no-edit -X ours loopd/p');
@@ -70,7 +70,7 @@ function expectNoLoss(w, story) {
 function expectTrulyComplete(w, story) {
   expect(w.git('rev-parse', 'loopd/p^{tree}'), story).toBe(w.inHome('passed').trim());
   const merged = textsIn(w, w.git('merge-tree', '--write-tree', 'main', 'loopd/p'));
-  const onDisk = readdirSync(w.workdir()).filter((name) => name.endsWith('.txt'));
+  const onDisk = listFolder(w.workdir()).filter((name) => name.endsWith('.txt'));
   // After a reset or a move of the branch, plain `git commit` deletes files too, and that is not loopd's commit.
   const byOthers = ['--grep=^executor', '--grep=^user', '--grep=^mended'];
   const dropped = w.git('log', '--format=', '--name-only', '--no-renames', '--diff-filter=D', ...byOthers, 'loopd/p');
