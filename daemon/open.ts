@@ -4,8 +4,9 @@ import { reapDead } from '../agents/process/owner.ts';
 import { readAdoption } from '../notebooks/adopt.ts';
 import { anchorProject } from '../notebooks/anchor.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
-import { journalPath, mirrorPath } from '../notebooks/journal.ts';
+import { journalPath } from '../notebooks/journal.ts';
 import { type Holder, type Lock, lockFolder, lockWorkingTree } from '../notebooks/lock.ts';
+import { hasMirror } from '../notebooks/mirror.ts';
 import { commandFor, makeFolder, type Place, reaperRecord } from '../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import type { Observer } from './observer.ts';
@@ -70,7 +71,7 @@ export async function withPairing<T>(
 }
 
 export function hasJournal({ dir }: Place): boolean {
-  return existsSync(journalPath(dir)) || existsSync(mirrorPath(dir));
+  return existsSync(journalPath(dir)) || hasMirror(dir);
 }
 
 export function alreadyRunning(place: Place, { pid, purpose }: Holder): LoopdError {

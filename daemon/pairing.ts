@@ -4,7 +4,7 @@ import { readAdoption } from '../notebooks/adopt.ts';
 import { readControl, reflectControl } from '../notebooks/control.ts';
 import { messageName } from '../notebooks/derived.ts';
 import { readJsonObject } from '../notebooks/files.ts';
-import { mirrorPath } from '../notebooks/journal.ts';
+import { hasMirror } from '../notebooks/mirror.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { checkStateFormat } from '../notebooks/status.ts';
 import { Store } from '../notebooks/store.ts';
@@ -34,7 +34,7 @@ export class Pairing {
     this.observe = observe;
     const statePath = join(dir, 'state.json');
     // After a crash the file may be an agent's work.
-    const crashed = existsSync(mirrorPath(dir));
+    const crashed = hasMirror(dir);
     if (!crashed) checkStateFormat(statePath, readJsonObject(statePath) ?? {});
     // A journal that is behind the files lacks their log lines too.
     let opening = true;

@@ -29,12 +29,14 @@ export interface RewindTarget {
 /** Finds the checkpoint that `to` names: a step's number, `undo` or `undo-K`. It changes nothing. */
 export function findRewind(place: Place, to: string): RewindTarget & { state: PairingState } {
   const targets = new Map<string, RewindTarget>();
-  const state = readState(place.dir, (fact, { step }) => {
+  const state = readState(place.dir, (fact, { step }, at) => {
+    // Where the journal does not say, git's reflog does, to the second.
+    const head = ('head' in fact && fact.head) || `HEAD@{${new Date(Math.max(0, at - 1000)).toISOString()}}`;
     if (fact.type === 'turn-started' && step?.before && !targets.has(`${step.seq}`)) {
-      targets.set(`${step.seq}`, { label: `before dispatch ${step.seq}`, tree: step.before, head: fact.head });
+      targets.set(`${step.seq}`, { label: `before dispatch ${step.seq}`, tree: step.before, head });
     }
     if (fact.type !== 'rewind') return;
-    const undo = { label: `before rewind ${fact.number}`, tree: fact.undo, head: fact.head };
+    const undo = { label: `before rewind ${fact.number}`, tree: fact.undo, head };
     targets.set('undo', undo).set(`undo-${fact.number}`, undo);
   });
   if (state.running?.external === false && holderOf(place.dir)) throw new LoopdError(busy(place));
@@ -51,7 +53,13 @@ export function findRewind(place: Place, to: string): RewindTarget & { state: Pa
 export async function prepareRewind(place: Place, to: string): Promise<ReturnType<typeof findRewind>> {
   const target = findRewind(place, to);
   const { worktree } = target.state;
-  if (!worktree || !existsSync(worktree.workdir) || holderOf(place.dir)) return target;
+  if (worktree && !existsSync(worktree.workdir)) {
+    const reopen = `${commandFor(place, 'say', '"WHY"')} && ${commandFor(place, 'start')}`;
+    throw new LoopdError(
+      `The worktree ${worktree.workdir} is gone, so there is nothing to rewind. To go on in a new one: ${reopen}`,
+    );
+  }
+  if (!worktree || holderOf(place.dir)) return target;
   await withPairing(place, 'rewind', (site) => ensureWorktree(site, false));
   return findRewind(place, to);
 }

@@ -3,7 +3,7 @@ import { heartbeats } from '../notebooks/heartbeat.ts';
 import { type Place, reaperRecord } from '../notebooks/paths.ts';
 import type { AgentChoice } from '../protocol/config/resolve.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
-import type { PairingState } from '../protocol/pairing/state.ts';
+import { hasFinished, type PairingState } from '../protocol/pairing/state.ts';
 import { type StateFile, stateFile } from '../protocol/pairing/view.ts';
 import type { Context } from './context.ts';
 import { BriefGate } from './gate.ts';
@@ -13,6 +13,7 @@ import type { Observer } from './observer.ts';
 import { type OpenPairing, withPairing } from './open.ts';
 import { loadSettings } from './settings.ts';
 import { startUp } from './start-up.ts';
+import { removeAfterChecking } from './tasks/checking-worktree.ts';
 
 export interface PairingOptions {
   agents?: AgentChoice;
@@ -66,9 +67,9 @@ async function run(
   pairing.onNotice = notify.send;
   try {
     pairing.dispatch({ type: 'config', settings });
-    const { cutShort, afterLoop } = await startUp(context, { settings, lockTree, signal, worktree: options.worktree });
+    const cutShort = !(await startUp(context, { settings, lockTree, signal, worktree: options.worktree }));
     if (!cutShort) await new Loop(context, { noWait, ...times, token, signal }).run();
-    await afterLoop?.();
+    if (!cutShort && hasFinished(pairing.state)) await removeAfterChecking(context, { justChecked: true });
     const interrupted = signal.aborted && (cutShort || pairing.state.status !== 'stopped');
     if (interrupted) {
       const text = `interrupted${typeof signal.reason === 'string' ? ` by ${signal.reason}` : ''}; start goes on from here`;

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { type AcceptedConfig, hasFinished } from '../protocol/pairing/state.ts';
 import type { Context } from './context.ts';
-import { lookUp } from './git/standing.ts';
-import { repositoryForWorktree } from './git/worktree.ts';
 import { untilStopped } from './interruption.ts';
 import { begin, obeyStop } from './steering.ts';
-import { ensureWorktree, removeWorktreeAgain } from './tasks/place-worktree.ts';
+import { bringBackForChecking, removeAfterChecking } from './tasks/checking-worktree.ts';
+import { ensureWorktree } from './tasks/place-worktree.ts';
 import { isKeptAsChecked, recheckIfChanged } from './tasks/recheck.ts';
 
 export interface StartUp {
@@ -15,51 +14,34 @@ export interface StartUp {
   signal: AbortSignal;
 }
 
-/** What a daemon does before its first tick. A signal or a STOP may cut it short, and then no tick must follow. */
-export async function startUp(
-  context: Context,
-  { settings, worktree = false, lockTree, signal }: StartUp,
-): Promise<{ cutShort: boolean; afterLoop?: () => Promise<void> }> {
+/** What a daemon does before its first tick. False if a signal or a STOP cut it short: then no tick must follow. */
+export async function startUp(context: Context, { settings, worktree, lockTree, signal }: StartUp): Promise<boolean> {
   const { pairing, workspace } = context;
-  const claimTree = () => ensureWorktree(context, worktree).then(lockTree);
-  let afterLoop: (() => Promise<void>) | undefined;
+  const onlyChecks = () => hasFinished(pairing.state) || pairing.state.completion?.recheck === true;
+  let begun = false;
 
   const finished = await untilStopped(context, signal, async () => {
+    await removeAfterChecking(context, { justChecked: false });
     // A worktree that was merged and cleaned up comes back only if there is something to do or to check.
-    const cleanedUp = hasFinished(pairing.state) && !existsSync(workspace.workdir);
-    if (!cleanedUp) await claimTree();
+    const cleanedUp = onlyChecks() && !existsSync(workspace.workdir);
+    if (!cleanedUp) await ensureWorktree(context, worktree ?? false).then(lockTree);
     pairing.observe({ type: 'opened', state: pairing.state });
     await begin(context, settings);
+    begun = true;
     const staysFinished = hasFinished(pairing.state);
     if (cleanedUp) {
       if (staysFinished ? await isKeptAsChecked(context) : pairing.state.status === 'stopped') return;
-      if (staysFinished) afterLoop = await planRemoval(context);
-      await claimTree();
+      await (onlyChecks() ? bringBackForChecking(context) : ensureWorktree(context, false)).then(lockTree);
     }
     if (staysFinished) await recheckIfChanged(context, { always: cleanedUp });
   });
-  if (finished) return { cutShort: false, afterLoop };
-  obeyStop(pairing);
-  if (hasFinished(pairing.state)) {
-    pairing.dispatch({
-      type: 'remark',
-      tag: 'warning',
-      text: 'stopped before it could tell whether the tree has changed',
-    });
-  }
-  return { cutShort: true };
-}
+  if (finished) return true;
 
-/** Call it before a removed worktree comes back to be checked. If it passes, things are left as they were found. */
-async function planRemoval(context: Context): Promise<() => Promise<void>> {
-  const { pairing } = context;
-  const { git } = await repositoryForWorktree(pairing.place.project);
-  const [tip, head] = await Promise.all([
-    lookUp(git, `refs/heads/${pairing.state.worktree?.branch}`),
-    lookUp(git, 'HEAD'),
-  ]);
-  return async () => {
-    const { reason, lastCommit } = pairing.state;
-    if (reason === 'complete' && lastCommit === (tip || head)) await removeWorktreeAgain(context, { withBranch: !tip });
-  };
+  if (begun) obeyStop(pairing);
+  else await begin(context, settings);
+  if (hasFinished(pairing.state)) {
+    const text = 'stopped before it could tell whether the tree has changed';
+    pairing.dispatch({ type: 'remark', tag: 'warning', text });
+  }
+  return false;
 }

@@ -2,7 +2,8 @@ import { closeSync, existsSync, fstatSync, openSync, realpathSync, rmSync, statS
 import { join, relative } from 'node:path';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { addFolderRule } from './folders.ts';
-import { journalPath, mirrorPath } from './journal.ts';
+import { journalPath } from './journal.ts';
+import { mirrorPath } from './mirror.ts';
 import { stateRoot } from './paths.ts';
 
 /**

@@ -4,12 +4,11 @@ import { basename, dirname, join } from 'node:path';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { fingerprint, inFolder, isAbsent, naming, readAt, setAside, syncFolder, temporaryName } from './files.ts';
 import { type Entry, encodeLine, JOURNAL_FORMAT, JournalDamage, readJournal, type Scan } from './journal-format.ts';
-import { privateFolder } from './paths.ts';
+import { hasMirror, mirrorPath } from './mirror.ts';
 
 const APPEND_ONLY = fs.constants.O_WRONLY | fs.constants.O_APPEND;
 
 export const journalPath = (dir: string) => join(dir, 'journal.jsonl');
-export const mirrorPath = (dir: string) => join(privateFolder(dir), 'journal.jsonl');
 
 /**
  * The append-only record of a pairing or a job, opened by the holder of its lock. While it is open, a mirror
@@ -137,7 +136,7 @@ export class Journal<Fact> {
 export function bestJournal(dir: string, kind: string): string | undefined {
   const [path, mirror] = [journalPath(dir), mirrorPath(dir)];
   const own = isFile(path) ? path : undefined;
-  if (!isFile(mirror)) return own;
+  if (!hasMirror(dir)) return own;
   const { size } = fs.statSync(mirror);
   if (own && fs.statSync(own).size === size && isPrefix(mirror, own, size)) return own;
   const mirrored = scan(mirror, kind);

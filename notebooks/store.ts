@@ -4,10 +4,11 @@ import { logLine } from '../protocol/log-line.ts';
 import { outwaitDeletion } from './deletion.ts';
 import { removeLeftovers } from './files.ts';
 import { confirmProjectOf } from './folders.ts';
-import { Journal, journalPath, mirrorPath } from './journal.ts';
+import { Journal, journalPath } from './journal.ts';
 import type { Entry } from './journal-format.ts';
 import { startOf } from './liveness.ts';
 import { Log } from './log.ts';
+import { hasMirror, tieMirrorTo } from './mirror.ts';
 import { closeToOthers, makeFolder, privateFolder, stateRoot } from './paths.ts';
 
 export interface StoreOptions<Fact> {
@@ -46,12 +47,13 @@ export class Store<Fact> {
     for (const folder of [options.dir, join(options.dir, 'inbox'), privateFolder(options.dir)]) {
       removeLeftovers(folder, (pid) => startOf(pid) !== undefined);
     }
-    this.crashed = existsSync(mirrorPath(options.dir));
+    this.crashed = hasMirror(options.dir);
     this.#journal = new Journal(options.dir, options.kind, (entry) => {
       for (const line of entry.log ?? []) lines.push(line);
       lastLines = entry.log?.length ?? 0;
       options.replay(entry);
     });
+    tieMirrorTo(options.project, options.dir);
     this.#log = new Log(options.dir);
     if (this.#journal.repairs.some((repair) => repair.includes('mirror'))) this.restorations += 1;
     this.#mend(this.#journal.repairs, lines, this.crashed ? lastLines : 0);

@@ -9,14 +9,14 @@ import type { ProcessOwner } from './owner.ts';
 import { type Outlet, openInput, openOutlet } from './stdio.ts';
 import { send, survey, sweep } from './sweep.ts';
 import { currentStart, listPids, processClock } from './table.ts';
-import { privateTmux } from './tmux.ts';
+import { privateTmux, usersTmuxIsUp } from './tmux.ts';
 
 export interface RunOptions {
   argv: readonly string[];
   cwd: string;
   /** What the log calls it if it leaves something running. Default: the program. */
   name?: string;
-  /** It may talk to the user's tmux, as a notifier does. Others get a tmux of their own. */
+  /** It may talk to the user's running tmux, as a notifier does. Others get a tmux of their own. */
   usersTmux?: boolean;
   /** The whole environment; loopd's own when left out. */
   env?: Record<string, string | undefined>;
@@ -50,9 +50,10 @@ const DRAIN_MS = 200;
 
 /** Runs one program. When the promise settles, it and everything that it started have ended. */
 export async function runOwned(owner: ProcessOwner, options: RunOptions): Promise<RunResult> {
-  const [stdout, stderr] = [openOutlet(), openOutlet()];
   const { env = process.env } = options;
-  const tmux = options.usersTmux ? undefined : privateTmux(owner.token, env);
+  const sharesTmux = options.usersTmux && (await usersTmuxIsUp(env));
+  const [stdout, stderr] = [openOutlet(), openOutlet()];
+  const tmux = sharesTmux ? undefined : privateTmux(owner.token, env);
   const stopwatch = startStopwatch();
   try {
     const result = await supervise(owner, { ...options, env: { ...env, ...tmux?.env } }, stdout, stderr);

@@ -1,4 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { listFolder } from '../../notebooks/files.ts';
@@ -22,6 +24,20 @@ export function privateTmux(token: string, env: Environment): { env: Environment
     // Given a folder that is missing, tmux would fall back on the shared one. Given this, it fails.
     return { env: { ...outside, TMUX_TMPDIR: '/dev/null' }, remove() {} };
   }
+}
+
+/** While the user has no server, even a notifier must not start the one that their next session would join. */
+export async function usersTmuxIsUp(env: Environment): Promise<boolean> {
+  const folder = join(env.TMUX_TMPDIR || '/tmp', `tmux-${process.getuid?.()}`);
+  const inherited = env.TMUX?.split(',', 1)[0];
+  const answers = (path: string) =>
+    new Promise<boolean>((resolve) => {
+      const socket = connect(path, () => socket.destroy()).on('error', () => {});
+      socket.on('close', (failed) => resolve(!failed));
+    });
+  const names = await readdir(folder).catch(() => []);
+  const sockets = inherited ? [inherited] : names.map((name) => join(folder, name));
+  return (await Promise.all(sockets.map(answers))).includes(true);
 }
 
 /** Removes the socket folders that a dead owner left. */

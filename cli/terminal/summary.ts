@@ -5,7 +5,7 @@ import type { PairingResult } from '../../daemon/run.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
 import { noTestsNote } from '../../protocol/checks.ts';
-import { type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { style } from './style.ts';
 import { detailOf, nextMove, stateWord } from './words.ts';
@@ -18,9 +18,15 @@ export function summary(place: Place, { state, changedFiles }: PairingResult): s
   const colour = state.reason === 'complete' ? style.green : style.yellow;
   const detail = oneLine(detailOf(state), 2000);
   const open = state.jobs.filter(({ status }) => status !== 'ended');
+  const { step } = state;
+  const uncompared =
+    step?.attempts && !step.after && !step.audited ? `, before step ${step.seq}, which is unfinished` : '';
   const rows: [string, string[]][] = [
     ['criteria', some(state.brief?.criteria.flatMap((criterion) => criterionRows(state, criterion)) ?? [], 30)],
-    ['changed', changedFiles ? [changedFiles.length ? some(changedFiles, SHOWN).join(', ') : 'nothing'] : []],
+    [
+      'changed',
+      changedFiles ? [(changedFiles.length ? some(changedFiles, SHOWN).join(', ') : 'nothing') + uncompared] : [],
+    ],
     ['unproven', state.qualifications.map(({ id, point }) => `Q${id}: ${point}`)],
     [
       'research',
@@ -55,7 +61,11 @@ function nextCommands(place: Place, state: PairingState): string[] {
     ];
   }
   if (move) return [state.reason === 'blocked' ? `mend the cause, then: ${start}` : start];
-  if (state.worktree && existsSync(state.worktree.path)) return mergeCommands({ ...place, ...state.worktree });
+  if (state.worktree && existsSync(state.worktree.path)) {
+    const { copiedFiles = [] } = state.worktree;
+    const copied = copiedFiles.length > SHOWN ? configOf(state).worktree.copy : copiedFiles;
+    return mergeCommands({ ...place, ...state.worktree }, copied);
+  }
   return [state.seqToExecutor ? `${commandFor(place, 'show', 'N')} shows what step N did` : 'nothing was left to do'];
 }
 

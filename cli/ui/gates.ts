@@ -78,7 +78,6 @@ export class Gates {
     const { exitCode } = await runOwned(this.#owner, {
       argv: [process.execPath, MAIN, ...args],
       cwd: this.#project,
-      usersTmux: true,
       input: yaml,
       signal: this.#closing.signal,
       graceMs: JOB_GRACE_MS,

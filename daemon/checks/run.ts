@@ -110,7 +110,7 @@ async function runOnce(owner: ProcessOwner, command: string, run: CheckRun, atte
   };
 }
 
-function digestOf(env: Record<string, string> = {}): string | undefined {
+export function digestOf(env: Record<string, string> = {}): string | undefined {
   const entries = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
   return entries.length ? createHash('sha256').update(JSON.stringify(entries)).digest('hex').slice(0, 12) : undefined;
 }

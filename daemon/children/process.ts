@@ -29,8 +29,6 @@ export function startJobProcess(
     argv: [process.execPath, fileURLToPath(new URL('../../research/jobs/child.js', import.meta.url))],
     cwd: start.project,
     name: 'a research job',
-    // It gives each of its own turns a tmux.
-    usersTmux: true,
     signal: stop.signal,
     graceMs: GRACE_MS,
     input(stream) {

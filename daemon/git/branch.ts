@@ -41,7 +41,7 @@ export async function claimBranch(repository: Repository, branch: string): Promi
 
 /** For a new pairing: what an earlier one of its name has left is brought up to HEAD if it holds no work, else refused. */
 export async function clearEarlierPairing(repository: Repository, branch: string, path: string): Promise<string[]> {
-  const { git, top, prefix } = repository;
+  const { git, top } = repository;
   const [tip, head] = await Promise.all([lookUp(git, `refs/heads/${branch}`), lookUp(git, 'HEAD')]);
   const link = mendLink(repository, path);
   if (tip ? !(await isMarked(repository, branch)) : link.kind !== 'ours') return [];
@@ -60,10 +60,8 @@ export async function clearEarlierPairing(repository: Repository, branch: string
   }
   if (link.kind === 'ours') {
     const inWorktree = userGit(path);
-    const copied = new Set(readRecord(link.adminDir)?.copiedFiles?.map((file) => `?? ${prefix}${file}`));
-    const dirty = records(await inWorktree(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']));
     const current = line(await inWorktree(['symbolic-ref', '-q', 'HEAD'], { allow: [1] }));
-    const hasWork = current !== `refs/heads/${branch}` || dirty.some((entry) => !copied.has(fromRaw(entry)));
+    const hasWork = current !== `refs/heads/${branch}` || (await hasUncommittedWork(repository, path, link.adminDir));
     if (hasWork || !tip) throw refuse(`work in its worktree ${path}`);
     if (tip !== head) await inWorktree(['merge', '--quiet', '--ff-only', '--no-verify-signatures', head]);
   } else if (link.kind === 'missing' && tip !== head) {
@@ -73,6 +71,12 @@ export async function clearEarlierPairing(repository: Repository, branch: string
   return tip === head
     ? []
     : [`The branch ${branch} of an earlier pairing was fully merged, and starts anew from HEAD.`];
+}
+
+export async function hasUncommittedWork({ prefix }: Repository, path: string, adminDir: string): Promise<boolean> {
+  const copied = new Set(readRecord(adminDir)?.copiedFiles?.map((file) => `?? ${prefix}${file}`));
+  const dirty = records(await userGit(path)(['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']));
+  return dirty.some((entry) => !copied.has(fromRaw(entry)));
 }
 
 export interface History {

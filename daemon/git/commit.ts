@@ -1,15 +1,15 @@
-import { rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { printable } from '../../protocol/text.ts';
 import { treeId } from './checkpoints.ts';
 import { contentOf } from './content.ts';
+import { clearStaleLock } from './locks.ts';
 import { conflictMarkers, unfinishedOperation } from './obstacles.ts';
 import type { Repository } from './repository.ts';
-import { line } from './run.ts';
+import { asRecords, line, onDisk, records } from './run.ts';
 import { inspect } from './stage.ts';
 import { checkedOutAt, contains, lookUp, readStanding, refresh, type Standing, sameStanding } from './standing.ts';
-import { blindMoves, unseenChanges } from './unseen.ts';
+import { blindMoves, unseenChanges, type Witness } from './unseen.ts';
 
 export type Committed =
   /** The branch holds the checkpoint, in this commit. */
@@ -21,11 +21,8 @@ export type Committed =
 export interface CommitOptions {
   /** Read before the checkpoint was taken. */
   standing?: Standing;
-  /** An earlier checkpoint of this step. */
-  seen?: string | null;
+  witness?: Witness | null;
 }
-
-const STALE_LOCK_MS = 2000;
 
 /**
  * Commits a worktree on the pairing's branch, unless that holds it already. `tree` must be a checkpoint of the files
@@ -38,7 +35,7 @@ export async function commitStep(
   options: CommitOptions = {},
 ): Promise<Committed> {
   const standing = options.standing ?? (await readStanding(workdir));
-  const { repository, merging, picking } = standing;
+  const { repository } = standing;
   const { git } = repository;
   const unfinished = unfinishedOperation(standing);
   if (unfinished) return { kind: 'obstacle', problem: unfinished };
@@ -47,8 +44,8 @@ export async function commitStep(
   const [first = ''] = parents;
   const [content, moves] = await Promise.all([contentOf(standing, treeId(tree), base, parents), blindMoves(standing)]);
   const problem =
-    (await unseenChanges(standing, moves, content, options.seen)) ??
-    (merging.length || picking ? await conflictMarkers(standing, content, parents) : undefined);
+    (await unseenChanges(standing, moves, content, options.witness)) ??
+    (await conflictMarkers(standing, content, parents));
   if (problem) return { kind: 'obstacle', problem };
 
   let commit = first;
@@ -76,7 +73,7 @@ async function ancestry(standing: Standing): Promise<{ parents: string[]; base: 
     if (other && !(await contains(git, parents[0] ?? '', other))) parents.push(other);
   }
   if (!merging.length && !picking) return { parents, base: parents.at(-1) ?? '' };
-  await clearStaleLock(join(gitDir, 'index.lock'));
+  await clearStaleLock(join(gitDir, 'index.lock'), repository.top);
   return { parents, base: line(await git(['write-tree'])) };
 }
 
@@ -86,7 +83,7 @@ async function advance(standing: Standing, commit: string, wasInDoubt: boolean):
   const { git, gitDir, commonDir } = repository;
   const ref = `refs/heads/${record.branch}`;
   for (const lock of [join(commonDir, ref), join(gitDir, 'HEAD'), join(gitDir, 'index')]) {
-    await clearStaleLock(`${lock}.lock`);
+    await clearStaleLock(`${lock}.lock`, repository.top);
   }
   // The reflog entry tells the next commit that the files were in step with this one.
   const why = ['-m', commit === tip ? 'loopd found the files in step' : 'loopd: accepted step'];
@@ -95,6 +92,7 @@ async function advance(standing: Standing, commit: string, wasInDoubt: boolean):
   }
   if (!onBranch) await git(['symbolic-ref', ...why, 'HEAD', ref]);
   await git(['reset', '--quiet', 'HEAD', '--', '.']);
+  await keepPresentFilesInView(repository);
   if (merging.length) await git(['merge', '--quit']);
   if (picking) await git(['cherry-pick', '--quit']);
 }
@@ -108,11 +106,13 @@ async function fallbackIdentity({ git }: Repository): Promise<NodeJS.ProcessEnv>
   return env;
 }
 
-/** The worktree and its branch are loopd's, so a lock there that outlasts a moment is a killed process's. */
-async function clearStaleLock(path: string): Promise<void> {
-  const lock = inspect(path);
-  if (!lock) return;
-  const wait = Math.min(STALE_LOCK_MS, lock.mtimeMs + STALE_LOCK_MS - Date.now());
-  if (wait > 0) await sleep(wait);
-  if (inspect(path)?.mtimeMs === lock.mtimeMs) rmSync(path, { force: true });
+/** The reset marks a file outside a sparse checkout as left out even if it is there, which would hide its deletion. */
+async function keepPresentFilesInView({ git, gitDir, workdir }: Repository): Promise<void> {
+  if (!existsSync(join(gitDir, 'info', 'sparse-checkout'))) return;
+  const asStored = ['-c', 'sparse.expectFilesOutsideOfPatterns=true'];
+  const present = records(await git([...asStored, 'ls-files', '-z', '-t']))
+    .flatMap((entry) => (entry.startsWith('S ') ? [entry.slice(2)] : []))
+    .filter((path) => inspect(onDisk(workdir, path)));
+  if (present.length === 0) return;
+  await git([...asStored, 'update-index', '-z', '--no-skip-worktree', '--stdin'], { input: asRecords(present) });
 }

@@ -14,7 +14,10 @@ export function unfinishedOperation({ unmerged, operation }: Standing): string |
 }
 
 /** `git add` takes a file for resolved whatever it holds. */
-export async function conflictMarkers({ repository }: Standing, content: string, parents: string[]) {
+export async function conflictMarkers({ repository, merging, picking }: Standing, content: string, parents: string[]) {
+  // A squashed merge or a popped stash leaves no other trace of its conflicts.
+  const hadConflicts = async () => line(await repository.git(['ls-files', '--resolve-undo'], { cwd: repository.top }));
+  if (!merging.length && !picking && !(await hadConflicts())) return undefined;
   const marked = async (tree: string) => {
     const args = ['grep', '-lzIE', '--no-color', '--all-match', '-e', '^<{7} ', '-e', '^>{7} ', tree];
     const found = records(await repository.git(args, { cwd: repository.top, allow: [1] }));
@@ -23,7 +26,7 @@ export async function conflictMarkers({ repository }: Standing, content: string,
   const now = await marked(content);
   const earlier = new Set(now.length ? (await Promise.all(parents.map(marked))).flat() : []);
   const paths = now.filter((path) => !earlier.has(path));
-  return paths.length ? `the merge has left conflict markers in ${quotedList(paths)}. Resolve them` : undefined;
+  return paths.length ? `a merge has left conflict markers in ${quotedList(paths)}. Resolve them` : undefined;
 }
 
 /**
@@ -52,14 +55,15 @@ export async function changesOutOfReach({ repository }: Standing, edited: () => 
 }
 
 /**
- * Why going back to the files of the time when HEAD was `headThen` would do harm: the branch would go on claiming to
+ * Why going back to the files of the time when HEAD was `revision` would do harm: the branch would go on claiming to
  * hold other people's commits, and merging it would take their changes out of theirs.
  */
-export async function rewindObstacle(standing: Standing, headThen: string | undefined): Promise<string | undefined> {
+export async function rewindObstacle(standing: Standing, revision: string | undefined): Promise<string | undefined> {
   const { repository, record, head, merging } = standing;
   const { git, top } = repository;
   if (merging.length) return `A merge is in progress in ${top}. Run "git merge --abort" there, then rewind.`;
-  if (!headThen || !head || !(await lookUp(git, `${headThen}^{commit}`))) return undefined;
+  const headThen = revision && (await lookUp(git, `${revision}^{commit}`));
+  if (!headThen || !head) return undefined;
   const moves = [...(await reflog(git, 'HEAD')), ...(await reflog(git, `refs/heads/${record.branch}`))];
   const own = new Set(
     moves.filter(({ action }) => /^(?:commit|revert|loopd:)/.test(action)).map((move) => move.commit),

@@ -1,8 +1,10 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '../../notebooks/files.ts';
 import { quotedList } from '../../protocol/evidence/quote.ts';
 import type { Repository } from './repository.ts';
 import { fromRaw, line, records } from './run.ts';
+import { withScratch } from './shadow.ts';
 import { contains, lookUp, reflog, type Standing } from './standing.ts';
 
 /** Changes that reached a worktree's branch without reaching its files. A commit of the files would undo them. */
@@ -45,35 +47,67 @@ async function movesOfHead({ git, gitDir }: Repository): Promise<{ from?: string
     });
 }
 
-/**
- * Says what committing `content` would undo. A file whose committed version is in the checkpoint `seen` did arrive,
- * and was changed on purpose afterwards.
- */
-export async function unseenChanges(standing: Standing, moves: Move[], content: string, seen?: string | null) {
+/** An earlier checkpoint, and where HEAD was when it was taken. */
+export interface Witness {
+  tree: string | null;
+  head?: string;
+}
+
+const MOST_MERGES = 50;
+
+/** Says what committing `content` would undo. */
+export async function unseenChanges(standing: Standing, moves: Move[], content: string, witness?: Witness | null) {
   const { repository, tip, head, record } = standing;
-  const { git, prefix } = repository;
-  const arrived = new Set<string>();
+  const { git } = repository;
+  if (moves.length === 0) return undefined;
+  const committed = !tip || (await contains(git, head, tip)) ? head : tip;
+  const altered = new Set(await differing(repository, committed, content));
+  const unseen = new Set<string>();
   for (const { from, to } of moves) {
     if ((await contains(git, from, to)) || !(await lookUp(git, `${to}^{commit}`))) continue;
     const fork = from && line(await git(['merge-base', from, to], { allow: [1, 128] }));
     const start = fork || line(await git(['mktree'], { input: '' }));
-    for (const path of await differing(repository, start, to)) arrived.add(path);
+    // Files that left the branch together with HEAD are not brought back by having been on it once.
+    const cameBefore = from !== head && (await contains(git, witness?.head ?? '', to));
+    const wasOnDisk = cameBefore ? await heldAsIn(repository, to, witness?.tree) : () => false;
+    const doubtful = (await differing(repository, start, to)).filter((path) => altered.has(path) && !wasOnDisk(path));
+    for (const [index, path] of doubtful.entries()) {
+      const isCarried = index < MOST_MERGES && (await carriesChange(repository, path, { start, from, to, content }));
+      if (!isCarried) unseen.add(path);
+    }
   }
-  if (arrived.size === 0) return undefined;
-
-  const committed = !tip || (await contains(git, head, tip)) ? head : tip;
-  const folder = await lookUp(git, `${committed}:${prefix}`);
-  const witness = seen && folder && (await lookUp(git, `${seen}^{tree}`));
-  const absent = witness ? new Set(await differing(repository, folder, witness)) : undefined;
-  const wasSeen = (path: string) => absent && path.startsWith(prefix) && !absent.has(path.slice(prefix.length));
-  const unseen = (await differing(repository, committed, content)).filter(
-    (path) => arrived.has(path) && !wasSeen(path),
-  );
-  if (unseen.length === 0) return undefined;
+  if (unseen.size === 0) return undefined;
   const wayOut = standing.onBranch
-    ? `Bring them into the files, as "git checkout ${record.branch} -- FILE" does; after merging one by hand, commit it`
+    ? `If the files are as they should be, commit them with git; else bring those changes in, as "git checkout ${record.branch} -- FILE" does`
     : `The worktree has left that branch: merge it, or go back with "git switch ${record.branch}"`;
-  return `${record.branch} has changes that the worktree's files lack, and a commit would undo them: ${quotedList(unseen)}. ${wayOut}`;
+  return `${record.branch} has changes that may never have reached the worktree's files, and a commit would undo them: ${quotedList([...unseen])}. ${wayOut}`;
+}
+
+/** Tells the paths that a checkpoint held just as `commit` has them. Those did arrive, and were edited on purpose. */
+async function heldAsIn(repository: Repository, commit: string, checkpoint?: string | null) {
+  const { git, prefix } = repository;
+  const [folder, tree] = [
+    await lookUp(git, `${commit}:${prefix}`),
+    checkpoint && (await lookUp(git, `${checkpoint}^{tree}`)),
+  ];
+  const others = folder && tree ? new Set(await differing(repository, folder, tree)) : undefined;
+  return (path: string) => others !== undefined && path.startsWith(prefix) && !others.has(path.slice(prefix.length));
+}
+
+/** Whether the file holds what the move brought, with edits on top: merging that in again would change nothing. */
+async function carriesChange({ git }: Repository, path: string, trees: Move & { start: string; content: string }) {
+  const [ours, base, theirs, before] = await Promise.all(
+    [trees.content, trees.start, trees.to, trees.from].map((tree) => tree && lookUp(git, `${tree}:${path}`)),
+  );
+  if (!ours || !theirs) return false;
+  if (!base) return !before;
+  return withScratch(async (scratch) => {
+    const texts = await Promise.all([ours, base, theirs].map((id) => git(['cat-file', 'blob', id], { allow: [128] })));
+    const files = texts.map((_, index) => join(scratch, `${index}`));
+    for (const [index, { stdout }] of texts.entries()) writeFileSync(join(scratch, `${index}`), stdout);
+    const merged = await git(['merge-file', '--stdout', '--theirs', ...files], { allow: [128, 255] });
+    return merged.code === 0 && texts[0]?.stdout.equals(merged.stdout) === true;
+  });
 }
 
 async function differing({ git, top }: Repository, from: string, to: string): Promise<string[]> {

@@ -28,6 +28,8 @@ export interface WorktreeOptions {
   path: string;
   /** Files and folders to bring along, relative to the project. */
   copy: readonly string[];
+  /** The files that `copy` brought into an earlier worktree of this pairing. */
+  copiedFiles?: readonly string[];
 }
 
 export interface Worktree {
@@ -68,7 +70,9 @@ export async function createWorktree(options: WorktreeOptions): Promise<Worktree
   // The files are on record before they arrive, so that a crash cannot let one into a commit.
   const arriving = (await filesUnder(repository.workdir, copied)).filter((file) => !inspect(join(workdir, file)));
   for (const dir of adminFolders(repository, path)) {
-    const copiedFiles = [...new Set([...(readRecord(dir)?.copiedFiles ?? []), ...arriving])];
+    const copiedFiles = [
+      ...new Set([...(readRecord(dir)?.copiedFiles ?? []), ...(options.copiedFiles ?? []), ...arriving]),
+    ];
     writeRecord(dir, { branch, copied, copiedFiles, notebook });
   }
   for (const entry of copied) {
@@ -100,12 +104,18 @@ export function worktreeEnv(env: NodeJS.ProcessEnv): Record<string, string | und
 }
 
 /** The commands that merge a worktree's branch, then remove the worktree, the branch and the checkpoints. */
-export function mergeCommands(at: { project: string; path: string; branch: string; pairing: string }): string[] {
+export function mergeCommands(
+  at: Pick<WorktreeOptions, 'project' | 'path' | 'pairing'> & Partial<Worktree>,
+  copied: readonly string[] = [],
+): string[] {
+  const { branch = `loopd/${at.pairing}`, workdir = at.path } = at;
   const git = `git -C ${shellWord(at.project)}`;
   return [
-    `${git} merge ${shellWord(at.branch)}`,
+    `${git} merge ${shellWord(branch)}`,
+    // Git refuses to remove a worktree with files that it neither tracks nor ignores.
+    ...(copied.length ? [`git -C ${shellWord(workdir)} clean -fdq -- ${copied.map(shellWord).join(' ')}`] : []),
     `${git} worktree remove ${shellWord(at.path)}`,
-    `${git} branch -d ${shellWord(at.branch)}`,
+    `${git} branch -d ${shellWord(branch)}`,
     `${git} for-each-ref --format='delete %(refname)' ${shellWord(`refs/loopd/${at.pairing}/`)} | ${git} update-ref --stdin`,
   ];
 }

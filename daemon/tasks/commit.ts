@@ -5,6 +5,7 @@ import type { Site } from '../context.ts';
 import { commitStep } from '../git/commit.ts';
 import { changesOutOfReach } from '../git/obstacles.ts';
 import { readStanding } from '../git/standing.ts';
+import { secureSubmodules } from '../git/submodules.ts';
 import { throwIfFatal } from '../workspace.ts';
 
 const ATTEMPTS = 3;
@@ -33,10 +34,15 @@ async function commit({ pairing, workspace }: Site, wanted: NonNullable<PairingS
     if (wanted.passed && tree !== wanted.tree) {
       return { kind: 'stale', paths: (await workspace.changedPaths(wanted.tree, tree)) ?? [] } as const;
     }
-    const result = await commitStep(workdir, tree, wanted.message, { standing, seen: lastBefore });
+    const result = await commitStep(workdir, tree, wanted.message, { standing, witness: lastBefore });
     if (result.kind === 'moved') continue;
     if (result.kind === 'obstacle' || !wanted.passed) return result;
-    const problem = await changesOutOfReach(standing, () => workspace.editedPaths(startTree, tree));
+    const { problem: nested, unpushed } = await secureSubmodules(standing, result.commit, pairing.place.project);
+    for (const path of unpushed) {
+      const text = `the branch needs commits of the submodule ${path} that are not pushed; the project's copy of it has them on ${standing.record.branch}`;
+      pairing.dispatch({ type: 'remark', tag: 'warning', text });
+    }
+    const problem = nested ?? (await changesOutOfReach(standing, () => workspace.editedPaths(startTree, tree)));
     return problem ? ({ kind: 'obstacle', problem, commit: result.commit } as const) : result;
   }
   throw new Error('someone else keeps using git in the worktree');

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { journalPath } from '../../notebooks/journal.ts';
 import { privateFolder, realPath, stateRoot } from '../../notebooks/paths.ts';
-import { errorMessage, LoopdError } from '../../protocol/errors.ts';
+import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf, type Worktree } from '../../protocol/pairing/state.ts';
 import type { Site } from '../context.ts';
 import { clearEarlierPairing, recoverBranch } from '../git/branch.ts';
@@ -12,7 +12,7 @@ import { readRecord, type WorktreeRecord, writeRecord } from '../git/record.ts';
 import type { Repository } from '../git/repository.ts';
 import { restoreTree } from '../git/restore.ts';
 import { fromRaw, records } from '../git/run.ts';
-import { lookUp } from '../git/standing.ts';
+import { checkedOutAt, lookUp, readStanding } from '../git/standing.ts';
 import { createWorktree, patiently, repositoryForWorktree } from '../git/worktree.ts';
 import { throwIfFatal } from '../workspace.ts';
 
@@ -22,17 +22,34 @@ import { throwIfFatal } from '../workspace.ts';
  */
 export async function ensureWorktree(site: Site, wanted: boolean): Promise<void> {
   const { state, place } = site.pairing;
-  if (!state.worktree && !wanted) return;
+  if (!state.worktree && !wanted && !state.wantsWorktree) return;
   if (!state.worktree && state.seqToExecutor > 0) {
     throw new LoopdError(
       'This pairing has already worked in the project itself, and a worktree would leave that work behind. ' +
         'Go on without --worktree, or commit the work and start a new pairing.',
     );
   }
-  const repository = await repositoryForWorktree(place.project);
   const usualPath = realPath(join(stateRoot(), 'worktrees', basename(privateFolder(place.dir))));
-  if (state.worktree) return findAgain(site, repository, state.worktree, usualPath);
-  const [path, branch] = [freePath(repository, usualPath), `loopd/${place.pairing}`];
+  if (state.worktree) return findAgain(site, await repositoryForWorktree(place.project), state.worktree, usualPath);
+  // After a checkout that was cut short, a plain `start` must not set the agents to work in the user's own tree.
+  site.pairing.dispatch({ type: 'worktree-wanted', wanted: true });
+  try {
+    await createFirst(site, await repositoryForWorktree(place.project), usualPath);
+  } catch (error) {
+    const isRefusal = error instanceof LoopdError && error.exitCode === EXIT.refused;
+    if (isRefusal && wanted) site.pairing.dispatch({ type: 'worktree-wanted', wanted: false });
+    throw error;
+  }
+}
+
+async function createFirst(site: Site, repository: Repository, usualPath: string): Promise<void> {
+  const branch = `loopd/${site.pairing.place.pairing}`;
+  // An earlier pairing of this name has its worktree elsewhere if the project has moved since.
+  const earlier = await patiently(usualPath, () => checkedOutAt(repository.git, branch));
+  const link = earlier?.startsWith(`${dirname(usualPath)}/`) ? mendLink(repository, earlier) : undefined;
+  const isAbandoned =
+    link?.kind === 'missing' || (link?.kind === 'ours' && !otherNotebook(site, readRecord(link.adminDir)));
+  const path = earlier && isAbandoned ? earlier : freePath(repository, usualPath);
   warn(site, await patiently(path, () => clearEarlierPairing(repository, branch, path)));
   await checkOut(site, repository, { path, branch });
 }
@@ -44,9 +61,12 @@ async function findAgain(site: Site, repository: Repository, worktree: Worktree,
   const record = link.kind === 'ours' ? readRecord(link.adminDir) : undefined;
   if (link.kind === 'ours' && record) await takeOver(site, repository, link.adminDir, record);
   if (record && existsSync(worktree.workdir) && worktree.refill === undefined) {
-    if (worktree.gitDir === repository.commonDir) return;
-    pairing.dispatch({ type: 'worktree', worktree: { ...worktree, gitDir: repository.commonDir } });
-    pairing.dispatch({ type: 'remark', tag: 'worktree', text: `the project has moved; its worktree has followed` });
+    const hasMoved = worktree.gitDir !== repository.commonDir;
+    if (!hasMoved && worktree.copiedFiles) return;
+    const copiedFiles = await unignoredCopies(worktree.workdir);
+    pairing.dispatch({ type: 'worktree', worktree: { ...worktree, gitDir: repository.commonDir, copiedFiles } });
+    if (hasMoved)
+      pairing.dispatch({ type: 'remark', tag: 'worktree', text: 'the project has moved; its worktree has followed' });
     return;
   }
   if (link.kind === 'ours') return checkOut(site, repository, worktree);
@@ -66,11 +86,15 @@ async function findAgain(site: Site, repository: Repository, worktree: Worktree,
   await checkOut(site, repository, planned);
 }
 
-async function checkOut(site: Site, { git }: Repository, plan: Pick<Worktree, 'path' | 'branch' | 'refill'>) {
+async function checkOut(
+  site: Site,
+  { git }: Repository,
+  plan: Pick<Worktree, 'path' | 'branch' | 'refill' | 'copiedFiles'>,
+) {
   const { pairing } = site;
   const { path, branch, refill } = plan;
   const { copy } = configOf(pairing.state).worktree;
-  const { workdir, gitDir, warnings } = await createWorktree({ ...pairing.place, path, branch, copy });
+  const { workdir, gitDir, warnings } = await createWorktree({ ...pairing.place, ...plan, copy });
   warn(site, warnings);
   const refilled = refill ? await bringBack(site, refill) : false;
   const { step, wasComplete } = pairing.state;
@@ -79,8 +103,28 @@ async function checkOut(site: Site, { git }: Repository, plan: Pick<Worktree, 'p
     pairing.dispatch({ type: 'remark', tag: 'warning', text, tell: true });
   }
   const tip = await lookUp(git, `refs/heads/${branch}`);
-  pairing.dispatch({ type: 'worktree', worktree: { path, workdir, branch, gitDir, ready: false }, tip });
+  const copiedFiles = await unignoredCopies(workdir);
+  pairing.dispatch({ type: 'worktree', worktree: { path, workdir, branch, gitDir, ready: false, copiedFiles }, tip });
   pairing.dispatch({ type: 'remark', tag: 'worktree', text: `working in ${workdir}, on the branch ${branch}` });
+}
+
+/** Brings what a changed `worktree.copy` adds. */
+export async function copyAgain(site: Site, { recopy: _recopy, ...worktree }: Worktree): Promise<void> {
+  const { pairing } = site;
+  const { copy } = configOf(pairing.state).worktree;
+  warn(site, (await createWorktree({ ...pairing.place, ...worktree, copy })).warnings);
+  pairing.dispatch({
+    type: 'worktree',
+    worktree: { ...worktree, copiedFiles: await unignoredCopies(worktree.workdir) },
+  });
+}
+
+async function unignoredCopies(workdir: string): Promise<string[]> {
+  const { repository, record } = await readStanding(workdir);
+  if (!record.copiedFiles?.length) return [];
+  const untracked = records(await repository.git(['ls-files', '-z', '--others', '--exclude-standard'])).map(fromRaw);
+  const copied = new Set(record.copiedFiles);
+  return untracked.filter((path) => copied.has(path));
 }
 
 /** Restores the work that was not committed yet. A clone has no checkpoints to restore it from. */
@@ -96,10 +140,10 @@ async function bringBack({ workspace }: Site, tree: string): Promise<boolean> {
 }
 
 /** Makes the worktree's record name this notebook, and completes a record that is too early to list copied files. */
-async function takeOver({ pairing }: Site, { git, workdir }: Repository, adminDir: string, record: WorktreeRecord) {
-  const { place, state } = pairing;
+async function takeOver(site: Site, { git, workdir }: Repository, adminDir: string, record: WorktreeRecord) {
+  const { place, state } = site.pairing;
   if (record.notebook === place.dir && record.copiedFiles) return;
-  if (record.notebook && record.notebook !== place.dir && existsSync(journalPath(record.notebook))) {
+  if (otherNotebook(site, record)) {
     throw new LoopdError(
       `This notebook is a copy of ${record.notebook}, and two cannot share the branch ${record.branch}. ` +
         'Go on with that one, or remove it first.',
@@ -115,18 +159,10 @@ async function takeOver({ pairing }: Site, { git, workdir }: Repository, adminDi
   writeRecord(adminDir, { ...record, copiedFiles, notebook: place.dir });
 }
 
-/** Takes away a worktree that came back only to be checked, and the branch if that did too. */
-export async function removeWorktreeAgain({ pairing }: Site, { withBranch }: { withBranch: boolean }): Promise<void> {
-  const { worktree } = pairing.state;
-  if (!worktree) return;
-  try {
-    const { git } = await repositoryForWorktree(pairing.place.project);
-    await git(['worktree', 'remove', '--force', '--force', worktree.path]);
-    if (withBranch) await git(['branch', '--delete', worktree.branch]);
-  } catch (error) {
-    throwIfFatal(error, worktree.path);
-    pairing.dispatch({ type: 'remark', tag: 'warning', text: `not cleaned up: ${errorMessage(error)}` });
-  }
+/** Whether the worktree belongs to another notebook that is still there. */
+function otherNotebook({ pairing }: Site, record: WorktreeRecord | undefined): boolean {
+  const dir = record?.notebook;
+  return dir !== undefined && dir !== pairing.place.dir && existsSync(journalPath(dir));
 }
 
 function warn({ pairing }: Site, warnings: readonly string[]): void {

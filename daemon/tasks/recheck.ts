@@ -1,8 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readState } from '../../notebooks/history.ts';
 import { quotedList } from '../../protocol/evidence/quote.ts';
+import { configOf, type PairingState } from '../../protocol/pairing/state.ts';
 import { isWithin } from '../../protocol/text.ts';
+import { digestOf } from '../checks/run.ts';
 import type { Site } from '../context.ts';
+import { changesOutOfReach } from '../git/obstacles.ts';
 import { findRepository } from '../git/repository.ts';
 import { throwIfCancelled } from '../git/scope.ts';
 import { inspect } from '../git/stage.ts';
@@ -15,32 +19,57 @@ export async function recheckIfChanged(site: Site, { always }: { always: boolean
 }
 
 const CHANGED = 'the tree has changed since it was complete';
+const UNKNOWN = 'nothing shows that the tree is still the one that was complete';
 
 async function changeSinceComplete({ pairing, workspace }: Site): Promise<string | undefined> {
-  const { reason, resultsTree, jobOutputs, worktree, lastCommit, completedAt } = pairing.state;
+  const { reason, resultsTree, jobOutputs, worktree, lastCommit, results } = pairing.state;
   if (reason === 'changed') return CHANGED;
-  if (!worktree && !(await workspace.checkpoints())) {
+  if (hasOtherEnv(pairing.state)) return 'checks.env has changed since it was complete';
+  const checkpoints = await workspace.checkpoints();
+  if (!worktree && !checkpoints) {
+    const completedAt = pairing.state.completedAt ?? timeOfCompletion(pairing.place.dir);
+    if (completedAt === undefined) return UNKNOWN;
     const skipped = (path: string) => path === '.loopd' || join(workspace.workdir, path) === pairing.place.dir;
-    const path = completedAt === null ? undefined : await firstNewer(workspace.workdir, '', completedAt, skipped);
+    const path = await firstNewer(workspace.workdir, '', completedAt, skipped);
     return path === undefined ? undefined : `${CHANGED}: ${quotedList([path || '.'])}`;
   }
   const tree = await workspace.checkpoint('complete');
-  if (!tree || !resultsTree) return 'nothing shows that the tree is still the one that was complete';
+  if (!tree || !resultsTree) return UNKNOWN;
   const paths = tree === resultsTree ? [] : await workspace.changedPaths(resultsTree, tree);
   const edited = paths?.filter((path) => !jobOutputs.some((entry) => isWithin(path, entry)));
   if (!edited) return CHANGED;
   if (edited.length) return `${CHANGED}: ${quotedList(edited, 5)}`;
-  if (!worktree) return undefined;
+  if (!worktree) {
+    const isSubfolder = Boolean(checkpoints?.shadow.repository.prefix);
+    return isSubfolder && results.length ? "files outside the project's folder may have changed" : undefined;
+  }
   if (!lastCommit) return `nothing shows that ${worktree.branch} holds the tree that was complete`;
-  const tip = (await workspace.attempt(() => readStanding(workspace.workdir)))?.tip;
-  return tip === lastCommit ? undefined : `${worktree.branch} has changed since it was complete`;
+  const isHeld = await workspace.attempt(async () => {
+    const standing = await readStanding(workspace.workdir);
+    return standing.tip === lastCommit && !(await changesOutOfReach(standing, async () => []));
+  });
+  return isHeld ? undefined : `the worktree or ${worktree.branch} has changed since it was complete`;
+}
+
+function hasOtherEnv(state: PairingState): boolean {
+  const digest = digestOf(configOf(state).checks?.env);
+  return state.results.some(({ envDigest }) => envDigest !== digest);
+}
+
+/** A journal of format 1 may have no fact for it, but each of its lines has a time. */
+function timeOfCompletion(dir: string): number | undefined {
+  let time: number | undefined;
+  readState(dir, (fact, _, at) => {
+    if (fact.type === 'status' && fact.reason === 'complete') time = at;
+  });
+  return time;
 }
 
 /** For a worktree that was removed: whether its branch, or else the HEAD it was merged into, is what passed. */
 export async function isKeptAsChecked({ pairing }: Site): Promise<boolean> {
   const { worktree, lastCommit, resultsTree, reason } = pairing.state;
   const repository = await findRepository(pairing.place.project);
-  if (!repository || !worktree || reason !== 'complete') return false;
+  if (!repository || !worktree || reason !== 'complete' || hasOtherEnv(pairing.state)) return false;
   const { git, prefix } = repository;
   const kept = (await lookUp(git, `refs/heads/${worktree.branch}`)) || 'HEAD';
   const passed = lastCommit ? await lookUp(git, `${lastCommit}^{tree}`) : resultsTree;

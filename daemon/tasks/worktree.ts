@@ -6,8 +6,11 @@ import { configOf } from '../../protocol/pairing/state.ts';
 import { printable } from '../../protocol/text.ts';
 import { shellArgv } from '../checks/shell.ts';
 import type { Context } from '../context.ts';
+import { copyAgain } from './place-worktree.ts';
 
-export async function setUpWorktree({ pairing, workspace, owner }: Context, signal: AbortSignal): Promise<void> {
+export async function setUpWorktree(context: Context, signal: AbortSignal): Promise<void> {
+  const { pairing, workspace, owner } = context;
+  if (pairing.state.worktree?.recopy) await copyAgain(context, pairing.state.worktree);
   const { worktree } = pairing.state;
   const { worktree: wanted, limits } = configOf(pairing.state);
   if (wanted.setup) {

@@ -65,7 +65,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         ...(fact.turn.role === 'executor' &&
           step && {
             ...inStep({ attempts: step.attempts + 1, before: step.before ?? fact.tree }),
-            lastBefore: step.before ?? fact.tree,
+            lastBefore: step.before ? state.lastBefore : { tree: fact.tree, head: fact.head },
             wasComplete: false,
           }),
       };
@@ -140,6 +140,10 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         tree: fact.after ?? state.tree,
         spend: addSpend(state.spend, { runMs: fact.ms }),
         checkOutputs: addPaths(without(state.checkOutputs, fact.untouched ?? []), fact.wrote),
+        checkWrites:
+          fact.phase === 'baseline'
+            ? { baseline: fact.wrote, recent: [] }
+            : { ...state.checkWrites, recent: [...state.checkWrites.recent.slice(-1), fact.wrote] },
         flaky: [
           ...new Set([...state.flaky, ...fact.results.flatMap(({ command, flaky }) => (flaky ? [command] : []))]),
         ],
@@ -160,6 +164,8 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       return { completedAt: fact.at };
     case 'committed':
       return { lastCommit: fact.commit };
+    case 'worktree-wanted':
+      return { wantsWorktree: fact.wanted };
     case 'worktree':
       return { worktree: fact.worktree };
     case 'to-commit':

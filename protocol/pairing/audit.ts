@@ -12,9 +12,9 @@ import { REWOUND } from './view.ts';
 export function onChecks(draft: Draft, event: EventOf<'checks'>): void {
   const { phase, results } = event;
   const { added: _added, ...fact } = event;
-  const knownOutputs = draft.state.checkOutputs;
+  const { baseline, recent } = draft.state.checkWrites;
   draft.record(fact);
-  if (phase === 'final') onFinalChecks(draft, event, knownOutputs);
+  if (phase === 'final') onFinalChecks(draft, event, [baseline, ...recent]);
   if (phase !== 'baseline') return;
   if (!coversBrief(draft.state, results)) {
     draft.record({ type: 'baseline-dropped' });

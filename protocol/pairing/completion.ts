@@ -25,12 +25,12 @@ function due(state: PairingState): Completion | undefined {
   return completion && status === 'active' && !hasUnread(state) && coversBrief(state, results) ? completion : undefined;
 }
 
-/** `knownOutputs` are the paths that checks were seen to write before this run. */
-export function onFinalChecks(draft: Draft, event: EventOf<'checks'>, knownOutputs: readonly string[]): void {
+/** `earlierWrites` has the paths that changed during each of some earlier runs of the checks. */
+export function onFinalChecks(draft: Draft, event: EventOf<'checks'>, earlierWrites: string[][]): void {
   const completion = due(draft.state);
   if (!completion) return;
   const { worktree, jobOutputs, step } = draft.state;
-  const { results, wrote, after } = event;
+  const { results, wrote, added = [], after } = event;
   const failing = results.filter(({ passed }) => !passed);
   if (failing.length) {
     const names = oneLine(failing.map((result) => `\`${result.command}\`${noTestsNote(result)}`).join(', '));
@@ -39,23 +39,26 @@ export function onFinalChecks(draft: Draft, event: EventOf<'checks'>, knownOutpu
     refuseCompletion(draft, completion, cause, clip(output, 12_000));
     return;
   }
-  // What changed during the run was not checked, unless every run changes it. A branch is held to the stricter proof.
-  const expected = [...jobOutputs, ...(completion.changing ?? []), ...(worktree ? [] : knownOutputs)];
-  const unchecked = wrote.filter((path) => !expected.some((entry) => isWithin(path, entry)));
-  if (unchecked.length && !addsAsBefore(completion, event, unchecked)) {
-    checkAgain(draft, { ...completion, changing: wrote }, unchecked);
-  } else if (!worktree) finish(draft, completion);
+  // What changed during the run was not checked, unless every run changes it. A check may also pass and leave a tree
+  // that fails it, so what a branch gets has been through a second run.
+  const trusted = worktree && !completion.reruns ? [] : earlierWrites;
+  const unchecked = wrote.filter(
+    (path) =>
+      !jobOutputs.some((entry) => isWithin(path, entry)) && !isAlwaysWritten(path, added.includes(path), trusted),
+  );
+  if (unchecked.length) checkAgain(draft, completion, unchecked);
+  else if (!worktree) finish(draft, completion);
   else {
     const message = step && !completion.recheck ? `Step ${step.seq}: ${step.headline}` : 'Changes outside any step';
     draft.record({ type: 'to-commit', commit: { tree: after ?? '', message, passed: true } });
   }
 }
 
-/** Some runners give each run's report a new name. */
-function addsAsBefore({ changing = [] }: Completion, { added = [] }: EventOf<'checks'>, paths: string[]): boolean {
-  const kind = (path: string) => `${path.slice(0, path.indexOf('/') + 1)}*${/\.\w+$/.exec(path)?.[0] ?? ''}`;
-  const earlier = new Set(changing.map(kind));
-  return paths.every((path) => added.includes(path) && earlier.has(kind(path)));
+/** A user who is editing may save a file in two runs. Some runners give each run's report a new name. */
+function isAlwaysWritten(path: string, isNew: boolean, earlierWrites: string[][]): boolean {
+  const kind = (file: string) => `${file.slice(0, file.indexOf('/') + 1)}*${/\.\w+$/.exec(file)?.[0] ?? ''}`;
+  const matches = (entry: string) => isWithin(path, entry) || (isNew && kind(entry) === kind(path));
+  return earlierWrites.filter((paths) => paths.some(matches)).length >= 2;
 }
 
 function checkAgain(draft: Draft, completion: Completion, paths: readonly string[]): void {

@@ -52,6 +52,7 @@ export type Event =
   /** `added` are those of the written paths that are new. */
   | (Extract<Fact, { type: 'checks' }> & { added?: string[] })
   | { type: 'evidence'; changed: number | null; flags: string[] }
+  | { type: 'worktree-wanted'; wanted: boolean }
   | { type: 'worktree'; worktree: Worktree; tip?: string }
   | { type: 'committed'; outcome: CommitOutcome }
   | { type: 'changed-since-complete'; what: string }

@@ -96,6 +96,7 @@ export type Fact =
   | { type: 'completion'; completion: PairingState['completion'] }
   | { type: 'completed'; at: number }
   | { type: 'committed'; commit: string }
+  | { type: 'worktree-wanted'; wanted: boolean }
   | { type: 'worktree'; worktree: Worktree }
   | { type: 'to-commit'; commit: PairingState['toCommit'] }
   | { type: 'rewind'; number: number; label: string; target: string; undo: string; head?: string }

@@ -111,9 +111,8 @@ export interface Completion {
   approved: boolean;
   /** The pairing was complete before, and its tree has changed since. */
   recheck?: boolean;
-  /** How often the checks ran again because files changed under them, and the files that did so last. */
+  /** How often the checks ran again because files changed under them. */
   reruns?: number;
-  changing?: string[];
 }
 
 export interface LedgerRow {
@@ -145,6 +144,12 @@ export interface Worktree {
   ready: boolean;
   /** Set while it is being checked out anew: the checkpoint to restore in it, if there is one. */
   refill?: string | null;
+  /** What `worktree.copy` brought and git does not ignore. Checkpoints hold these files, and commits must not. */
+  copiedFiles?: string[];
+  /** `worktree.copy` has changed, and its files are yet to be brought. */
+  recopy?: boolean;
+  /** It was removed after completion, and is back at this commit only to be checked. */
+  forChecking?: { commit: string; hadBranch: boolean };
 }
 
 /** A fold of the journal. Nothing in it grows with the number of steps. */
@@ -212,12 +217,16 @@ export interface PairingState {
   startTree: string | null;
   /** The latest checkpoint. */
   tree: string | null;
-  /** The checkpoint from before the latest step that ran. */
-  lastBefore: string | null;
+  /** The checkpoint from before the latest step that ran, and the worktree's HEAD then. */
+  lastBefore: { tree: string | null; head?: string } | null;
+  /** The paths that changed while the checks ran: before any work, and the last two times since. */
+  checkWrites: { baseline: string[]; recent: string[][] };
   /** Paths that the checks keep writing, and that research jobs wrote. A folder ends in a slash. */
   checkOutputs: string[];
   jobOutputs: string[];
   worktree: Worktree | null;
+  /** `--worktree` was given. It counts also if the checkout was cut short. */
+  wantsWorktree: boolean;
   /** The worktree is committed as it stands. With `passed` that must still be `tree`, on which the checks passed. */
   toCommit: { tree: string; message: string; passed?: boolean } | null;
   /** The tip of the worktree's branch when loopd last committed or checked it out. */
@@ -281,9 +290,11 @@ export const INITIAL_STATE: PairingState = {
   startTree: null,
   tree: null,
   lastBefore: null,
+  checkWrites: { baseline: [], recent: [] },
   checkOutputs: [],
   jobOutputs: [],
   worktree: null,
+  wantsWorktree: false,
   toCommit: null,
   lastCommit: null,
   rewinds: 0,

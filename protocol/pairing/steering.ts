@@ -86,7 +86,11 @@ export function acceptConfig(draft: Draft, settings: AcceptedConfig): void {
   draft.record({ type: 'config', settings });
   const changed = before ? changedKeys(before.config, settings.config) : [];
   if (changed.length) draft.log('user', 'config', `config changed: ${changed.join(', ')}`);
-  const { turn, retry, waits } = draft.state;
+  const { turn, retry, waits, worktree } = draft.state;
+  if (worktree && changed.some((key) => key.startsWith('worktree.'))) {
+    const recopy = worktree.recopy || changed.includes('worktree.copy');
+    draft.record({ type: 'worktree', worktree: { ...worktree, ready: false, recopy } });
+  }
   // Another agent has its own quota and its own faults.
   if (retry && changed.some((key) => key.startsWith(`${turn}.`))) {
     draft.record({ type: 'retry', feedback: draft.state.feedback, retry: null, waits });

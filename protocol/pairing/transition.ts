@@ -50,6 +50,7 @@ const HANDLERS: { [Type in Event['type']]: (draft: Draft, event: EventOf<Type>) 
   'step-checkpoint': onStepCheckpoint,
   checks: onChecks,
   evidence: onEvidence,
+  'worktree-wanted': (draft, event) => draft.record(event),
   worktree: (draft, { worktree, tip }) => {
     draft.record({ type: 'worktree', worktree });
     if (tip) draft.record({ type: 'committed', commit: tip });

@@ -90,7 +90,6 @@ async function exec({ owner, project, config, steering }: Workplace, argv: reado
     argv,
     input,
     cwd: project,
-    usersTmux: true,
     signal: steering.signal,
     timeoutMs: config.limits.check_time,
     onStderr: (chunk) => stderr.write(chunk),
