@@ -1,7 +1,7 @@
 import { oneLine } from '../text.ts';
 import type { Parsed } from './architect.ts';
 import { ownLines } from './blocks.ts';
-import { hedgesCompletion, splitLines, statusOf, TAG, tagOf, UNFINISHED } from './labels.ts';
+import { hedgesCompletion, reportsNothing, splitLines, statusOf, TAG, tagOf, UNFINISHED } from './labels.ts';
 
 export interface Reply {
   /** The whole reply, opening with its tag. */
@@ -26,7 +26,8 @@ export function parseReply(text: string, seq: number, { tagRequired = false } = 
 /** Without `final_audit` a COMPLETE ends the pairing, so one in doubt is an ordinary reply, for the architect to read. */
 function readStatus(lines: readonly string[]): Reply['status'] {
   const status = statusOf(lines[0] ?? '') ?? null;
-  const isInDoubt = () => ownLines(lines).some((line) => hedgesCompletion(line) || UNFINISHED.test(line));
+  const isInDoubt = () =>
+    ownLines(lines).some((line) => hedgesCompletion(line) || (UNFINISHED.test(line) && !reportsNothing(line)));
   return status === 'complete' && isInDoubt() ? null : status;
 }
 

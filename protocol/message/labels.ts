@@ -32,7 +32,7 @@ export function statusOf(line: string): 'complete' | 'blocked' | undefined {
 // Looser than the markers above: these cannot give an order, only cast doubt on a COMPLETE.
 export const ASKS_USER = label('ESCALAT(?:E|ION|ING)[*_]{0,3}(?: to (?:the )?user)?(?: ?[:–—]| - |$)', 'i');
 export const UNFINISHED = label(
-  `(?:STATUS${COLON}[*_]{0,3}(?:BLOCKED|INCOMPLETE|NOT|IN.PROGRESS|PARTIAL|REJECTED|CONTINUE)|BLOCKED[*_]{0,3}:)`,
+  `(?:STATUS${COLON}[*_]{0,3}(?:BLOCKED|INCOMPLETE|NOT(?![a-z]|.(?:found|applicable))|IN.PROGRESS|PARTIAL|REJECTED|CONTINUE)|BLOCKED[*_]{0,3}:)`,
   'i',
 );
 export const ORDER = label(String.raw`DECISION ?\d{0,3}[a-z]?(?: ?\([^)]{0,80}\))?[*_]{0,3}(?: ?[:.–—]| - |$)`, 'i');
@@ -40,18 +40,36 @@ const REJECTION = label(
   `(?:(?:verdict|step \\d{1,6})${COLON})?(?:NACK|reject(?:ed)?)[*_]{0,3}(?: ?[:.,!–—]| - |$)`,
   'i',
 );
-const ANY_ACK = label('(?:Q-)?ACK(?![a-z])', 'i');
-const ACCEPTS = /^[^:]*:[\s*_`]*(?:verified|qualified)(?![a-z])/i;
+const ANY_ACK =
+  /^[^a-z]{0,50}(?:(?:Q-)?ACK(?:nowledge?ment)?(?![a-z]| (?:packet|handl|messag|frame))|prior phase[*_]{0,3}:)/i;
+/** The verdict comes first; what follows it may well speak of rejected input or of tests that failed. */
+const ACCEPTS = /(?:[:–—-]|\bACK)[^a-z\d]{1,9}(?:verified|qualified|accepted)(?![a-z])/i;
+const IN_PART = /^[^.]{0,200}\brejected for\b|^\W{0,3}(?:only )?(?:in part|partly|partially)\b/i;
 const REFUSES = /\breject|\b(?:not|un)[ -]?(?:verified|accepted)|\b(?:withheld|denied|refused|failed)\b/i;
 
 export function rejects(line: string): boolean {
-  return REJECTION.test(line) || (ANY_ACK.test(line) && !ACCEPTS.test(line) && REFUSES.test(line));
+  return REJECTION.test(line) || (ANY_ACK.test(line) && REFUSES.test(line) && !accepts(line));
+}
+
+/** An ACK that accepts the whole step. */
+export function accepts(line: string): boolean {
+  const verdict = ANY_ACK.test(line) && ACCEPTS.exec(line);
+  if (!verdict) return false;
+  return !REFUSES.test(line.slice(0, verdict.index)) && !IN_PART.test(line.slice(verdict.index + verdict[0].length));
+}
+
+const NOTHING =
+  /^[\s*_#-]{0,9}[a-z]{1,12}[*_]{0,2}:?[\s*_]{1,9}(?:(?:none|nothing)(?: this step| needed| required)?\.?$|(?:none needed|not needed|no need)(?:$|[.,;]))/i;
+
+/** As in `Blocked: nothing`. */
+export function reportsNothing(line: string): boolean {
+  return NOTHING.test(line) && !isVerdict(line);
 }
 
 const OPENS_WITH_HEDGE =
   /^[^a-z]*(?:no[^\w ]|no$|(?:not|false|wrong|when|after|only|soon|later|next|maybe|probably|mostly|partly|partial(?:ly)?|almost|nearly)\b)/i;
 const HEDGE =
-  /\b(?:not (?:yet|quite|really)|pending|once|if|unless|until|provided|assuming|except|apart from|subject to|but|however|would|will be|premature|rejected by|(?:it|executor|reply) (?:claims|says)|claimed)\b|[?❌✗✘🚫⛔⏳🚧]/iu;
+  /\b(?:not (?:yet|quite|really)|(?<!\b(?:no|nothing|none) )pending|(?:step|phase) \d{1,3} remains|once|if|unless|until|provided|assuming|except|apart from|subject to|but|however|would|will be|premature|rejected by|(?:it|executor|reply) (?:claims|says)|(?<!\bthe )claimed)\b|\b(?:step|phase) (\d{1,3}) of (?!\1\b)\d|[?❌✗✘🚫⛔⏳🚧]/iu;
 
 /** `STATUS: COMPLETE` with words after it that deny it or set a condition. */
 export function hedgesCompletion(line: string): boolean {

@@ -8,6 +8,7 @@ const read = (...parts) => parseArchitectAnswer(parts.join('\n\n'), 2);
 const WORK = 'DECISION 1: Mend the parser.\nSTOP-REVIEW: report';
 const REJECTION = `ACK on prior phase: rejected. It fails.\n${WORK}`;
 const [DONE, TAGGED] = [fence('STATUS: COMPLETE'), fence('[seq:2]\nSTATUS: COMPLETE')];
+const signed = (ack = ': verified.', rest = '') => fence(`[seq:2]\nACK on prior phase${ack}\nSTATUS: COMPLETE${rest}`);
 const ESCALATION = fence('[seq:2]\nESCALATE: A or B?');
 
 test.each([
@@ -52,12 +53,50 @@ test.each([
   [/quotation/, ['The executor wrote:', DONE, 'The tests fail, though.']],
   [/sketch/, ['Outlook: one more step, then', TAGGED]],
   [/followed by "That is wrong/, [DONE, 'That is wrong.']],
+  [/holds "ACK/, [signed(': verified for the parser, rejected for the README.')]],
+  [/holds "ACK/, [signed(':\nrejected because a test was weakened.')]],
+  [/holds "❌ ACK/, [fence('[seq:2]\n❌ ACK on prior phase: rejected.\nSTATUS: COMPLETE')]],
+  [/holds "REJECT the/, [signed(': verified.\nREJECT the new dependency; undo it.')]],
+  [/holds "Rejected: /, ['Rejected: the tests fail.', signed()]],
+  [/holds "DECISION 1: Mend/, ['DECISION 1: Mend the parser.', signed()]],
+  [/holds "- Step 1: rejected/, ['- Step 1: rejected.', TAGGED]],
+  [/sets a condition/, [signed(undefined, ' (step 1 of 3)')]],
+  [/followed by "provided/, [signed(undefined, '\nprovided that the README is added.')]],
+  [/followed by "Wait, I/, [signed(), 'Wait, I missed the README.']],
+  [/followed by "Two tests fail/, ['Here is what came back.', DONE, 'Two tests fail.']],
+  [/quotation/, ['What came back.', fence('STATUS: COMPLETE\nFILES: a.js')]],
+  [/quotation/, ['The reply opens with', DONE]],
+  [/sketch/, [fence('[seq:2]\nWhen the tests pass, reply with:\nSTATUS: COMPLETE')]],
+  [/sketch/, ['I cannot yet send', TAGGED]],
+  [/sketch/, ['If the user agrees, the answer is:', TAGGED]],
   [/no fenced block/, ['> ```\n> [seq:2]\n> STATUS: COMPLETE\n> ```']],
 ])('a COMPLETE in doubt is refused: %s', (why, parts) => {
   expect(read(...parts).problem).toMatch(why);
 });
 
 test.each([
+  [signed(' — verified. Malformed input is rejected.')],
+  [signed(' (step 1: README): ✅ verified. 14 passed, 0 failed.')],
+  [signed(': verified. Bad rows are\nrejected, and good ones are kept.')],
+  [signed(undefined, ' - step 3 of 3, nothing pending')],
+  [signed(undefined, '\nThe list hides orders that are not yet paid.\nCLOSE Q1: it was not yet tested')],
+  [signed(undefined, '\nSTOP-REVIEW: not applicable')],
+  [signed(), 'Streaming is not yet supported, but the brief does not ask for it.'],
+  [signed(), '## Final outlook\nStreaming is not yet supported.\nStatus: nothing pending'],
+  ['DECISION 1 (quotes): the parser handles them.\n### DECISION 2\n14 tests pass.', signed()],
+  ['- Accepted: `a,b`\n- Rejected: `"a`\n- Blocked: other origins\n- Step 1: rejected, then mended', signed()],
+  ['It prints', fence('rejected: 2\nblocked: 0\nstatus: in_progress'), signed()],
+  ['## Escalation\nNone needed.', 'Escalation: not needed, the brief settles it.', signed()],
+  ['ACK packets that failed the checksum are dropped.', signed()],
+  ['My dispatch was:', fence(WORK), signed()],
+  ['The evidence confirms what the executor claims:', signed()],
+  ['It works on Node 20 and later, as I would expect:', signed()],
+])('an audit that speaks of other things completes (%#)', (...parts) => {
+  expect(read(...parts)).toMatchObject({ value: { move: { kind: 'complete' } } });
+});
+
+test.each([
+  ['STATUS: COMPLETE\nBlocked: none', 'complete'],
   ['STATUS: COMPLETE - not yet', null],
   ['STATUS: COMPLETE (except for the docs)', null],
   ['STATUS: COMPLETE\nSorry:\nSTATUS: BLOCKED\nNo key.', null],
