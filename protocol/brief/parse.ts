@@ -66,6 +66,8 @@ function readCriterion(item: Item, checks: Map<string, Check>, notes: Notes): Br
       problems.push(`line ${line}: "${name}:" needs its command in backticks, as in ${name}: \`npm test\``);
     } else if (code) {
       problems.push(`line ${line}: "${name}:" is no keyword. Write "check:" or "final-check:" before each command`);
+    } else if (name === 'checks' && !rest.trim()) {
+      notes.ignored.push({ line, word: name, why: 'each command needs a "check:" of its own' });
     }
     return length;
   });

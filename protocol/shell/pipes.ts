@@ -1,5 +1,5 @@
 import type { ParsedScript, Pipeline, SyntaxNode } from 'unbash';
-import { onlyPassesOn, runsUntilCutOff } from './programs.ts';
+import { dropsLines, onlyPassesOn, runsUntilCutOff } from './programs.ts';
 import { childrenOf, type Insertion, programOf } from './syntax.ts';
 
 // `set -o pipefail` will not do: dash lacks it, it changes `x | grep -q y`, and it takes SIGPIPE for a failure.
@@ -60,7 +60,7 @@ export function pipeEdits(tree: ParsedScript, source: string, descriptors: Descr
     return next !== undefined && /\$PIPESTATUS|PIPESTATUS[[}]/.test(source.slice(end, next.end));
   }
 
-  function visit(node: SyntaxNode, parent?: SyntaxNode): void {
+  function visit(node: SyntaxNode, parent?: SyntaxNode, inCondition = false): void {
     // The exit code of a substitution counts only in an assignment. Escaped backticks have positions of their own.
     if (node.type === 'Script' && node.source !== undefined) return;
     const children =
@@ -69,10 +69,11 @@ export function pipeEdits(tree: ParsedScript, source: string, descriptors: Descr
         : childrenOf(node).filter(({ type }) => type !== 'HereDoc');
     const isJob = parent?.type === 'Statement' && parent.background && endsItsJobs;
     const isDue = node.type === 'Pipeline' && !isJob && !isInspected(node);
-    const { opening = [], closing = [] } = (isDue && rewrite(node, descriptors)) || {};
+    const isAsked = inCondition || isCondition(node, parent);
+    const { opening = [], closing = [] } = (isDue && rewrite(node, descriptors, isAsked)) || {};
     // Where two insertions meet, the outer one opens first and closes last.
     insertions.push(...opening);
-    for (const child of children) visit(child, node);
+    for (const child of children) visit(child, node, isAsked);
     insertions.push(...closing);
   }
 
@@ -80,15 +81,23 @@ export function pipeEdits(tree: ParsedScript, source: string, descriptors: Descr
   return insertions;
 }
 
+/** Whether its failure may be the answer that the user hopes for, as in `! lint | grep -v ok`. */
+function isCondition(node: SyntaxNode, parent?: SyntaxNode): boolean {
+  if (node.type === 'Function') return true;
+  if (node.type === 'Pipeline' && node.prefixes.some(({ type }) => type === 'Negation')) return true;
+  if (parent?.type === 'AndOr') return node !== parent.commands.at(-1);
+  return parent !== undefined && 'clause' in parent && parent.clause === node;
+}
+
 function simpleCommands(node: SyntaxNode): SyntaxNode[] {
   const isSimple = ['Command', 'TestCommand', 'ArithmeticCommand'].includes(node.type);
   return isSimple ? [node] : childrenOf(node).flatMap(simpleCommands);
 }
 
-function rewrite({ commands }: Pipeline, { status, output }: Descriptors) {
+function rewrite({ commands }: Pipeline, { status, output }: Descriptors, isAsked: boolean) {
   const judged = Math.max(
     0,
-    commands.findLastIndex((command) => !onlyPassesOn(command)),
+    commands.findLastIndex((command) => !onlyPassesOn(command) && (isAsked || !dropsLines(command))),
   );
   const stages = commands.slice(judged);
   const [first, last] = [commands[0], commands.at(-1)];

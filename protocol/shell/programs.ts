@@ -16,12 +16,22 @@ export function onlyPassesOn(node: SyntaxNode): boolean {
   if (node.type === 'Command') {
     const [program = '', ...args] = programAndArguments(node);
     if (/^[gmn]?awk$/.test(program)) return !args.some((arg) => /\bexit\b|^-f/.test(arg));
-    if (program === 'jq') return !args.some((arg) => /^-[a-df-z]*e|^--exit-status|\b(?:halt_)?error\b/i.test(arg));
+    if (program === 'jq')
+      return !args.some((arg) => /^-[a-df-z]*e|^--exit-status|(?<![.\w])(?:halt_)?error\b/i.test(arg));
     return PASS_ON.has(program);
   }
   if (node.type === 'Redirected' || node.type === 'Statement') return onlyPassesOn(node.command);
   if (node.type === 'Subshell' || node.type === 'BraceGroup') return node.body.commands.every(onlyPassesOn);
   return node.type === 'Pipeline' && node.prefixes.length === 0 && node.commands.every(onlyPassesOn);
+}
+
+/** `grep -v noise`, which shows the rest. With `-q`, `-c` or the like it is asked a question. */
+export function dropsLines(node: SyntaxNode): boolean {
+  const [program = '', ...args] = node.type === 'Command' ? programAndArguments(node) : [];
+  if (!/^(?:[ef]?grep|rg)$/.test(program)) return false;
+  const letters = args.filter((arg) => /^-[a-z]+$/i.test(arg)).join('');
+  const asks = /[qclL]/.test(letters) || args.some((arg) => /^--(?:quiet|silent|count|files-)/.test(arg));
+  return !asks && (letters.includes('v') || args.includes('--invert-match'));
 }
 
 /** Whether it goes on until its reader leaves, as `tail -f log` does. */

@@ -8,6 +8,7 @@ const LONGEST_COMMAND = 2000;
 const TEST_SCRIPT = /\b(?:npm|pnpm|yarn|make) (?:run )?test\b/;
 const FAILURE_IGNORED = /\|\| ?(?:true|:|exit 0) ?\)?$/;
 const CUT = /\|&? ?(?:[^\s|]*\/)?(?:head|tail)\b/;
+const SHOWS_PART_OF_FILE = /^[({ ]{0,4}(?:head|tail) /;
 
 /**
  * Whether the runners of a check all reported that they ran no test. One report of a test that ran outweighs the rest,
@@ -21,14 +22,16 @@ export async function findNoTests(command: string, reports: Reports, read: ReadF
   // loopd gets a copy of what goes into the check's own `| tail`, but not of one in a script or before a `| grep`.
   const cut = [
     ...reach.commands.slice(1).flatMap(simpleCommands),
-    ...simpleCommands(command).filter((each) => /\| ?[ef]?grep\b[^|]*$/.test(each)),
+    ...simpleCommands(command).filter((each) => /\| ?[ef]?grep\b[^|]*$|sh -c /.test(each)),
   ].filter((each) => CUT.test(each));
+  const showsPartOfFile = commands.some((each) => SHOWS_PART_OF_FILE.test(each));
 
   const empty: { name: string; allowed: boolean }[] = [];
   for (const [runner, said] of reports) {
     const invocations = commands.filter((each) => runner.invocation?.test(each));
     if (said.has('only-files') && !commands.some((each) => runner.nameFilter?.test(each))) return undefined;
-    if (runner.reportsPerPackage && cut.some((each) => runner.invocation?.test(each))) return undefined;
+    const isCut = showsPartOfFile || cut.some((each) => runner.invocation?.test(each));
+    if (runner.reportsPerPackage && isCut) return undefined;
     if (invocations.length > 0 && invocations.every((each) => runner.buildOnly?.test(each))) continue;
     const paths = [...folders].flatMap((folder) => runner.settingsFiles?.map((name) => posix.join(folder, name)) ?? []);
     const settings = await Promise.all(paths.map(async (path) => withoutComments((await read(path)) ?? '')));

@@ -46,6 +46,7 @@ test.each([
 
 test.each([
   ['- x\n````\n- y check: `a`\n````', /line 6: .*inside a code block/],
+  ['- x\n- y checks:\n  - `a`\n  - `b`', /line 5: .*a "check:" of its own/],
   ['- x\n## Roadmap\n- y check:\n\n```\na\n```', /line 6: .*not under the heading/],
 ])('%j is an example, and the log says so', (text, warning) => {
   expect(parseBrief(briefWith(text)).problems).toEqual([]);

@@ -69,9 +69,23 @@ test.each([
   ['cargo/no-test', 'cargo test --no-run && cargo test', {}, 'none'],
   ['cargo/no-test', 'cargo test | tail -3', {}, 'none'],
   ['cargo/no-test', 'cargo test | tail -3 | grep ok', {}, 'no objection'],
+  ['cargo/no-test', 'cargo test >log 2>&1 && tail -3 log', {}, 'no objection'],
+  ['cargo/no-test', "bash -c 'cargo test | tail -3'", {}, 'no objection'],
+  ['pytest/no-file', 'pytest --setup-plan', {}, 'no objection'],
   ['cargo/no-test', 'make test', { Makefile: 'test:\n\tcargo test 2>&1 | tail -3\n' }, 'no objection'],
 ])('%s from `%s` with %j: %s', async (name, command, files, expected) => {
   expect(await judge({ output: captured(name).output, command, files })).toBe(expected);
+});
+
+test.each([
+  ['lint: 0 errors, 2 warnings in 1.20s', 'no objection'],
+  ['12 converted, 1 skipped in 0.31s', 'no objection'],
+  ['3 warnings in 0.5s', 'no objection'],
+  ['0 failing', 'no objection'],
+  ['ss     [100%]', 'none'],
+  ['ss     [ 50%]\ns.     [100%]', 'ran'],
+])('the output %j: %s', async (output, expected) => {
+  expect(await judge({ command: 'make', output })).toBe(expected);
 });
 
 test('one runner that may be empty does not excuse another', async () => {

@@ -106,7 +106,7 @@ test('a pass is reused only under the same checks.env, whose values are in no re
 
 test('a check that is not found is told from one that only fails', async () => {
   const { cwd, run } = runner();
-  writeFiles(cwd, { 'package.json': '{}', 'plain.sh': '' });
+  writeFiles(cwd, { 'package.json': '{}', 'plain.sh': '', 'early.js': "require('./to-do')" });
   const cases = {
     'true\nno-such-program | tail\ntrue': /needs `no-such-program`, which was not found\. Install it/,
     'no-such-program | grep -q x': /needs `no-such-program`/,
@@ -114,6 +114,11 @@ test('a check that is not found is told from one that only fails', async () => {
     'no-such-program 2>/dev/null': /needs a program that was not found/,
     './plain.sh': /not executable/,
     'npm run e2e': /names a script that was not found.*yet to create/,
+    'node scripts/check.js': /needs `check.js`/,
+    'sh -c "cd /; bash scripts/ci.sh"': /needs `scripts\/ci.sh`/,
+    'cd web && npm test': /needs `web`/,
+    'if (': /has a syntax error in line 1 .* Correct it in the brief/,
+    'node early.js': /^nothing$/,
     'cat missing': /^nothing$/,
     'no-such-program || true': /^nothing$/,
   };
@@ -124,4 +129,13 @@ test('a check that is not found is told from one that only fails', async () => {
     Object.values(cases).map((each) => expect.stringMatching(each)),
   );
   expect(said(results[2], true)).toContain('worktree.setup');
+});
+
+test.each([
+  ["/usr/bin/python3: can't open file '/app/check.py': [Errno 2] No such file or directory", 'check.py'],
+  ['pytest\nmake: pytest: No such file or directory\nmake: *** [Makefile:2: test] Error 127', 'pytest'],
+  ['error: no such command: `nextest`', 'nextest'],
+  ['npm error enoent Could not read package.json: Error: ENOENT', 'package.json'],
+])('%j tells what was not found', (output, name) => {
+  expect(baselineTrouble({ command: 'x', exitCode: 2, output }, { timeoutMs: 1 })).toContain(`needs \`${name}\``);
 });
