@@ -77,7 +77,8 @@ export function pipeEdits(tree: ParsedScript, source: string, descriptors: Descr
     insertions.push(...closing);
   }
 
-  visit(tree);
+  // A check that reads `$?` may be asking any of its pipes.
+  visit(tree, undefined, source.includes('$?'));
   return insertions;
 }
 

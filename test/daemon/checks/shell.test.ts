@@ -88,6 +88,7 @@ const PIPES = [
   ['! (echo y; exit 3) | grep -v ok', 1],
   ['if (echo y; exit 3) | grep -v ok; then exit 9; fi', 9],
   ['(echo y; exit 3) | grep -v ok && exit 9', 9],
+  ['(echo y; false) | grep -v ok; test $? = 1', 1],
   ['jq() { cat; }; (exit 3) | jq .error', 3],
   ['(seq 3; false) | wc -l | grep -q 3', 0],
   ['yes | head -1', 0, 'y\n'],
