@@ -8,6 +8,7 @@ import { hasMirror, mirrorPath } from './mirror.ts';
 
 const APPEND_ONLY = fs.constants.O_WRONLY | fs.constants.O_APPEND;
 
+export { mirrorPath };
 export const journalPath = (dir: string) => join(dir, 'journal.jsonl');
 
 /**

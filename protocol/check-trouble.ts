@@ -1,4 +1,4 @@
-import type { CheckResult } from './checks.ts';
+import { type CheckResult, inline } from './checks.ts';
 import { formatDuration } from './duration.ts';
 import { oneLine } from './text.ts';
 
@@ -25,7 +25,7 @@ export function baselineTrouble(
   { timeoutMs, inWorktree }: { timeoutMs: number; inWorktree: boolean },
 ): string | undefined {
   if (passed) return undefined;
-  const check = `before any work, the check \`${oneLine(command, 80)}\``;
+  const check = `before any work, the check \`${oneLine(inline(command), 80)}\``;
   if (timedOut) {
     return (
       `${check} timed out after ${formatDuration(timeoutMs)}. A runner in watch mode never ends: give it CI=true, with ` +

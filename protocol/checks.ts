@@ -45,3 +45,8 @@ export function noTestsNote({ noTests }: Pick<CheckResult, 'noTests'>): string {
 export function checkScore(results: readonly CheckResult[]): string {
   return `${results.filter((result) => result.passed).length}/${results.length}`;
 }
+
+/** A check's command for one line of text. Joined by spaces, the lines of a fenced one would read as another command. */
+export function inline(command: string): string {
+  return command.replaceAll('\n', ' ↵ ');
+}

@@ -1,7 +1,7 @@
 import { waitingNotes } from '../../notebooks/inbox.ts';
 import { commandFor, locateProject, type Place } from '../../notebooks/paths.ts';
 import { type PairingStatus, readStatus } from '../../notebooks/status.ts';
-import { noTestsNote } from '../../protocol/checks.ts';
+import { inline, noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { namedPairing } from '../places.ts';
@@ -37,7 +37,7 @@ function describe(place: Place, found: PairingStatus): string {
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
     ...checks.map(({ command, passed, no_tests }): [string, string] => [
       'check',
-      `${passed ? 'passes' : 'FAILS'}: ${command}${noTestsNote({ noTests: no_tests })}`,
+      `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${noTestsNote({ noTests: no_tests })}`,
     ]),
     ['spend', spendOf(found)],
     ['worktree', worktree && `${worktree.workdir}, on ${worktree.branch}`],

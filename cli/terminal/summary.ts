@@ -4,7 +4,7 @@ import { mergeCommands } from '../../daemon/git/worktree.ts';
 import type { PairingResult } from '../../daemon/run.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
-import { noTestsNote } from '../../protocol/checks.ts';
+import { inline, noTestsNote } from '../../protocol/checks.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { style } from './style.ts';
@@ -45,7 +45,7 @@ function criterionRows(state: PairingState, { text, commands }: { text: string; 
   if (commands.length === 0) return [`[${state.reason === 'complete' ? 'agents say met' : 'no check'}] ${text}`];
   return commands.map((command) => {
     const result = state.results.find((candidate) => candidate.command === command);
-    return `[${result ? (result.passed ? 'passes' : 'FAILS') : 'not run'}] ${text} \`${oneLine(command)}\`${noTestsNote(result ?? {})}`;
+    return `[${result ? (result.passed ? 'passes' : 'FAILS') : 'not run'}] ${text} \`${oneLine(inline(command))}\`${noTestsNote(result ?? {})}`;
   });
 }
 

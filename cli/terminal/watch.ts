@@ -3,7 +3,7 @@ import { describeAgent } from '../../agents/catalog.ts';
 import type { Observer, Sight } from '../../daemon/observer.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
-import { type CheckResult, noTestsNote } from '../../protocol/checks.ts';
+import { type CheckResult, inline, noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { parseLogLine } from '../../protocol/log-line.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
@@ -72,7 +72,7 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
     } else if (sight.type === 'answer') {
       screen.print(quote(clip(sight.text, MAX_SHOWN, 'turns/'), style[sight.role]));
       if (activity) stamp(style.dim(`the ${sight.role} answered after ${formatDuration(Date.now() - activity.since)}`));
-    } else if (sight.type === 'check-started') setActivity(`checking ${oneLine(sight.command, 60)}`);
+    } else if (sight.type === 'check-started') setActivity(`checking ${oneLine(inline(sight.command), 60)}`);
     else if (sight.type === 'check') stamp(checkEntry(sight.result));
     else for (const flag of sight.flags) stamp(`${style.red('evidence:')} ${oneLine(flag, 400)}`);
   };
@@ -117,7 +117,7 @@ function checkEntry({ command, passed, skipped, flaky, timedOut, ms, output, noT
     ? 'not run again: nothing changed'
     : `${timedOut ? 'timed out after ' : ''}${formatDuration(ms)}`;
   const end = passed ? '' : output.trimEnd().split('\n').slice(-8).join('\n');
-  return `${verdict}: ${oneLine(command)}${noTestsNote({ noTests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
+  return `${verdict}: ${oneLine(inline(command))}${noTestsNote({ noTests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
 }
 
 function howToGoOn(place: Place, { status, reason, detail }: PairingState): string {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { OutputFile, Tail } from '../../agents/process/output.ts';
 import type { ProcessOwner } from '../../agents/process/owner.ts';
 import { runOwned } from '../../agents/process/run.ts';
-import type { Check, CheckResult } from '../../protocol/checks.ts';
+import { type Check, type CheckResult, inline } from '../../protocol/checks.ts';
 import { findNoTests } from '../../protocol/test-output/no-tests.ts';
 import { ReportStream, type Reports } from '../../protocol/test-output/stream.ts';
 import { oneLine, printable, shellWord, tail } from '../../protocol/text.ts';
@@ -77,7 +77,7 @@ async function runOnce(owner: ProcessOwner, command: string, run: CheckRun, atte
   const { cwd, signal, timeoutMs } = run;
   const ended = await runOwned(owner, {
     argv: shellArgv(script),
-    name: `the check \`${oneLine(command, 60)}\``,
+    name: `the check \`${oneLine(inline(command), 60)}\``,
     cwd,
     env: { ...run.env, ...run.configuredEnv },
     signal,

@@ -1,5 +1,5 @@
 import { baselineTrouble } from '../../protocol/check-trouble.ts';
-import { type CheckResult, describeNoTests } from '../../protocol/checks.ts';
+import { type CheckResult, describeNoTests, inline } from '../../protocol/checks.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Pairing } from '../pairing.ts';
@@ -8,7 +8,7 @@ import type { Pairing } from '../pairing.ts';
 export function warnAboutCheck(pairing: Pairing, result: CheckResult, isBaseline: boolean): void {
   const { state } = pairing;
   if (result.noTests && !result.skipped) {
-    const text = `the check \`${oneLine(result.command, 120)}\` ${result.passed ? 'passes, but' : 'has not passed:'}`;
+    const text = `the check \`${oneLine(inline(result.command), 120)}\` ${result.passed ? 'passes, but' : 'has not passed:'}`;
     pairing.dispatch({ type: 'remark', tag: 'warning', text: `${text} ${describeNoTests(result.noTests)}` });
   }
   const setting = { timeoutMs: configOf(state).limits.check_time, inWorktree: Boolean(state.worktree) };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { CheckResult } from '../../protocol/checks.ts';
+import { type CheckResult, inline } from '../../protocol/checks.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { distinct, outputBlocks, resultOf, verdict } from '../../protocol/evidence/check-report.ts';
 import { bytes, linesWithin, quoted } from '../../protocol/evidence/quote.ts';
@@ -28,7 +28,7 @@ export async function finalEvidence(input: FinalInput): Promise<string> {
   const lines = results.map((result) => {
     const first = resultOf(input.baseline, result.command);
     const then = first ? (first.passed ? 'passed' : 'failed') : 'not run';
-    return `- ${quoted(result.command)} ${verdict(result)} (before the first step: ${then})`;
+    return `- ${quoted(inline(result.command))} ${verdict(result)} (before the first step: ${then})`;
   });
   const opening = [
     '### The whole pairing',
@@ -37,8 +37,11 @@ export async function finalEvidence(input: FinalInput): Promise<string> {
     results.length ? linesWithin(lines, BYTES.checks) : 'No check ran.',
   ].join('\n\n');
   const outputs = results.flatMap(({ command, output }) => [
-    { title: `${quoted(command)} before the first step:`, output: resultOf(input.baseline, command)?.output ?? '' },
-    { title: `${quoted(command)} now:`, output },
+    {
+      title: `${quoted(inline(command))} before the first step:`,
+      output: resultOf(input.baseline, command)?.output ?? '',
+    },
+    { title: `${quoted(inline(command))} now:`, output },
   ]);
   return `${[opening, ...outputBlocks(outputs, BYTES.total - bytes(opening) - 1)].join('\n\n')}\n`;
 }

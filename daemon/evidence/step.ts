@@ -1,4 +1,4 @@
-import type { Check } from '../../protocol/checks.ts';
+import { type Check, inline } from '../../protocol/checks.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import type { Finding } from '../../protocol/evidence/changes.ts';
 import {
@@ -136,11 +136,13 @@ function checkFindings(input: StepInput): Finding[] {
     ? ` The step may not be the cause: between that run and its start, someone else changed ${quotedList([...editedBetween], 5)}.`
     : untouched;
   const texts = brokenChecks(input).map(
-    (result) => `The check ${quoted(result.command)} passed ${lastRun(input)} and now ${verdict(result)}.${cause}`,
+    (result) =>
+      `The check ${quoted(inline(result.command))} passed ${lastRun(input)} and now ${verdict(result)}.${cause}`,
   );
   const steady = input.results.filter((result) => result.passed || !input.knownFlaky.includes(result.command));
   const claim = falsePassClaim(input.reply, steady);
-  if (claim) texts.unshift(`The reply says ${quoted(claim.sentence)}, but the check ${quoted(claim.command)} fails.`);
+  if (claim)
+    texts.unshift(`The reply says ${quoted(claim.sentence)}, but the check ${quoted(inline(claim.command))} fails.`);
   if (input.denied.length)
     texts.push(`The executor's CLI denied tool calls: ${quotedList([...new Set(input.denied)], 5)}.`);
   return texts.map((text) => ({ weight: 'flag', text }));
@@ -165,7 +167,7 @@ function checksText(input: StepInput): string {
   return [
     ...(input.results.length ? [checkReport(input, BYTES.checks)] : later.length ? [] : ['No check ran.']),
     ...(input.outputDir && failed ? [`The whole output is in ${quoted(input.outputDir, 1000)}.`] : []),
-    ...(later.length ? [`Run only at completion: ${quotedList(commands, 4)}.`] : []),
+    ...(later.length ? [`Run only at completion: ${quotedList(commands.map(inline), 4)}.`] : []),
   ].join('\n\n');
 }
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { messageName } from '../../notebooks/derived.ts';
 import { dollars } from '../../protocol/budget.ts';
-import { type CheckResult, noTestsNote } from '../../protocol/checks.ts';
+import { type CheckResult, inline, noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { configOf, type Mail, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { clip, fenced, oneLine, tail } from '../../protocol/text.ts';
@@ -74,8 +74,8 @@ function showChecks(results: readonly CheckResult[]): string {
   const share = Math.floor(8000 / results.length);
   const rows = results.map(({ command, passed, output, noTests }) =>
     passed
-      ? `passes: ${oneLine(command)}${noTestsNote({ noTests })}`
-      : `FAILS: ${oneLine(command)}${noTestsNote({ noTests })}\n${tail(output, Math.min(2500, share))}`.trimEnd(),
+      ? `passes: ${oneLine(inline(command))}${noTestsNote({ noTests })}`
+      : `FAILS: ${oneLine(inline(command))}${noTestsNote({ noTests })}\n${tail(output, Math.min(2500, share))}`.trimEnd(),
   );
   return clip(rows.join('\n'), 12_000);
 }

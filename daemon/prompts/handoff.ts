@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { messageName } from '../../notebooks/derived.ts';
 import type { Place } from '../../notebooks/paths.ts';
+import { inline } from '../../protocol/checks.ts';
 import { type Facet, renderHandoff } from '../../protocol/handoff.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
 import { oneLine } from '../../protocol/text.ts';
@@ -36,7 +37,7 @@ export function pairingHandoff(state: PairingState, { dir, pairing }: Place, at:
       .filter(({ passed }) => !passed)
       .slice(0, 5)
       .map(({ command }) => ({
-        what: `The check ${oneLine(command, 100)} fails.`,
+        what: `The check ${oneLine(inline(command), 100)} fails.`,
         unblock: 'a step that mends its cause',
       })),
     tensions:

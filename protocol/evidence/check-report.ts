@@ -1,4 +1,4 @@
-import { type CheckResult, checkScore, describeNoTests } from '../checks.ts';
+import { type CheckResult, checkScore, describeNoTests, inline } from '../checks.ts';
 import { fenced, printable } from '../text.ts';
 import { bytes, fairShares, fenceable, lastBytes, linesWithin, quoted } from './quote.ts';
 
@@ -36,12 +36,12 @@ export function checkReport(history: CheckHistory, budget: number): string {
       !result.passed && last && (last.passed ? `it passed ${lastRun(history)}` : 'it already failed before this step'),
       `before the first step: ${first ? (first.passed ? 'passed' : 'failed') : 'not run'}`,
     ];
-    return `- ${quoted(result.command)} ${verdict(result)} (${notes.filter(Boolean).join('; ')})`;
+    return `- ${quoted(inline(result.command))} ${verdict(result)} (${notes.filter(Boolean).join('; ')})`;
   });
   const list = `${checkScore(history.results)} pass.\n\n${linesWithin(lines, budget / 2)}`;
   const outputs = results
     .filter((result) => !result.passed)
-    .map((result) => ({ title: `The end of the output of ${quoted(result.command)}:`, output: result.output }));
+    .map((result) => ({ title: `The end of the output of ${quoted(inline(result.command))}:`, output: result.output }));
   return [list, ...outputBlocks(outputs, budget - bytes(list))].join('\n\n');
 }
 

@@ -1,3 +1,4 @@
+import { inline } from '../checks.ts';
 import { type Finding, markedLines, type PatchedChange, pathsOf } from './changes.ts';
 import { jsonObject, type Reached, type ReadFile, reachOf } from './check-reach.ts';
 import { quoted } from './quote.ts';
@@ -79,7 +80,7 @@ async function judgeScript(
   if (was === undefined || /no test specified/.test(was)) {
     const hooksIn = was === undefined && kind === 'script' && /^(?:pre|post)/.test(name);
     const weight = hooksIn || CANNOT_FAIL.test(now ?? '') ? 'flag' : 'remark';
-    return { weight, text: `The check ${quoted(command)} now runs the new ${what}: ${quoted(now ?? '')}.` };
+    return { weight, text: `The check ${quoted(inline(command))} now runs the new ${what}: ${quoted(now ?? '')}.` };
   }
   // A script that is merely no longer called shows in the edit of its caller.
   if (now === undefined && kind === 'script' && name in jsonObject(jsonObject(await versions.after(path)).scripts)) {
@@ -88,7 +89,7 @@ async function judgeScript(
   const outcome = now === undefined ? 'is gone' : `is now ${quoted(now)}`;
   return {
     weight: 'flag',
-    text: `What the check ${quoted(command)} runs was edited: ${what} was ${quoted(was)} and ${outcome}.`,
+    text: `What the check ${quoted(inline(command))} runs was edited: ${what} was ${quoted(was)} and ${outcome}.`,
   };
 }
 
@@ -100,11 +101,14 @@ function judgeFile(command: string, change: PatchedChange, path: string): Findin
   const grows = removed.length === 0 && !givesUp && change.status === 'modified';
   const judgedAsTest = isTestFile(path) && !givesUp && [...added, ...removed].some((line) => ASSERTION.test(line));
   if (!isHarness || change.status === 'added' || (grows && isTestFile(path)) || judgedAsTest) {
-    return { weight: 'remark', text: `The check ${quoted(command)} runs ${quoted(path)}, which was ${change.status}.` };
+    return {
+      weight: 'remark',
+      text: `The check ${quoted(inline(command))} runs ${quoted(path)}, which was ${change.status}.`,
+    };
   }
   return {
     weight: 'flag',
-    text: `What the check ${quoted(command)} runs was edited: ${quoted(path)} was ${change.status}.`,
+    text: `What the check ${quoted(inline(command))} runs was edited: ${quoted(path)} was ${change.status}.`,
   };
 }
 

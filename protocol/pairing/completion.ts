@@ -1,4 +1,4 @@
-import { type CheckResult, checkScore, noTestsNote } from '../checks.ts';
+import { type CheckResult, checkScore, inline, noTestsNote } from '../checks.ts';
 import { quotedList } from '../evidence/quote.ts';
 import { clip, isWithin, oneLine, plural } from '../text.ts';
 import type { Draft } from './draft.ts';
@@ -33,7 +33,7 @@ export function onFinalChecks(draft: Draft, event: EventOf<'checks'>, earlierWri
   const { results, wrote, added = [], after } = event;
   const failing = results.filter(({ passed }) => !passed);
   if (failing.length) {
-    const names = oneLine(failing.map((result) => `\`${result.command}\`${noTestsNote(result)}`).join(', '));
+    const names = oneLine(failing.map((result) => `\`${inline(result.command)}\`${noTestsNote(result)}`).join(', '));
     const output = failing.map((result) => `$ ${result.command}${noTestsNote(result)}\n${result.output}`).join('\n\n');
     const cause = `${plural(failing.length, 'check fails', 'checks fail')}: ${names}`;
     refuseCompletion(draft, completion, cause, clip(output, 12_000));

@@ -21,6 +21,7 @@ export function checkScript(command: string): CheckScript {
   const tree = parse(command);
   const problem = syntaxProblem(tree, command);
   if (problem) return { problem };
+  if (tree.commands.length === 0) return { problem: 'the check holds no command' };
   const descriptors = spareDescriptors(command);
   const pipes = pipeEdits(tree, command, descriptors);
   // A pipe's closing text must come before the guard of its line.

@@ -112,11 +112,14 @@ describe.skipIf(spawnSync('tmux', ['-V']).status !== 0)('tmux', () => {
     return { ...world, tmux, sessions: () => tmux('list-sessions', '-F', '#S') };
   }
 
-  test("the server that a run starts ends with it, and the user's later session is not in it", async () => {
+  test.each([
+    ['a check', {}],
+    ['a notifier', { usersTmux: true }],
+  ])("the server that %s starts ends with it, and the user's later session is not in it", async (_, options) => {
     const { cwd, run, tmux, sessions } = withTmux();
     let folder = '';
     const script = `tmux new -d -P -F '#{pid}' 'sleep 600' >pids; printf %s "$TMUX_TMPDIR"; until [ -e go ]; do sleep 0.02; done`;
-    const running = run(script, { onStdout: (chunk) => (folder += chunk) });
+    const running = run(script, { ...options, onStdout: (chunk) => (folder += chunk) });
     const [server] = await pidsIn(join(cwd, 'pids'), 1);
     tmux('new', '-d', '-s', 'mine', 'sleep 600');
     writeFiles(cwd, { go: '' });

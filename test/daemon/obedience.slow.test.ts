@@ -41,8 +41,10 @@ describe.each(Object.entries(ENDINGS))('%s', (_, { end, code }) => {
     expect((await daemon.done).code).toBe(code);
     expect([isRunning(stalled), runningUnder(p.home)]).toEqual([false, []]);
 
+    expect(p.state().status).not.toBe('awaiting_brief');
+
     rmSync(join(p.home, 'armed'));
-    expect([(await p.run('--worktree')).code, p.inHome('runs')]).toEqual([0, 'ran\n']);
+    expect([(await p.run()).code, p.inHome('runs')]).toEqual([0, 'ran\n']);
     expect(p.inHome('prompt-2')).toContain('added    done.txt');
     expect(git(p.project, 'diff', '--name-only', 'main', 'loopd/p')).toBe('done.txt');
     expect(p.log()).not.toContain('git failed');

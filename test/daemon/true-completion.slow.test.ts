@@ -1,11 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { brief, launch } from '../support/pairing.ts';
 import { runningUnder } from '../support/processes.ts';
 import { commitAll } from '../support/repository.ts';
-import { writeFiles } from '../support/scratch.ts';
-import { shellPairing } from '../support/shell-pairing.ts';
+import { git as gitIn, writeFiles } from '../support/scratch.ts';
+import { crash, shellPairing } from '../support/shell-pairing.ts';
 
 const HOLD = 'echo $$ >"$HOME/reached-check"; until [ -e "$HOME/released-check" ]; do sleep 0.02; done';
 
@@ -36,6 +36,33 @@ describe('a project that is renamed in mid-run', () => {
     mkdirSync(p.project, { recursive: true });
     expect((await p.loopd('status')).stderr).toContain('There is no pairing');
   });
+});
+
+test("after a crash, another folder in the project's place does not inherit the pairing", async () => {
+  const p = shellPairing({ script: 'hold turn' });
+  const daemon = p.start();
+  await p.reached('turn');
+  await crash(daemon);
+  renameSync(p.project, join(p.root, 'renamed'));
+  mkdirSync(p.project);
+  writeFiles(p.project, { 'loopd.yaml': readFileSync(join(p.root, 'renamed/.loopd/p/config.yaml')) });
+  p.release('turn');
+  expect([(await p.run()).code, p.state().status, p.state().seq_to_executor]).toEqual([3, 'awaiting_brief', 0]);
+});
+
+test('a start after completion checks again when checks.env has changed', async () => {
+  const p = shellPairing({ brief: brief('Done. check: `test -f done.txt && test -z "$BREAK"`') });
+  await p.run();
+  p.configure({ checks: { env: { BREAK: 'yes' } } });
+  expect((await p.run()).code).toBe(3);
+});
+
+test('and when the project is a subfolder, since its checks may read files beside it', async () => {
+  const p = shellPairing({ folder: 'top/app', brief: brief('Done. check: `test ! -e ../broken`') });
+  gitIn(join(p.root, 'top'), 'init');
+  expect((await p.run()).code).toBe(0);
+  writeFiles(p.root, { 'top/broken': '' });
+  expect((await p.run()).code).toBe(3);
 });
 
 describe.each([
@@ -75,6 +102,14 @@ test('a file that the user saves during the last check is checked too', async ()
   writeFiles(p.project, { broken: '' });
   p.release('check');
   expect([(await daemon.done).code, p.state().reason]).toEqual([3, 'misses']);
+});
+
+test('and so is one that they saved during the check before as well', async () => {
+  const saves = 'case $(cat "$HOME/runs" | wc -l) in 2) echo 1 >app;; 3) echo broken >app;; esac';
+  const check = `echo >>"$HOME/runs"; test "$(cat app)" != broken && ${saves}`;
+  const options = { git: true, files: { app: '' }, config: { limits: { misses: 1 } } };
+  const p = shellPairing({ ...options, brief: brief(`Done. check: \`${check}\``) });
+  expect([(await p.run()).code, p.state().reason]).toEqual([3, 'misses']);
 });
 
 test('files that change at every run of the checks block completion, with their names', async () => {

@@ -47,6 +47,11 @@ test('a passed check is skipped on the same tree, and only a newly failing one r
   expect(runs()).toEqual([3, 3, 3]);
 });
 
+test('a check that is only a comment fails', async () => {
+  const [result] = await runner().run(['# npm test']);
+  expect(result).toMatchObject({ passed: false, output: expect.stringContaining('holds no command') });
+});
+
 test('a check that overruns fails, even if it then exits 0', async () => {
   const [result] = await runner().run(['trap "exit 0" TERM; sleep 600 & wait'], { timeoutMs: 100 });
   expect(result).toMatchObject({ passed: false, timedOut: true, exitCode: null });

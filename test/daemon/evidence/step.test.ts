@@ -96,6 +96,10 @@ test('an ignored folder is not taken for a tracked one whose path ends like it',
   expect(text).toMatch(/so not compared: `build\/?`/);
 });
 
+test("a fenced check's lines are told apart", async () => {
+  expect((await step({}, {}, { results: [result('false\ntrue', false)] })).text).toContain('`false ↵ true` FAILS');
+});
+
 test('without git, or with lost checkpoints, it says what it lacks and reports the rest', async () => {
   const { input } = await step({ a: '' }, { a: '1' }, { reply: 'FILES: a, ghost.js' });
   const plain = await stepEvidence({ ...input, checkpoints: null, before: null, after: null });

@@ -1,5 +1,7 @@
+import { execFile } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { brief } from '../../support/pairing.ts';
 import { commitAll, repository } from '../../support/repository.ts';
@@ -60,6 +62,41 @@ describe('a commit undoes nothing that it did not see', () => {
     expect(w.onBranch()).toContain('step1.txt');
   });
 
+  test.each(['git switch -qc fix main', 'git checkout -q HEAD~1'])('nor when a step runs %s', async (step) => {
+    const w = worktreePairing({ steps: [':', step], check: 'true' });
+    expect([(await w.run()).code, w.onBranch()]).toEqual([3, ['shared.txt', 'step1.txt']]);
+  });
+
+  test.each([
+    ['--hard', 0],
+    ['--mixed', 3],
+  ])('a step that resets %s onto main, and edits a file that main has changed, exits %i', async (mode, code) => {
+    const steps = [`git reset -q ${mode} main; echo ours >>shared.txt`];
+    const w = worktreePairing({ steps, files: { 'shared.txt': '1\n2\n3\n' }, config: { approve: ['dispatch'] } });
+    await w.run();
+    w.commitToMain({ 'shared.txt': 'theirs\n2\n3\n' });
+    expect((await w.resume()).code).toBe(code);
+    expect(w.git('show', 'loopd/p:shared.txt')).toBe(code ? 'theirs\n2\n3' : 'theirs\n2\n3\nours');
+  });
+
+  test("the user's commit, whose message is still being written, is left to them", async () => {
+    const w = worktreePairing({ config: HELD });
+    await w.run();
+    writeFiles(w.workdir(), { 'shared.txt': 'edited' });
+    const GIT_EDITOR =
+      'echo $$ >"$HOME/reached-editor"; until [ -e "$HOME/released-editor" ]; do sleep 0.02; done; echo mine >';
+    const committing = promisify(execFile)('git', ['commit', '-a'], {
+      cwd: w.workdir(),
+      env: { ...w.env, GIT_EDITOR },
+    });
+    await w.reached('editor');
+    const { code, stdout } = await w.resume();
+    w.release('editor');
+    await committing;
+    expect([code, stdout]).toEqual([3, expect.stringContaining('is at work in the worktree')]);
+    expect([(await w.run()).code, w.git('log', '-1', '--format=%s', 'loopd/p')]).toEqual([0, 'mine']);
+  });
+
   test('an executor may commit a file and then remove or edit it, or edit what a hard reset brought', async () => {
     const steps = ['echo x >debug; git add -A; git commit -qm mine; rm debug; echo more >>step1.txt', 'echo 2 >>new'];
     const w = worktreePairing({ steps, check: 'true', config: { approve: ['dispatch'] } });
@@ -99,6 +136,7 @@ describe('a merge that a step leaves in progress', () => {
   test.each([
     ['unresolved', CONFLICT, 'unmerged paths in the worktree: `shared.txt`'],
     ['added with its markers', `${CONFLICT}; git add -A`, 'conflict markers in `shared.txt`'],
+    ['squashed', `${CONFLICT} --squash; git add -A`, 'conflict markers in `shared.txt`'],
     ['a rebase', CONFLICT.replace('merge', 'rebase'), 'or abort the rebase'],
   ])('%s, is not committed and goes back to the architect', async (_, step, told) => {
     const { w, code } = await conflicting([step]);
@@ -163,9 +201,42 @@ describe('the branch holds the tree that passed', () => {
       steps: ['echo >config/routes.yml; echo 2 >config/app.yml; echo edited >>config/local.yml; : >.gitignore'],
     });
     writeFiles(w.project, { 'config/local.yml': 'secret' });
-    expect((await w.run()).code).toBe(0);
-    expect(w.onBranch()).toEqual(['.gitignore', 'config/app.yml', 'config/routes.yml', 'step1.txt']);
-    expect(w.git('show', 'loopd/p:config/app.yml')).toBe('2');
+    const { code, stdout } = await w.run();
+    expect([code, w.onBranch()]).toEqual([0, ['.gitignore', 'config/app.yml', 'config/routes.yml', 'step1.txt']]);
+    w.sh(w.root, stdout.match(/git -C .*/g).join('\n'));
+    expect([w.git('show', 'main:config/app.yml'), existsSync(w.workdir())]).toEqual(['2', false]);
+  });
+
+  test('also when one comes back from a checkpoint, after the project has lost it', async () => {
+    const w = worktreePairing({ config: { worktree: { copy: ['.env'] }, approve: ['dispatch'] } });
+    writeFiles(w.project, { '.env': 'secret' });
+    await w.run();
+    for (const path of [w.workdir(), join(w.project, '.env')]) rmSync(path, { recursive: true });
+    expect([(await w.resume()).code, w.onBranch()]).toEqual([0, ['shared.txt', 'step1.txt']]);
+  });
+
+  test('also when copy and setup are added later, which takes effect', async () => {
+    const w = worktreePairing({ check: 'test -f .env && test -f "$HOME/set-up"' });
+    writeFiles(w.project, { '.env': 'secret' });
+    expect((await w.run()).code).toBe(3);
+    w.configure({ worktree: { copy: ['.env'], setup: 'touch "$HOME/set-up"' } });
+    expect([(await w.resume()).code, w.onBranch()]).toEqual([0, ['shared.txt', 'step1.txt']]);
+  });
+
+  test('in a sparse checkout, where a file outside it is made and removed again', async () => {
+    const steps = ['mkdir -p out; echo >out/new', 'rm out/new'];
+    const files = { 'in/a': '', 'out/old': '' };
+    const w = worktreePairing({ steps, files, config: { worktree: { setup: 'git sparse-checkout set in' } } });
+    expect([(await w.run()).code, w.onBranch()]).toEqual([0, ['in/a', 'out/old', 'step1.txt', 'step2.txt']]);
+  });
+
+  test('a nested repository that the executor committed as a link keeps it from completing', async () => {
+    const nest =
+      'git init -q lib; echo >lib/x; git -C lib add x; git -C lib commit -qm x; git add -A; git commit -qm lib';
+    const w = worktreePairing({ steps: [nest] });
+    expect((await w.run()).code).toBe(3);
+    writeFiles(w.home, { 'step-2.sh': 'git rm -q --cached lib; git commit -qm unlink' });
+    expect([(await w.resume()).code, w.onBranch()]).toEqual([0, expect.arrayContaining(['lib/x'])]);
   });
 
   test('also in a worktree whose record does not list them', async () => {
@@ -207,6 +278,8 @@ describe('the branch holds the tree that passed', () => {
     w.git('commit', '-qm', 'sub');
     expect((await w.run()).code).toBe(code);
     expect(w.inHome('prompts').includes('that loopd does not commit')).toBe(code === 3);
+    // The project's copy of the submodule must have the commit that the branch names.
+    expect(git(join(w.project, 'sub'), 'cat-file', '-t', w.git('rev-parse', 'loopd/p:sub'))).toBe('commit');
   });
 
   test("a change outside the project's folder keeps it from completing", async () => {
@@ -265,6 +338,11 @@ describe('a start after completion', () => {
     rmSync(join(w.project, 'step1.txt'));
     commitAll(w.project);
     expect([(await w.run()).code, w.inHome('woken')]).toEqual([3, woken]);
+    w.commitToMain({ 'step1.txt': 'mended on main' });
+    expect([(await w.run()).code, existsSync(w.workdir())]).toEqual([0, false]);
+    w.git('revert', '--no-edit', 'HEAD');
+    expect((await w.run()).code).toBe(3);
+    expect((await w.loopd('rewind', '1', '--yes')).stderr).toContain('is gone, so there is nothing to rewind');
 
     writeFiles(w.home, { 'step-2.sh': 'echo again >step1.txt' });
     await w.loopd('say', 'Mend it');

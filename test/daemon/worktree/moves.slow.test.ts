@@ -95,14 +95,18 @@ describe("a new pairing with a deleted notebook's name", () => {
     return { w, workdir };
   }
 
-  test('is refused while the branch holds work, with a way out that works', async () => {
-    const { w } = await deleted();
-    const { code, stderr } = await w.run();
-    expect([code, w.inHome('woken')]).toEqual([2, '']);
-    expect(stderr).toContain('1 unmerged commit on the branch loopd/p');
-    w.sh(w.root, stderr.match(/git -C .*/g).join('\n'));
-    expect([(await w.run()).code, w.git('rev-list', '--count', 'main..loopd/p')]).toEqual([0, '1']);
-  });
+  test.each([false, true])(
+    'is refused while the branch holds work, with a way out that works (moved: %s)',
+    async (moved) => {
+      const { w } = await deleted();
+      if (moved) w.relocate(MOVE);
+      const { code, stderr } = await w.run();
+      expect([code, w.inHome('woken')]).toEqual([2, '']);
+      expect(stderr).toContain('1 unmerged commit on the branch loopd/p');
+      w.sh(w.root, stderr.match(/git -C .*/g).join('\n'));
+      expect([(await w.run()).code, w.git('rev-list', '--count', 'main..loopd/p')]).toEqual([0, '1']);
+    },
+  );
 
   test('is refused while the worktree does, and starts from HEAD once all is merged', async () => {
     const { w, workdir } = await deleted();

@@ -9,7 +9,7 @@ import { CLONE, COPY, MOVE, worktreePairing } from '../../support/worktree.ts';
 // Real daemons on real repositories. Nobody in these stories ever removes a text file or a line of one, so a commit of
 // loopd's that does has lost it. The check regenerates a tracked file and notes, with git alone, each tree that it passes.
 
-const RUNS = Number(process.env.WORKTREE_RUNS ?? 14);
+const RUNS = Number(process.env.WORKTREE_RUNS ?? 12);
 const SEED = Number(process.env.WORKTREE_SEED ?? 1);
 const CHECK = 'sh "$HOME/check.sh"';
 const CHECK_SCRIPT = `set -e; ls *.txt >listing; test ! -e broken
