@@ -4,8 +4,10 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { listFolder, temporaryName } from '../../notebooks/files.ts';
 import { realPath } from '../../notebooks/paths.ts';
 import { LoopdError } from '../../protocol/errors.ts';
+import { fromRaw, records } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
 import { inspect } from './stage.ts';
+import { readStanding } from './standing.ts';
 
 /** What `worktree.copy` does. */
 
@@ -56,4 +58,13 @@ export async function copyOnce(source: string, target: string): Promise<void> {
     await cp(source, temporary, { recursive: true, verbatimSymlinks: true, filter });
     renameSync(temporary, target);
   }
+}
+
+/** The copied files that git shows as untracked. */
+export async function unignoredCopies(workdir: string): Promise<string[]> {
+  const { repository, record } = await readStanding(workdir);
+  if (!record.copiedFiles?.length) return [];
+  const untracked = records(await repository.git(['ls-files', '-z', '--others', '--exclude-standard'])).map(fromRaw);
+  const copied = new Set(record.copiedFiles);
+  return untracked.filter((path) => copied.has(path));
 }

@@ -1,8 +1,9 @@
 import { errorMessage } from '../../protocol/errors.ts';
 import type { CommitOutcome } from '../../protocol/pairing/events.ts';
-import type { PairingState } from '../../protocol/pairing/state.ts';
+import { configOf, type PairingState } from '../../protocol/pairing/state.ts';
 import type { Site } from '../context.ts';
 import { commitStep } from '../git/commit.ts';
+import { unignoredCopies } from '../git/copy.ts';
 import { changesOutOfReach } from '../git/obstacles.ts';
 import { readStanding } from '../git/standing.ts';
 import { secureSubmodules } from '../git/submodules.ts';
@@ -36,6 +37,7 @@ async function commit({ pairing, workspace }: Site, wanted: NonNullable<PairingS
     }
     const result = await commitStep(workdir, tree, wanted.message, { standing, witness: lastBefore });
     if (result.kind === 'moved') continue;
+    if (result.kind === 'held') await noteUnignoredCopies({ pairing, workspace });
     if (result.kind === 'obstacle' || !wanted.passed) return result;
     const { problem: nested, unpushed } = await secureSubmodules(standing, result.commit, pairing.place.project);
     for (const path of unpushed) {
@@ -46,4 +48,13 @@ async function commit({ pairing, workspace }: Site, wanted: NonNullable<PairingS
     return problem ? ({ kind: 'obstacle', problem, commit: result.commit } as const) : result;
   }
   throw new Error('someone else keeps using git in the worktree');
+}
+
+/** A step may have changed what git ignores. */
+async function noteUnignoredCopies({ pairing, workspace }: Site): Promise<void> {
+  const { worktree } = pairing.state;
+  if (!worktree || configOf(pairing.state).worktree.copy.length === 0) return;
+  const known = worktree.copiedFiles ?? [];
+  const copiedFiles = [...new Set([...known, ...(await unignoredCopies(workspace.workdir))])];
+  if (copiedFiles.length > known.length) pairing.dispatch({ type: 'worktree', worktree: { ...worktree, copiedFiles } });
 }

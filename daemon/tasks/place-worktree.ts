@@ -6,13 +6,13 @@ import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf, type Worktree } from '../../protocol/pairing/state.ts';
 import type { Site } from '../context.ts';
 import { clearEarlierPairing, recoverBranch } from '../git/branch.ts';
-import { filesUnder } from '../git/copy.ts';
+import { filesUnder, unignoredCopies } from '../git/copy.ts';
 import { freePath, mendLink } from '../git/link.ts';
 import { readRecord, type WorktreeRecord, writeRecord } from '../git/record.ts';
 import type { Repository } from '../git/repository.ts';
 import { restoreTree } from '../git/restore.ts';
 import { fromRaw, records } from '../git/run.ts';
-import { checkedOutAt, lookUp, readStanding } from '../git/standing.ts';
+import { checkedOutAt, lookUp } from '../git/standing.ts';
 import { createWorktree, patiently, repositoryForWorktree } from '../git/worktree.ts';
 import { throwIfFatal } from '../workspace.ts';
 
@@ -117,14 +117,6 @@ export async function copyAgain(site: Site, { recopy: _recopy, ...worktree }: Wo
     type: 'worktree',
     worktree: { ...worktree, copiedFiles: await unignoredCopies(worktree.workdir) },
   });
-}
-
-async function unignoredCopies(workdir: string): Promise<string[]> {
-  const { repository, record } = await readStanding(workdir);
-  if (!record.copiedFiles?.length) return [];
-  const untracked = records(await repository.git(['ls-files', '-z', '--others', '--exclude-standard'])).map(fromRaw);
-  const copied = new Set(record.copiedFiles);
-  return untracked.filter((path) => copied.has(path));
 }
 
 /** Restores the work that was not committed yet. A clone has no checkpoints to restore it from. */
