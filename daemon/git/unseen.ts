@@ -12,6 +12,8 @@ import { contains, lookUp, reflog, type Standing } from './standing.ts';
 export interface Move {
   from: string;
   to: string;
+  /** The reflog does not say whether a reset was a hard one. */
+  byReset?: boolean;
 }
 
 /** These move HEAD and the files together. A reset may not, and nor does a move of the branch from outside. */
@@ -26,7 +28,10 @@ export async function blindMoves({ repository, head, tip }: Standing): Promise<M
   let at = first?.to ?? head;
   for (const { from = at, to, action } of later) {
     // A move from outside leaves no entry here, only a gap between two.
-    moves.push({ from: at, to: from }, ...(MOVES_FILES.test(action) ? [] : [{ from, to }]));
+    moves.push(
+      { from: at, to: from },
+      ...(MOVES_FILES.test(action) ? [] : [{ from, to, byReset: action.startsWith('reset') }]),
+    );
     at = to;
   }
   moves.push({ from: at, to: head }, { from: head, to: tip });
@@ -63,7 +68,8 @@ export async function unseenChanges(standing: Standing, moves: Move[], content: 
   const committed = !tip || (await contains(git, head, tip)) ? head : tip;
   const altered = new Set(await differing(repository, committed, content));
   const unseen = new Set<string>();
-  for (const { from, to } of moves) {
+  for (const move of moves) {
+    const { from, to } = move;
     if ((await contains(git, from, to)) || !(await lookUp(git, `${to}^{commit}`))) continue;
     const fork = from && line(await git(['merge-base', from, to], { allow: [1, 128] }));
     const start = fork || line(await git(['mktree'], { input: '' }));
@@ -72,7 +78,7 @@ export async function unseenChanges(standing: Standing, moves: Move[], content: 
     const wasOnDisk = cameBefore ? await heldAsIn(repository, to, witness?.tree) : () => false;
     const doubtful = (await differing(repository, start, to)).filter((path) => altered.has(path) && !wasOnDisk(path));
     for (const [index, path] of doubtful.entries()) {
-      const isCarried = index < MOST_MERGES && (await carriesChange(repository, path, { start, from, to, content }));
+      const isCarried = index < MOST_MERGES && (await carriesChange(repository, path, { ...move, start, content }));
       if (!isCarried) unseen.add(path);
     }
   }
@@ -100,7 +106,7 @@ async function carriesChange({ git }: Repository, path: string, trees: Move & { 
     [trees.content, trees.start, trees.to, trees.from].map((tree) => tree && lookUp(git, `${tree}:${path}`)),
   );
   if (!ours || !theirs) return false;
-  if (!base) return !before;
+  if (!base) return trees.byReset === true && !before;
   return withScratch(async (scratch) => {
     const texts = await Promise.all([ours, base, theirs].map((id) => git(['cat-file', 'blob', id], { allow: [128] })));
     const files = texts.map((_, index) => join(scratch, `${index}`));

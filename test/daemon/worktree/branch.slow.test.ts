@@ -34,6 +34,13 @@ describe('a commit undoes nothing that it did not see', () => {
       },
     ],
     [
+      'gains a file from outside, whose name a file of the worktree has too',
+      (w) => {
+        w.commitFromOutside('theirs.txt');
+        writeFiles(w.workdir(), { 'theirs.txt': 'unrelated' });
+      },
+    ],
+    [
       'is reset onto a newer main, leaving the files',
       (w) => {
         w.commitToMain({ 'theirs.txt': '' });
