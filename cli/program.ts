@@ -4,11 +4,16 @@ import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { printable } from '../protocol/text.ts';
 import { registerPairing } from './register-pairing.ts';
 import { registerSetup } from './register-setup.ts';
+import { endOutput, neverWaitForReader } from './terminal/output.ts';
+
+/** Even their refusals wait for no reader. A research command joins them once it runs a job. */
+const LONG_COMMANDS = ['start', 'draft', 'ui', 'demo'];
 
 /** Runs one command line, and sets the exit code. */
 export async function main(args: string[], version: string): Promise<void> {
   // A closed terminal or pipe must not end a pairing halfway through a write.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  if (LONG_COMMANDS.includes(args[0] ?? '')) neverWaitForReader();
   const program = new Command('loopd')
     .description('Pairs two coding agents on one project: an architect plans and audits, an executor does each step.')
     .version(version)
@@ -24,6 +29,7 @@ export async function main(args: string[], version: string): Promise<void> {
   } catch (error) {
     process.exitCode = report(explainDiskFault(error));
   }
+  endOutput();
 }
 
 function report(error: unknown): number {

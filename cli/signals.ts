@@ -1,4 +1,6 @@
 import { constants } from 'node:os';
+import { EXIT } from '../protocol/errors.ts';
+import { hurryOutput, neverWaitForReader } from './terminal/output.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -7,9 +9,15 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
  * A second signal changes nothing, since ending the agents properly takes a moment at most.
  */
 export async function withSignals(work: (signal: AbortSignal) => Promise<number | undefined>): Promise<void> {
+  // A write that waited would keep the handlers below from running.
+  neverWaitForReader();
   const controller = new AbortController();
-  const abort = (name: NodeJS.Signals) => controller.abort(name);
+  const abort = (name: NodeJS.Signals) => {
+    hurryOutput();
+    controller.abort(name);
+  };
   for (const name of SIGNALS) process.on(name, abort);
   const code = await work(controller.signal);
+  if (code === EXIT.stopped) hurryOutput();
   process.exitCode = code ?? 128 + constants.signals[controller.signal.reason as NodeJS.Signals];
 }

@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { fileURLToPath } from 'node:url';
+import { endOutput, hurryOutput, neverWaitForReader } from './terminal/output.ts';
 
 export interface Handover {
   args: string[];
@@ -29,10 +30,12 @@ for (const name of OF_THE_PANE) env[name] = process.env[name];
 const main = fileURLToPath(new URL('./main.js', import.meta.url));
 const daemon = spawn(process.execPath, [main, ...args], { cwd, env, stdio: 'inherit' });
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => daemon.kill(name));
-process.stdout.on('error', () => {});
+neverWaitForReader();
 daemon.on('exit', (code, signal) => {
   process.exitCode = code ?? 128 + (signal ? constants.signals[signal] : 0);
   process.stdout.write(`\nloopd exited with code ${process.exitCode}.\n${farewell}\n`);
+  hurryOutput();
+  endOutput();
   try {
     writeFileSync(exitFile, String(process.exitCode));
   } catch {

@@ -17,6 +17,7 @@ import type { Role } from '../../protocol/turn.ts';
 import { listJobs } from '../../research/jobs/manage.ts';
 import { namedPairing } from '../places.ts';
 import { withSignals } from '../signals.ts';
+import { deliverWhole } from '../terminal/output.ts';
 import { print, style } from '../terminal/style.ts';
 import { jobRow } from './overview.ts';
 
@@ -51,6 +52,7 @@ export async function doctor(
     const [problems, warnings] = [count('problem'), count('warning')];
     const verdict = `${problems ? plural(problems, 'problem') : 'No problems'}, ${plural(warnings, 'warning')}.`;
     print(json ? JSON.stringify({ ok: problems === 0, findings: all }, null, 2) : verdict);
+    if (!(await deliverWhole(signal))) return undefined;
     return problems ? EXIT.needsPerson : EXIT.complete;
   });
 }

@@ -28,8 +28,10 @@ export async function draft(
       if (!signal.aborted) throw error;
     });
     if (!drafted) return undefined;
-    print(`${quote(drafted.text)}\n\nDrafted ${join(place.dir, 'brief.md')} (${describeSpend(drafted.spend)}).`);
-    print(`Review it, above all the checks, which loopd will run. Then: ${commandFor(place, 'start')}`);
+    print(
+      `${quote(drafted.text)}\n\nDrafted ${join(place.dir, 'brief.md')} (${describeSpend(drafted.spend)}).\n` +
+        `Review it, above all the checks, which loopd will run. Then: ${commandFor(place, 'start')}`,
+    );
     return 0;
   });
 }

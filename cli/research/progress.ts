@@ -1,18 +1,18 @@
 import { formatDuration } from '../../protocol/duration.ts';
 import { parseLogLine } from '../../protocol/log-line.ts';
 import { oneLine } from '../../protocol/text.ts';
-
-type Screen = Pick<NodeJS.WriteStream, 'write' | 'isTTY' | 'columns'>;
+import type { StandardStream } from '../terminal/outlet.ts';
+import { isBehind } from '../terminal/output.ts';
 
 /** A job's log lines, and under them a live line for each running step. Without a terminal, a line for each change. */
 export class Progress {
-  readonly #screen: Screen;
+  readonly #screen: StandardStream;
   readonly #live: boolean;
   readonly #steps = new Map<string, { state: string; since: number }>();
   readonly #timer: NodeJS.Timeout | undefined;
   #drawn = 0;
 
-  constructor(screen: Screen) {
+  constructor(screen: StandardStream) {
     this.#screen = screen;
     this.#live = Boolean(screen.isTTY) && process.env.TERM !== 'dumb';
     this.#timer = this.#live ? setInterval(() => this.#draw(), 1000).unref() : undefined;
@@ -43,7 +43,7 @@ export class Progress {
   }
 
   #draw(above = ''): void {
-    const lines = [...(this.#live ? this.#steps : [])].map(([step, { state, since }]) => {
+    const lines = [...(this.#live && !isBehind(this.#screen) ? this.#steps : [])].map(([step, { state, since }]) => {
       const elapsed = formatDuration(Math.max(1000, Date.now() - since));
       const line = `  ${oneLine(step, 24).padEnd(10)} ${elapsed.padStart(7)}  ${state}`;
       // Wrapping is switched off for the line, or a long or wide one would throw the count of lines off.

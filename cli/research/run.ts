@@ -2,6 +2,7 @@ import { describeAgent } from '../../agents/catalog.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { type JobRequest, runJob } from '../../research/jobs/run.ts';
 import { withSignals } from '../signals.ts';
+import { deliverWhole } from '../terminal/output.ts';
 import { print } from './print.ts';
 import { Progress } from './progress.ts';
 
@@ -22,6 +23,8 @@ export function runAndReport<Params, Input>(
       },
     }).finally(() => progress.close());
     print(request.json, json, text);
-    return exitCode === EXIT.stopped && signal.aborted ? undefined : exitCode;
+    if (exitCode === EXIT.stopped) return signal.aborted ? undefined : exitCode;
+    const isForProgram = request.json && !process.stdout.isTTY;
+    return isForProgram && !(await deliverWhole(signal)) ? undefined : exitCode;
   });
 }

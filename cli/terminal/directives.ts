@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { createInterface, type Interface } from 'node:readline';
+import { createInterface } from 'node:readline';
 import { postNote } from '../../notebooks/inbox.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import { parseTyped, type Typed } from '../../protocol/control.ts';
@@ -44,7 +44,7 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
   };
 
   let listening = true;
-  const listen = (): Interface => {
+  const listen = (): void => {
     const lines = createInterface({ input: process.stdin, output: terminal ? process.stdout : undefined, terminal });
     if (terminal) screen.attach(lines);
     lines.on('line', guarded);
@@ -56,17 +56,18 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
       screen.detach();
       // Ctrl-D closes readline and not the terminal, where a later "stop" must still be heard.
       if (!listening || !terminal || !process.stdin.readable) return;
-      input = listen();
+      listen();
       screen.print(style.yellow('The daemon is still up. To end it, type "stop" or press Ctrl-C.'));
     });
-    return lines;
   };
-  let input = listen();
+  listen();
   return () => {
     listening = false;
     // A line whose question is still open is kept as a note.
     guarded('');
-    input.close();
+    // Closing readline would leave raw mode with a call that waits for the terminal's reader. Node's exit does it
+    // with one that does not.
+    screen.detach();
     process.stdin.destroy();
   };
 }

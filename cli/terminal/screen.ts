@@ -1,5 +1,6 @@
 import { clearLine, cursorTo, type Interface, moveCursor } from 'node:readline';
 import { oneLine } from '../../protocol/text.ts';
+import { isBehind } from './output.ts';
 import { print, style } from './style.ts';
 
 /** Scrolling output. On a terminal a status line stays below it, and under that whatever the user is typing. */
@@ -9,6 +10,10 @@ export class Screen {
   #input: Interface | undefined;
   #drawn = false;
   #timer: NodeJS.Timeout | undefined;
+
+  constructor() {
+    process.stdout.on('drain', () => this.#redraw());
+  }
 
   print(text: string): void {
     this.#erase();
@@ -69,7 +74,8 @@ export class Screen {
   }
 
   #draw(): void {
-    if (!this.#status) return;
+    // In a backlog the status would be stale, and would crowd out the lines that matter.
+    if (!this.#status || isBehind(process.stdout)) return;
     // Wrapping is off for this line, so that it is one row whatever characters it holds.
     const status = style.dim(oneLine(this.#status(), Math.max(20, (process.stdout.columns || 80) - 1)));
     process.stdout.write(`\x1b[?7l${status}\x1b[?7h\n`);
