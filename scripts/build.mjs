@@ -1,37 +1,57 @@
-// Builds dist/. It installs the dependencies first when they are missing, so that it works on a fresh clone
-// and as the `prepare` step of a global install from git, where npm leaves the build tools out.
-import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+// Builds dist/, unless both the sources and dist/ are byte for byte what the last build read and wrote.
+import './install.mjs';
+import { createHash } from 'node:crypto';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { readJson, root, run } from './project.mjs';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
-const readJson = (path) => JSON.parse(readFileSync(join(root, path), 'utf8'));
+const STAMP = join(root, 'node_modules/.cache/loopd-build');
+// Anything else counts as a source, so that a new folder cannot be forgotten here.
+const NOT_SOURCES = /^(\..*|node_modules|dist|test|bench|docs|.*\.md|.*\.tgz)$/;
 
-function run(program, args) {
-  // stdout stays clean for `npm pack --json`.
-  const { status, error } = spawnSync(program, args, { cwd: root, stdio: ['ignore', 2, 2] });
-  if (error) console.error(`Could not run ${program}: ${error.message}`);
-  if (status !== 0) process.exit(status ?? 1);
+/** A digest of the names, modes and contents of these files and folders. */
+function fingerprint(paths) {
+  const hash = createHash('sha256');
+  const add = (path) => {
+    const stat = statSync(join(root, path), { throwIfNoEntry: false });
+    hash.update(JSON.stringify([path, stat?.mode, stat?.isFile() && stat.size]));
+    if (stat?.isFile()) hash.update(readFileSync(join(root, path)));
+    if (stat?.isDirectory()) for (const name of readdirSync(join(root, path)).sort()) add(join(path, name));
+  };
+  for (const path of paths.toSorted()) add(path);
+  return hash.digest('hex');
 }
 
-const { dependencies, devDependencies } = readJson('package.json');
-const { packages } = readJson('package-lock.json');
-const isInstalled = (name) => {
-  const folder = `node_modules/${name}`;
-  const manifest = `${folder}/package.json`;
-  return existsSync(join(root, manifest)) && readJson(manifest).version === packages[folder]?.version;
-};
-if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled)) {
-  run('npm', ['ci', '--ignore-scripts', '--include=dev', '--global=false', '--dry-run=false', '--prefix', root]);
+function build() {
+  rmSync(join(root, 'dist'), { recursive: true, force: true });
+  run(join(root, 'node_modules/.bin/tsc'), []);
+  // Prompts, templates and page assets lie beside the code that reads them.
+  for (const folder of readJson('tsconfig.json').include.filter((entry) => !entry.endsWith('.ts'))) {
+    if (!existsSync(join(root, folder))) continue;
+    cpSync(join(root, folder), join(root, 'dist', folder), {
+      recursive: true,
+      filter: (path) => !path.endsWith('.ts'),
+    });
+  }
+  chmodSync(join(root, 'dist/cli/main.js'), 0o755);
 }
 
-rmSync(join(root, 'dist'), { recursive: true, force: true });
-run(join(root, 'node_modules/.bin/tsc'), []);
-
-// Prompts, templates and page assets lie beside the code that reads them.
-for (const folder of readJson('tsconfig.json').include.filter((entry) => !entry.endsWith('.ts'))) {
-  if (!existsSync(join(root, folder))) continue;
-  cpSync(join(root, folder), join(root, 'dist', folder), { recursive: true, filter: (path) => !path.endsWith('.ts') });
+const ofSources = () => fingerprint(readdirSync(root).filter((name) => !NOT_SOURCES.test(name)));
+const sources = ofSources();
+const stamp = () => `${sources} ${fingerprint(['dist'])}`;
+if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp()) {
+  build();
+  mkdirSync(dirname(STAMP), { recursive: true });
+  // A file that was saved during the build may or may not be in it.
+  writeFileSync(STAMP, ofSources() === sources ? stamp() : '');
 }
-chmodSync(join(root, 'dist/cli/main.js'), 0o755);

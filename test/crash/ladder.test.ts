@@ -5,6 +5,7 @@ import { jobFolder, readJob } from '../../notebooks/jobs.ts';
 import { openLadder } from '../../research/ladder/ladder.ts';
 import { report } from '../../research/ladder/report.ts';
 import { handMade, study } from '../research/ladder/support/study.ts';
+import { sample } from './support/sample.ts';
 
 const PRELOAD = `--import ${new URL('../support/crash-at.mjs', import.meta.url)}`;
 // Before and after each change to the ladder's own files. LADDER_CRASH_ALL=1 adds every write to the job's records.
@@ -24,7 +25,7 @@ test.each([
   ['findings', 'positioning', one(), [{}], {}],
   ['a synthesis', 'positioning', { ...one(['category-design']), 'research/.progress.yaml': 'a: 1\n' }, [{}], {}],
   ['an amendment', 'positioning', finished, [{ revise: 'Reword it.' }], {}],
-])('a kill at any step of committing %s ends as if there had been none', async (_, name, files, steps, fields) => {
+])('a kill at any step of committing %s ends as if there had been none', async (what, name, files, steps, fields) => {
   const s = study(name, { files });
   for (const step of steps) await s.run(step);
   const answer = s.answer(fields);
@@ -45,7 +46,8 @@ test.each([
   expect(count).toBeGreaterThan(10);
 
   let kills = 0;
-  for (let at = 1; at <= count; at++) {
+  const boundaries = sample(`boundaries of ${what}`, count, 6);
+  for (const at of boundaries) {
     const where = `killed at ${at} of ${count}`;
     if ((await answerWith({ CRASH_AT: String(at) })).signal === 'SIGKILL') kills++;
     const tree = Object.fromEntries(Object.entries(s.tree()).filter(([path]) => !path.endsWith('.tmp')));
@@ -77,7 +79,8 @@ test.each([
         where,
       ).toHaveLength(1);
   }
-  expect(kills).toBeGreaterThan(count * 0.9);
+  // The count moves a little from run to run, so the last boundaries may not come.
+  expect(kills).toBeGreaterThanOrEqual(boundaries.filter((at) => at <= count * 0.9).length);
 });
 
 const MADE_FROM = [

@@ -2,17 +2,14 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { until } from '../support/scratch.ts';
+import { IS_SOAK, sample, seeded } from './support/sample.ts';
 import { expectRecovery, inLanes, scenario, undisturbed } from './support/scenario.ts';
-
-/** Every how many boundaries a kill is tried. */
-const STRIDE = Number(process.env.CRASH_STRIDE ?? 1);
-const upTo = (last, stride) => Array.from({ length: Math.ceil(last / stride) }, (_, index) => 1 + index * stride);
 
 test('a pairing killed at any write or spawn ends as an undisturbed one does', { timeout: 3_600_000 }, async () => {
   const { outcome, boundaries } = await undisturbed(1);
   expect(boundaries).toBeGreaterThan(100);
   let kills = 0;
-  await inLanes(upTo(boundaries, STRIDE), async (at) => {
+  await inLanes(sample('boundaries of a pairing', boundaries, 32), async (at) => {
     const world = scenario(1);
     const { signal } = await world.launch({ CRASH_AT: String(at) }).done;
     if (signal === 'SIGKILL') kills += 1;
@@ -28,7 +25,8 @@ test('a pairing killed at any write or spawn ends as an undisturbed one does', {
 test('a pairing whose writes begin to fail at any point stops cleanly, and resumes whole', async () => {
   const { outcome } = await undisturbed(1);
   // It goes on until the failures would begin after the run's last write.
-  for (let at = 1; ; at += 11 * STRIDE) {
+  const stride = IS_SOAK ? 11 : 33;
+  for (let at = 1 + (IS_SOAK ? 0 : seeded('full disk', stride)); ; at += stride) {
     const world = scenario(1);
     const { code, stderr } = await world.launch({ CRASH_AT: String(at), CRASH_ERROR: 'ENOSPC' }).done;
     if (code === 0) return expect(at).toBeGreaterThan(80);

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { until } from '../support/scratch.ts';
+import { IS_SOAK, SEED } from './support/sample.ts';
 import { expectRecovery, inLanes, scenario, undisturbed } from './support/scenario.ts';
 
-const KILLS = Number(process.env.SOAK_KILLS ?? 36);
-const SEED = process.env.SOAK_SEED ?? '1';
+const KILLS = Number(process.env.SOAK_KILLS ?? (IS_SOAK ? 1000 : 36));
 const STEPS = 4;
 const KILLS_A_PAIRING = 30;
 

@@ -3,20 +3,18 @@ import { expect, test } from 'vitest';
 import { launch } from '../support/pairing.ts';
 import { until } from '../support/scratch.ts';
 import { crash, shellPairing } from '../support/shell-pairing.ts';
+import { sample } from './support/sample.ts';
 
-const ROUNDS = Number(process.env.RACE_ROUNDS ?? 200);
 const nodeArgs = ['--import', fileURLToPath(new URL('./support/starting-line.mjs', import.meta.url))];
 const isUp = (run) => /resume/.test(run.stdout);
 
-test(`four daemons racing for a dead daemon's lock give one winner, in ${ROUNDS} rounds`, {
-  timeout: 7_200_000,
-}, async () => {
+test("four daemons racing for a dead daemon's lock give one winner", { timeout: 7_200_000 }, async () => {
   const p = shellPairing({ script: 'echo PAUSE >"$LOOPD_NOTEBOOK/control.txt"' });
   let winner = p.start();
   await p.reaches({ status: 'paused', seq_to_architect: 1 });
   const homes = [p.home, p.home, p.home, p.root];
   const wins = homes.map(() => 0);
-  for (let round = 1; round <= ROUNDS; round++) {
+  for (const round of sample('races for the lock', 200, 16)) {
     const racers = homes.map((HOME) => launch(['start', p.project, 'p'], { env: { ...p.env, HOME }, nodeArgs }));
     await until(() => racers.every(({ stderr }) => stderr === 'ready\n'));
     await crash(winner);

@@ -5,9 +5,10 @@ import { isRunning } from '../support/processes.ts';
 import { answeredSteps, envelope } from '../support/research.ts';
 import { COMPLETE, dispatch, researchPairing } from '../support/research-pairing.ts';
 import { until } from '../support/scratch.ts';
+import { sample } from './support/sample.ts';
 
 const CHANNELS = ['code', 'discourse', 'academic', 'web'];
-const SEEDS = Array.from({ length: Number(process.env.CRASH_SEEDS ?? 4) }, (_, index) => index + 1);
+const SEEDS = sample('plans for killing a job or its daemon', Number(process.env.CRASH_SEEDS ?? 4), 2);
 
 // The architect keeps no count of its calls, since a killed turn is asked again. Each time that it is given the
 // result, it sends a dispatch that says so.

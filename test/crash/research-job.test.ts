@@ -5,13 +5,12 @@ import { expect, test } from 'vitest';
 import { isRunning } from '../support/processes.ts';
 import { answeredSteps, envelope, researchProject } from '../support/research.ts';
 import { until } from '../support/scratch.ts';
+import { sample } from './support/sample.ts';
+import { inLanes } from './support/scenario.ts';
 
 const nodeArgs = ['--import', fileURLToPath(new URL('../support/crash-at.mjs', import.meta.url))];
 const SCRIPT = { code: envelope(['a']), discourse: envelope(['b']) };
 const SURVEY = ['research', 'survey', '.', 'docker and helm'];
-const SHARDS = 4;
-/** Every how many boundaries a kill is tried. CRASH_STRIDE=1 tries them all. */
-const STRIDE = Number(process.env.CRASH_STRIDE ?? 7);
 
 async function countBoundaries(mode = {}) {
   const world = researchProject(SCRIPT);
@@ -39,20 +38,17 @@ async function expectRecovery(world, label) {
   expect(world.read('.loopd/jobs.d', result.id, 'log.md').match(/\[(code|discourse|done)\]/g), label).toHaveLength(3);
 }
 
-test.each([...Array(SHARDS).keys()])(
-  'a survey killed at a write or spawn resumes, and repeats no channel (%d)',
-  async (shard) => {
-    const boundaries = await countBoundaries();
-    expect(boundaries).toBeGreaterThan(40);
-    for (let at = 1 + shard * STRIDE; at <= boundaries; at += SHARDS * STRIDE) {
-      const world = researchProject(SCRIPT);
-      const { signal } = await world.loopd(SURVEY, { nodeArgs, env: { ...world.env, CRASH_AT: String(at) } }).done;
-      // The count moves a little with the order in which the channels end.
-      if (at < boundaries - 10) expect(signal).toBe('SIGKILL');
-      await expectRecovery(world, `killed at boundary ${at}`);
-    }
-  },
-);
+test('a survey killed at a write or spawn resumes, and repeats no channel', { timeout: 3_600_000 }, async () => {
+  const boundaries = await countBoundaries();
+  expect(boundaries).toBeGreaterThan(40);
+  await inLanes(sample('boundaries of a survey', boundaries, 12), async (at) => {
+    const world = researchProject(SCRIPT);
+    const { signal } = await world.loopd(SURVEY, { nodeArgs, env: { ...world.env, CRASH_AT: String(at) } }).done;
+    // The count moves a little with the order in which the channels end.
+    if (at < boundaries - 10) expect(signal).toBe('SIGKILL');
+    await expectRecovery(world, `killed at boundary ${at}`);
+  });
+});
 
 test('a full disk stops a survey cleanly, and it resumes', async () => {
   const boundaries = await countBoundaries({ CRASH_ERROR: 'ENOSPC' });

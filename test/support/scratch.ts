@@ -1,9 +1,25 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
+
+const TOOLS = 'node git sh bash env cat grep sed ls rm mv cp mkdir touch sleep head tail tr wc seq yes setsid nohup ps';
+const TOOL_PATHS = TOOLS.split(' ').flatMap((tool) => {
+  const candidates = process.env.PATH.split(delimiter).map((folder) => resolve(folder, tool));
+  return candidates.find((path) => existsSync(path)) ?? [];
+});
 
 /** A folder that is removed when the running test ends. */
 export function scratch() {
@@ -23,10 +39,11 @@ export function writeFiles(dir, files) {
 export function cleanEnv(home, extra = {}) {
   const bin = join(home, 'bin');
   mkdirSync(bin, { recursive: true });
-  const tools =
-    'node git sh bash env cat grep sed ls rm mv cp mkdir touch sleep head tail tr wc seq yes setsid nohup ps';
-  const link = 'for tool in $TOOLS; do set -- "$@" $(command -v $tool | grep ^/); done; ln -sf "$@" "$BIN"';
-  execFileSync('sh', ['-c', link], { env: { PATH: process.env.PATH, TOOLS: tools, BIN: bin } });
+  for (const path of TOOL_PATHS) {
+    const link = join(bin, basename(path));
+    if (lstatSync(link, { throwIfNoEntry: false })) unlinkSync(link);
+    symlinkSync(path, link);
+  }
   return { HOME: home, PATH: bin, LANG: 'C.UTF-8', TZ: 'UTC', GIT_CONFIG_NOSYSTEM: '1', ...extra };
 }
 
