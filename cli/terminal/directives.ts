@@ -5,6 +5,7 @@ import type { Place } from '../../notebooks/paths.ts';
 import { parseTyped, type Typed } from '../../protocol/control.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { steer } from '../commands/steer.ts';
+import { isBehind } from './output.ts';
 import type { Screen } from './screen.ts';
 import { style } from './style.ts';
 
@@ -47,7 +48,7 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
   const listen = (): void => {
     const lines = createInterface({ input: process.stdin, output: terminal ? process.stdout : undefined, terminal });
     if (terminal) screen.attach(lines);
-    lines.on('line', guarded);
+    lines.on('line', (line) => listening && guarded(line));
     // While readline has the terminal, Ctrl-C is a key and not a signal.
     lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
     lines.on('SIGCONT', () => lines.resume());
@@ -68,7 +69,9 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
     // Closing readline would leave raw mode with a call that waits for the terminal's reader. Node's exit does it
     // with one that does not.
     screen.detach();
-    process.stdin.destroy();
+    // While a slow terminal catches up, Ctrl-C must still be heard.
+    if (terminal && isBehind(process.stdout)) process.stdin.unref();
+    else process.stdin.destroy();
   };
 }
 

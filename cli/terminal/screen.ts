@@ -12,7 +12,9 @@ export class Screen {
   #timer: NodeJS.Timeout | undefined;
 
   constructor() {
-    process.stdout.on('drain', () => this.#redraw());
+    process.stdout.on('drain', () => {
+      if (!this.#drawn) this.#draw();
+    });
   }
 
   print(text: string): void {

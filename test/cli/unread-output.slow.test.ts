@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { constants, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { holderOf } from '../../notebooks/lock.ts';
 import { launchUnread, loudPairing } from '../support/idle-reader.ts';
 import { isRunning } from '../support/processes.ts';
 import { envelope, researchProject } from '../support/research.ts';
@@ -109,6 +110,18 @@ test('a slow reader gets everything, and after a STOP at least the summary', asy
     expect(runs[0].output, kind).toContain('p: complete');
     expect(runs[1].output, kind).toMatch(/loopd dropped [\d,]+ bytes.*p: stopped/s);
   });
+});
+
+test('Ctrl-C takes a slow terminal on to the summary of a pairing that has ended', async () => {
+  const p = loudPairing(5);
+  const run = await p.startUnread('terminal');
+  await p.reached('last');
+  run.order('read 256');
+  p.release('last');
+  await until(() => p.state().reason === 'complete' && !holderOf(p.dir), 'the daemon to let go of the notebook');
+  run.order('type \x03');
+  expect(await run.done).toEqual({ code: 0, ...RESTORED.terminal });
+  expect(run.output).toMatch(/loopd dropped [\d,]+ bytes.*p: complete/s);
 });
 
 test('a short command and a JSON result outwait the reader that a pairing gives up on', async () => {
