@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { structuredPatch } from 'diff';
+import { structuredPatch } from 'diff/lib/patch/create.js';
 import { critical } from '../notebooks/critical.ts';
 import { fingerprint, writeAtomic } from '../notebooks/files.ts';
 import { realPath } from '../notebooks/paths.ts';
