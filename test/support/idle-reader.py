@@ -83,6 +83,7 @@ while child.poll() is None:
         near = None
     else:
         child.kill()
+        break
 while read(pace and 65536):
     pass
 tell(code=child.returncode, **modes())
