@@ -75,7 +75,8 @@ export function answeredSteps({ env, project, jobs }) {
     ...jobs().map((id) => join(project, '.loopd/jobs.d', id)),
     ...(existsSync(mirrors) ? readdirSync(mirrors).map((name) => join(mirrors, name)) : []),
   ].map((dir) => join(dir, 'journal.jsonl'));
-  const text = journals.map((path) => readIfPresent(path) ?? '').join('');
+  // A line that a kill has torn is no record.
+  const text = journals.flatMap((path) => (readIfPresent(path) ?? '').split('\n').slice(0, -1)).join('\n');
   return [...new Set([...text.matchAll(/"type":"answered","key":"pass 1 (\w+)"/g)].map(([, step]) => step))];
 }
 
