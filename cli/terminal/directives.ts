@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { createInterface, type Interface } from 'node:readline';
+import { createInterface } from 'node:readline';
 import { postNote } from '../../notebooks/inbox.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import { parseTyped, type Typed } from '../../protocol/control.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { steer } from '../commands/steer.ts';
+import { isBehind } from './output.ts';
 import type { Screen } from './screen.ts';
 import { style } from './style.ts';
 
@@ -44,10 +45,10 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
   };
 
   let listening = true;
-  const listen = (): Interface => {
+  const listen = (): void => {
     const lines = createInterface({ input: process.stdin, output: terminal ? process.stdout : undefined, terminal });
     if (terminal) screen.attach(lines);
-    lines.on('line', guarded);
+    lines.on('line', (line) => listening && guarded(line));
     // While readline has the terminal, Ctrl-C is a key and not a signal.
     lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
     lines.on('SIGCONT', () => lines.resume());
@@ -56,18 +57,21 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
       screen.detach();
       // Ctrl-D closes readline and not the terminal, where a later "stop" must still be heard.
       if (!listening || !terminal || !process.stdin.readable) return;
-      input = listen();
+      listen();
       screen.print(style.yellow('The daemon is still up. To end it, type "stop" or press Ctrl-C.'));
     });
-    return lines;
   };
-  let input = listen();
+  listen();
   return () => {
     listening = false;
     // A line whose question is still open is kept as a note.
     guarded('');
-    input.close();
-    process.stdin.destroy();
+    // Closing readline would leave raw mode with a call that waits for the terminal's reader. Node's exit does it
+    // with one that does not.
+    screen.detach();
+    // While a slow terminal catches up, Ctrl-C must still be heard.
+    if (terminal && isBehind(process.stdout)) process.stdin.unref();
+    else process.stdin.destroy();
   };
 }
 

@@ -59,7 +59,7 @@ export function scenario(steps, env = {}) {
         ),
         log: lines(p.log())
           .map((line) => line.replace(/^## \S+ - /, ''))
-          .filter((line) => !/^loopd \[(start|recover)\]|dropped the torn last line/.test(line)),
+          .filter((line) => !/^loopd \[(start|recover|cleanup)\]|dropped the torn last line/.test(line)),
         answers: recorded(),
         state: { ...state, dispatches: usage?.dispatches },
         brief: p.read('brief.md').replace(/\d{4}-\d\d-\d\d/g, 'DATE'),
