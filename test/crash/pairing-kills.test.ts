@@ -81,11 +81,12 @@ test(`${KILLS} SIGKILLs at random times change no outcome`, { timeout: 600_000 +
     }
     await expectRecovery(world, outcome, `pairing ${number} of seed ${SEED}`);
     expect(world.running()).toEqual([]);
-    tally.turnsCut += world.log().split('[recover] the last daemon died').length - 1;
+    tally.turnsCut += world.log().split('[recover] - the last daemon died').length - 1;
     rmSync(world.root, { recursive: true });
     if (number % 5 === 4) report();
   });
   expect(tally.kills).toBe(KILLS);
+  expect(tally.turnsCut, 'kills that came during a turn').toBeGreaterThan(0);
   report();
 });
 
