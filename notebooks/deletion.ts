@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 /** A deletion that has removed nothing for this long is over. */
 const STILL_MS = 300;
 const PATIENCE_MS = 10_000;
+const ATTEMPTS = 3;
 
 const settled = new Set<string>();
 
@@ -26,6 +27,21 @@ export function outwaitDeletion(dir: string): void {
   // One repair puts back many files, and waits once.
   settled.add(dir);
   queueMicrotask(() => settled.delete(dir));
+}
+
+/** Runs a write of several steps in `dir`, and begins it again if a deletion comes between two of them. */
+export function despiteDeletion<T>(dir: string, write: () => T): T {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return write();
+    } catch (error) {
+      const { code, syscall } = error as NodeJS.ErrnoException;
+      // From `mkdir`, that code means a full or read-only disk.
+      if (code !== 'ENOENT' || syscall === 'mkdir' || attempt === ATTEMPTS) throw error;
+      settled.delete(dir);
+      outwaitDeletion(dir);
+    }
+  }
 }
 
 function changeTime(path: string): number | undefined {

@@ -63,7 +63,7 @@ export class DerivedFiles {
   /** Someone else has written or removed it since. */
   touched(name: string): boolean {
     const known = this.#known.get(name);
-    return known !== undefined && known.print !== fingerprint(join(this.#dir, name));
+    return known !== undefined && (!known.print || known.print !== fingerprint(join(this.#dir, name)));
   }
 
   /** The text last written to it. */

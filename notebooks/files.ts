@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { EXIT, errorCode, LoopdError } from '../protocol/errors.ts';
+import { despiteDeletion } from './deletion.ts';
 import { makeFolders } from './folders.ts';
 
 interface WriteOptions {
@@ -11,10 +12,14 @@ interface WriteOptions {
 }
 
 /** Replaces a file in one step. */
-export function writeAtomic(path: string, data: string | Uint8Array, { sync = true, unless }: WriteOptions = {}): void {
+export function writeAtomic(path: string, data: string | Uint8Array, options: WriteOptions = {}): void {
+  despiteDeletion(dirname(path), () => replace(path, data, options));
+}
+
+function replace(path: string, data: string | Uint8Array, { sync = true, unless }: WriteOptions): void {
   const temporary = writeTemporary(path, data, sync);
   if (unless?.()) {
-    fs.rmSync(temporary);
+    fs.rmSync(temporary, { force: true });
     return;
   }
   try {
@@ -29,12 +34,17 @@ export function writeAtomic(path: string, data: string | Uint8Array, { sync = tr
 
 /** Creates a file, whole or not at all. Returns false, and changes nothing, if it exists. */
 export function createOnce(path: string, data: string): boolean {
+  return despiteDeletion(dirname(path), () => create(path, data));
+}
+
+function create(path: string, data: string): boolean {
   if (fs.lstatSync(path, { throwIfNoEntry: false })) return false;
   const temporary = writeTemporary(path, data, true);
   try {
     fs.linkSync(temporary, path);
   } catch (error) {
     if (errorCode(error) === 'EEXIST') return false;
+    if (errorCode(error) === 'ENOENT') throw error;
     // Some file systems (FAT, shared folders of virtual machines) have no hard links.
     fs.writeFileSync(path, data, { flag: 'wx' });
   } finally {
@@ -76,8 +86,10 @@ export function inFolder<T>(path: string, write: () => T): T {
     return naming(path, write);
   } catch (error) {
     if (errorCode(error) !== 'ENOENT') throw error;
-    makeFolders(dirname(path));
-    return naming(path, write);
+    return despiteDeletion(dirname(path), () => {
+      makeFolders(dirname(path));
+      return naming(path, write);
+    });
   }
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
+import { despiteDeletion } from './deletion.ts';
 import { fingerprint, inFolder, isAbsent, naming, readAt, setAside, syncFolder, temporaryName } from './files.ts';
 import { type Entry, encodeLine, JOURNAL_FORMAT, JournalDamage, readJournal, type Scan } from './journal-format.ts';
 import { hasMirror, mirrorPath } from './mirror.ts';
@@ -113,6 +114,10 @@ export class Journal<Fact> {
   }
 
   #copy(from: string, to: string): void {
+    despiteDeletion(dirname(to), () => this.#copyOnce(from, to));
+  }
+
+  #copyOnce(from: string, to: string): void {
     const temporary = temporaryName(to);
     try {
       inFolder(temporary, () => fs.copyFileSync(from, temporary, fs.constants.COPYFILE_FICLONE));

@@ -44,8 +44,9 @@ export class Log {
     }
     const kept = keepForeign ? foreign : [];
     if (lstatSync(this.#path, { throwIfNoEntry: false })?.isFile() === false) setAside(this.#path);
-    inFolder(this.#path, () => writeFileSync(this.#path, wanted + render(kept)));
-    this.#size = statSync(this.#path).size;
+    const text = wanted + render(kept);
+    inFolder(this.#path, () => writeFileSync(this.#path, text));
+    this.#size = Buffer.byteLength(text);
     this.#seen = fingerprint(this.#path);
     return { rebuilt: expected.length > unwritten || actual !== '', foreign: kept };
   }

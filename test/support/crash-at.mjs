@@ -3,19 +3,23 @@
 // CRASH_AT.
 //   CRASH_COUNT=file   writes how many boundaries there were, at exit
 //   CRASH_ERROR=ENOSPC makes every write from that boundary on fail with this code instead
+//   CRASH_REMOVE=dir   removes this folder at that boundary instead, and goes on
 //   CRASH_PATH=regexp  numbers only the boundaries of operations on a path that matches
+//   CRASH_FROM=regexp  numbers none before the first operation on a path that matches
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 
-const { CRASH_AT, CRASH_COUNT, CRASH_ERROR, CRASH_PATH } = process.env;
-for (const name of ['CRASH_AT', 'CRASH_COUNT', 'CRASH_ERROR', 'CRASH_PATH']) delete process.env[name];
+const { CRASH_AT, CRASH_COUNT, CRASH_ERROR, CRASH_FROM, CRASH_PATH, CRASH_REMOVE } = process.env;
+for (const name of ['AT', 'COUNT', 'ERROR', 'FROM', 'PATH', 'REMOVE']) delete process.env[`CRASH_${name}`];
 const { writeFileSync } = fs;
 let passed = 0;
 let inside = false;
+let begun = !CRASH_FROM;
 
 function boundary(name, target) {
   if (++passed < Number(CRASH_AT ?? Infinity)) return;
+  if (CRASH_REMOVE) return passed === Number(CRASH_AT) && childProcess.execFileSync('/bin/rm', ['-rf', CRASH_REMOVE]);
   if (!CRASH_ERROR) process.kill(process.pid, 'SIGKILL');
   if (!/^(write|append|copy)/.test(name)) return;
   const path = typeof target === 'string' ? target : undefined;
@@ -34,12 +38,13 @@ function isInPlace(name, target) {
 function intercept(object, name, alsoAfter) {
   const original = object[name];
   object[name] = function (...args) {
-    if (inside || args[0] === 1 || args[0] === 2) return original.apply(this, args);
+    begun ||= new RegExp(CRASH_FROM).test(args[0]);
+    if (!begun || inside || args[0] === 1 || args[0] === 2) return original.apply(this, args);
     if (CRASH_PATH && !new RegExp(CRASH_PATH).test(args[0])) return original.apply(this, args);
     boundary(name, args[0]);
     inside = true;
     try {
-      if (!CRASH_ERROR && isInPlace(name, args[0])) {
+      if (!CRASH_ERROR && !CRASH_REMOVE && isInPlace(name, args[0])) {
         const bytes = Buffer.from(args[1]);
         if (passed + 1 === Number(CRASH_AT)) original(args[0], bytes.subarray(0, bytes.length >> 1), args[2]);
         boundary(name);
