@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { printable } from '../../protocol/text.ts';
+import { workBesideMerge } from './beside-merge.ts';
 import { treeId } from './checkpoints.ts';
 import { contentOf } from './content.ts';
 import { clearStaleLock } from './locks.ts';
-import { conflictMarkers, unfinishedOperation } from './obstacles.ts';
+import { conflictMarkers, STEP_AND_MERGE, unfinishedOperation } from './obstacles.ts';
 import type { Repository } from './repository.ts';
 import { asRecords, line, onDisk, records } from './run.ts';
 import { inspect } from './stage.ts';
@@ -49,12 +50,22 @@ export async function commitStep(
   if (problem) return { kind: 'obstacle', problem };
 
   let commit = first;
+  const beside = await workBesideMerge(repository, parents, content);
   if (parents.length > 1 || content !== (await lookUp(git, `${first}^{tree}`))) {
-    const call = { input: `${printable(message).trim() || 'Step'}\n`, env: await fallbackIdentity(repository) };
-    commit = line(await git(['commit-tree', '--no-gpg-sign', ...parents.flatMap((id) => ['-p', id]), content], call));
+    const env = await fallbackIdentity(repository);
+    const make = async (tree: string, from: string[], text: string) =>
+      line(
+        await git(['commit-tree', '--no-gpg-sign', ...from.flatMap((id) => ['-p', id]), tree], {
+          input: `${text}\n`,
+          env,
+        }),
+      );
+    const subject = printable(message).trim() || 'Step';
+    if (beside) commit = await make(beside, [first], subject);
+    commit = await make(content, [commit, ...parents.slice(1)], beside ? `${subject} (the merge)` : subject);
   }
   if (!sameStanding(standing, await refresh(standing))) return { kind: 'moved' };
-  await advance(standing, commit, moves.length > 0);
+  await advance(standing, commit, { wasInDoubt: moves.length > 0, isSplit: !!beside });
   return { kind: 'held', commit };
 }
 
@@ -78,7 +89,7 @@ async function ancestry(standing: Standing): Promise<{ parents: string[]; base: 
 }
 
 /** Moves the branch, then brings the worktree's HEAD and index in line. After a crash it can be done again. */
-async function advance(standing: Standing, commit: string, wasInDoubt: boolean): Promise<void> {
+async function advance(standing: Standing, commit: string, how: { wasInDoubt: boolean; isSplit: boolean }) {
   const { repository, record, tip, onBranch, merging, picking } = standing;
   const { git, gitDir, commonDir } = repository;
   const ref = `refs/heads/${record.branch}`;
@@ -86,8 +97,9 @@ async function advance(standing: Standing, commit: string, wasInDoubt: boolean):
     await clearStaleLock(`${lock}.lock`, repository.top);
   }
   // The reflog entry tells the next commit that the files were in step with this one.
-  const why = ['-m', commit === tip ? 'loopd found the files in step' : 'loopd: accepted step'];
-  if (commit !== tip || wasInDoubt) {
+  const made = how.isSplit ? STEP_AND_MERGE : 'loopd: accepted step';
+  const why = ['-m', commit === tip ? 'loopd found the files in step' : made];
+  if (commit !== tip || how.wasInDoubt) {
     await git(['update-ref', '--create-reflog', ...why, onBranch ? 'HEAD' : ref, commit, tip]);
   }
   if (!onBranch) await git(['symbolic-ref', ...why, 'HEAD', ref]);

@@ -54,6 +54,9 @@ export async function changesOutOfReach({ repository }: Standing, edited: () => 
   return `the branch lacks changes that loopd does not commit, in a submodule or outside the project's folder: ${quotedList(paths)}. Commit them with git, undo them, or have git ignore them`;
 }
 
+/** The reflog's entry for a merge whose first parent loopd made with it. */
+export const STEP_AND_MERGE = 'loopd: accepted step and merge';
+
 /**
  * Why going back to the files of the time when HEAD was `revision` would do harm: the branch would go on claiming to
  * hold other people's commits, and merging it would take their changes out of theirs.
@@ -68,6 +71,7 @@ export async function rewindObstacle(standing: Standing, revision: string | unde
   const own = new Set(
     moves.filter(({ action }) => /^(?:commit|revert|loopd:)/.test(action)).map((move) => move.commit),
   );
+  for (const { action, commit } of moves) if (action === STEP_AND_MERGE) own.add(await lookUp(git, `${commit}^`));
   const since = line(await git(['rev-list', '--no-merges', `${headThen}..${head}`])).split('\n');
   const foreign = since.find((commit) => commit && !own.has(commit));
   if (!foreign) return undefined;

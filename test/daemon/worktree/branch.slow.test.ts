@@ -155,9 +155,34 @@ describe('a merge that a step leaves in progress', () => {
     const { w, code } = await conflicting([CONFLICT, 'echo both >shared.txt; git add shared.txt']);
     expect([code, isClean(w)]).toEqual([0, true]);
     expect(w.inHome('prompts')).toContain('This step cannot be committed, as git has unmerged paths');
-    expect(w.git('log', '--no-walk=unsorted', '--format=%s', 'loopd/p^1', 'loopd/p^2')).toBe('ours\nteammate');
+    expect(w.git('log', '--no-walk=unsorted', '--format=%s', 'loopd/p^1^', 'loopd/p^2')).toBe('ours\nteammate');
     expect(w.onBranch()).toEqual(['shared.txt', 'step1.txt', 'step2.txt', 'teammate.txt']);
     expect(() => git(w.workdir(), 'rev-parse', '--verify', 'MERGE_HEAD')).toThrow();
+  });
+
+  test('is one commit if the step did nothing else', async () => {
+    const { w, code } = await conflicting([
+      'git add -A; echo ours >shared.txt; git commit -qam ours; git merge main; echo both >shared.txt; git add -A',
+    ]);
+    expect(code).toBe(0);
+    expect(w.git('log', '--no-walk=unsorted', '--format=%s', 'loopd/p^1', 'loopd/p^2')).toBe('ours\nteammate');
+  });
+
+  test("holds none of the step's other work, which a rebase would drop with it", async () => {
+    const step = 'git merge --no-ff --no-commit main; git mv old.txt new.txt; git add -A; echo >unstaged.txt';
+    const { w, code } = await conflicting([step], { files: { 'shared.txt': 'base\n', 'old.txt': 'old\n' } });
+    const merged = w.git('rev-parse', 'loopd/p^{tree}');
+    expect([code, w.onBranch()]).toEqual([0, ['new.txt', 'shared.txt', 'step1.txt', 'teammate.txt', 'unstaged.txt']]);
+    w.sh(w.workdir(), 'git rebase -q --force-rebase main');
+    expect([w.git('rev-list', '--merges', 'loopd/p'), w.git('rev-parse', 'loopd/p^{tree}')]).toEqual(['', merged]);
+  });
+
+  test("of the executor's own branch does not keep the step from being rewound", async () => {
+    const side = 'git switch -qc side; git add -A; git commit -qm side; git switch -q loopd/p';
+    const w = worktreePairing({ steps: [`${side}; git merge --no-ff --no-commit side; echo >other.txt`] });
+    expect([(await w.run()).code, w.git('show', '--format=', '--name-only', 'loopd/p^')]).toEqual([0, 'other.txt']);
+    expect(await w.loopd('rewind', '1')).toMatchObject({ code: 0, stderr: '' });
+    expect(w.onBranch()).toEqual(['shared.txt']);
   });
 
   test("keeps what it brought outside the project's folder, and leaves out a copied file that it staged", async () => {

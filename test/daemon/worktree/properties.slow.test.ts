@@ -58,11 +58,23 @@ function mend(w) {
   inWorktree(w, 'rm -f broken; git add -A; git commit -qm mended; git merge -q --no-edit -X ours loopd/p');
 }
 
+/** After a reset or a move of the branch, plain `git commit` deletes files too, and that is not loopd's commit. */
+function droppedByOthers(w) {
+  const byOthers = ['--grep=^executor', '--grep=^user', '--grep=^mended'];
+  return w
+    .git('log', '--format=', '--name-only', '--no-renames', '--diff-filter=D', ...byOthers, 'loopd/p')
+    .split('\n');
+}
+
 function expectNoLoss(w, story) {
+  const theirs = droppedByOthers(w).flatMap((name) => (name ? [`:!${name}`] : []));
   const ours = w.git('log', '--format=%H', '--grep=^Step ', '--grep=^Changes outside', 'loopd/p').split('\n');
   for (const commit of ours.filter(Boolean)) {
-    const removed = w.git('diff-tree', '-m', '-r', '--numstat', '--no-commit-id', commit, '--', '*.txt');
-    expect(removed.match(/^\d+\t[1-9].*/gm), `lines that ${commit} removes, after ${story}`).toBeNull();
+    for (const [index, parent] of w.git('rev-parse', `${commit}^@`).split('\n').entries()) {
+      // A merge carries their deletion over to its other parent.
+      const removed = w.git('diff-tree', '-r', '--numstat', parent, commit, '--', '*.txt', ...(index ? theirs : []));
+      expect(removed.match(/^\d+\t[1-9].*/gm), `lines that ${commit} removes, after ${story}`).toBeNull();
+    }
   }
   for (const [place, refs] of w.left) expect(git(place, 'for-each-ref'), `${place}, after ${story}`).toBe(refs);
 }
@@ -71,10 +83,8 @@ function expectTrulyComplete(w, story) {
   expect(w.git('rev-parse', 'loopd/p^{tree}'), story).toBe(w.inHome('passed').trim());
   const merged = textsIn(w, w.git('merge-tree', '--write-tree', 'main', 'loopd/p'));
   const onDisk = listFolder(w.workdir()).filter((name) => name.endsWith('.txt'));
-  // After a reset or a move of the branch, plain `git commit` deletes files too, and that is not loopd's commit.
-  const byOthers = ['--grep=^executor', '--grep=^user', '--grep=^mended'];
-  const dropped = w.git('log', '--format=', '--name-only', '--no-renames', '--diff-filter=D', ...byOthers, 'loopd/p');
-  const kept = [...textsIn(w, 'main'), ...w.everCommitted].filter((name) => !dropped.split('\n').includes(name));
+  const dropped = droppedByOthers(w);
+  const kept = [...textsIn(w, 'main'), ...w.everCommitted].filter((name) => !dropped.includes(name));
   expect(merged, story).toEqual(expect.arrayContaining([...kept, ...onDisk]));
 }
 

@@ -1,0 +1,38 @@
+import { join } from 'node:path';
+import type { Repository } from './repository.ts';
+import { type Entry, indexInfo, line, records } from './run.ts';
+import { withScratch } from './shadow.ts';
+
+/**
+ * The first parent's tree with those changes of `content` that lie in files which the merge does not bring. Undefined
+ * if there are none. They get a commit before the merge, since `git rebase` drops a merge with all that it holds.
+ */
+export async function workBesideMerge(repository: Repository, [first = '', ...others]: string[], content: string) {
+  if (others.length === 0) return undefined;
+  const { git, top } = repository;
+  const brought = new Set<string>();
+  for (const other of others) {
+    const fork = line(await git(['merge-base', first, other], { allow: [1] }));
+    const start = fork || line(await git(['mktree'], { input: '' }));
+    for (const { path } of await changes(repository, start, other)) brought.add(path);
+  }
+  const own = (await changes(repository, first, content)).filter(({ path }) => !brought.has(path));
+  if (own.length === 0) return undefined;
+  return withScratch(async (scratch) => {
+    const plain = ['-c', 'core.sparseCheckout=false', '-c', 'core.splitIndex=false'];
+    const call = { cwd: top, env: { GIT_INDEX_FILE: join(scratch, 'index') } };
+    await git([...plain, 'read-tree', first], call);
+    await git([...plain, 'update-index', '-z', '--index-info'], { ...call, input: indexInfo(own) });
+    return line(await git([...plain, 'write-tree'], call));
+  });
+}
+
+/** The entries as `to` has them. A removed one has the mode 0. */
+async function changes({ git, top }: Repository, from: string, to: string): Promise<Entry[]> {
+  const fields = records(await git(['diff-tree', '-r', '-z', '--no-renames', from, to], { cwd: top }));
+  return fields.flatMap((path, index) => {
+    if (index % 2 === 0) return [];
+    const [, mode = '', , id = ''] = fields[index - 1]?.split(' ') ?? [];
+    return [{ mode, id, path }];
+  });
+}
