@@ -1,5 +1,5 @@
 import { readControl } from '../notebooks/control.ts';
-import type { Context } from './context.ts';
+import type { Site } from './context.ts';
 import { inGitScope } from './git/scope.ts';
 
 const POLL_MS = 200;
@@ -9,7 +9,7 @@ const POLL_MS = 200;
  * left for the caller to obey. Says whether the work came to its end.
  */
 export async function untilStopped(
-  { pairing, workspace }: Pick<Context, 'pairing' | 'workspace'>,
+  { pairing, workspace }: Site,
   signal: AbortSignal,
   work: () => Promise<unknown>,
 ): Promise<boolean> {

@@ -12,7 +12,9 @@ export interface FolderRule {
 }
 
 const rules = new Set<FolderRule>();
-const isInside = (path: string, root: string) => `${path}/`.startsWith(`${root}/`);
+
+/** Whether `path` is `root` or lies below it. */
+export const isInside = (path: string, root: string) => `${path}/`.startsWith(`${root}/`);
 
 /** The rule holds until the returned function is called. */
 export function addFolderRule(rule: FolderRule): () => void {

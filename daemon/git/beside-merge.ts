@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { Repository } from './repository.ts';
-import { type Entry, indexInfo, line, records } from './run.ts';
+import { differingPaths, type Entry, indexInfo, line, records } from './run.ts';
 import { withScratch } from './shadow.ts';
+import { forkPoint } from './standing.ts';
 
 /**
  * The first parent's tree with those changes of `content` that lie in files which the merge does not bring. Undefined
@@ -12,9 +13,8 @@ export async function workBesideMerge(repository: Repository, [first = '', ...ot
   const { git, top } = repository;
   const brought = new Set<string>();
   for (const other of others) {
-    const fork = line(await git(['merge-base', first, other], { allow: [1] }));
-    const start = fork || line(await git(['mktree'], { input: '' }));
-    for (const { path } of await changes(repository, start, other)) brought.add(path);
+    const start = await forkPoint(git, first, other);
+    for (const path of await differingPaths(git, start, other, { cwd: top })) brought.add(path);
   }
   const own = (await changes(repository, first, content)).filter(({ path }) => !brought.has(path));
   if (own.length === 0) return undefined;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fingerprint, inFolder, readIfPresent, writeAtomic } from '../../notebooks/files.ts';
 import type { FileChange } from '../../protocol/evidence/changes.ts';
 import { findRepository, type Repository } from './repository.ts';
-import { fromRaw, line, records } from './run.ts';
+import { differingPaths, fromRaw, line } from './run.ts';
 import { createShadow, indexedPaths, type Shadow } from './shadow.ts';
 import { inspect, stager } from './stage.ts';
 
@@ -73,8 +73,7 @@ export class Checkpoints {
   /** Unlike `changes` it reads no file's content, so a renamed file is two paths. */
   async changedPaths(from: string, to: string, only?: 'added'): Promise<string[]> {
     if (from === to) return [];
-    const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', ...(only ? ['--diff-filter=A'] : [])];
-    return records(await this.#shadow.git([...args, treeId(from), treeId(to)])).map(fromRaw);
+    return (await differingPaths(this.#shadow.git, treeId(from), treeId(to), { only })).map(fromRaw);
   }
 
   /** Writes the unified diff, in the order of `changes`, to a path or an open file. */

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { isInside } from '../../notebooks/folders.ts';
 import { asRecords, entries, GITLINK, line, onDisk, type RawPath, records, toRaw } from './run.ts';
 import { createShadow, withScratch, writeEntries } from './shadow.ts';
 import { inspect } from './stage.ts';
@@ -12,18 +13,17 @@ import type { Standing } from './standing.ts';
 export function contentOf(standing: Standing, checkpoint: string, base: string, parents: string[]): Promise<string> {
   const { repository } = standing;
   const { git, prefix, workdir } = repository;
-  const list = (tree: string) => git(['ls-tree', '-r', '-z', tree]).then(entries);
   return withScratch(async (scratch) => {
     const shadow = await createShadow(repository, join(scratch, 'git'));
     const [committed, wanted, flags, secret] = await Promise.all([
-      list(base),
+      git(['ls-tree', '-r', '-z', base]).then(entries),
       shadow.git(['ls-tree', '-r', '-z', checkpoint]).then(entries),
       git(['ls-files', '-z', '-t']).then(records),
       copiedAndUncommitted(standing, parents),
     ]);
     const old = new Map(committed.map((entry) => [entry.path, entry]));
     const submodules = committed.filter((entry) => entry.mode === GITLINK).map((entry) => entry.path);
-    const within = (path: RawPath, roots: RawPath[]) => roots.some((root) => `${path}/`.startsWith(`${root}/`));
+    const within = (path: RawPath, roots: RawPath[]) => roots.some((root) => isInside(path, root));
     const changed = wanted.filter(({ path, id, mode }) => {
       const was = old.get(path);
       return !secret.has(path) && (was ? was.id !== id || was.mode !== mode : !within(path, submodules));

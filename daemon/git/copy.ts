@@ -7,7 +7,7 @@ import { LoopdError } from '../../protocol/errors.ts';
 import { fromRaw, records } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
 import { inspect } from './stage.ts';
-import { readStanding } from './standing.ts';
+import { findWorktree } from './standing.ts';
 
 /** What `worktree.copy` does. */
 
@@ -62,7 +62,7 @@ export async function copyOnce(source: string, target: string): Promise<void> {
 
 /** The copied files that git shows as untracked. */
 export async function unignoredCopies(workdir: string): Promise<string[]> {
-  const { repository, record } = await readStanding(workdir);
+  const { repository, record } = await findWorktree(workdir);
   if (!record.copiedFiles?.length) return [];
   const untracked = records(await repository.git(['ls-files', '-z', '--others', '--exclude-standard'])).map(fromRaw);
   const copied = new Set(record.copiedFiles);

@@ -1,6 +1,6 @@
 import { join, relative } from 'node:path';
 import { findRepository } from './repository.ts';
-import { fromRaw, onDisk, type RawPath, records, toRaw } from './run.ts';
+import { differingPaths, fromRaw, onDisk, type RawPath, records, toRaw } from './run.ts';
 import { inspect } from './stage.ts';
 import { lookUp } from './standing.ts';
 
@@ -36,7 +36,7 @@ export async function changedInCheckout(project: string, ignoredFiles: readonly 
   const edited = Object.keys({ ...before.prints, ...now.prints }).filter(
     (path) => before.prints[path] !== now.prints[path],
   );
-  const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', before.head, now.head];
-  const committed = before.head === now.head ? [] : records(await git(args, { cwd: top, allow: [128] }));
+  const committed =
+    before.head === now.head ? [] : await differingPaths(git, before.head, now.head, { cwd: top, allow: [128] });
   return [...new Set([...edited, ...committed])].map((path) => relative(workdir, join(top, fromRaw(path)))).sort();
 }

@@ -102,6 +102,17 @@ export function records({ stdout }: GitResult): RawPath[] {
   return stdout.toString('latin1').split('\0').slice(0, -1);
 }
 
+/** The paths in which two trees differ. A renamed file is two. */
+export async function differingPaths(
+  git: Git,
+  from: string,
+  to: string,
+  { only, ...call }: Partial<GitCall> & { only?: 'added' } = {},
+): Promise<RawPath[]> {
+  const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', ...(only ? ['--diff-filter=A'] : [])];
+  return records(await git([...args, from, to], call));
+}
+
 export function asRecords(items: readonly RawPath[]): Buffer {
   return Buffer.from(items.map((item) => `${item}\0`).join(''), 'latin1');
 }

@@ -31,10 +31,14 @@ const OPERATIONS = {
 };
 
 export async function readStanding(workdir: string): Promise<Standing> {
+  return refresh(await findWorktree(workdir));
+}
+
+export async function findWorktree(workdir: string): Promise<Pick<Standing, 'repository' | 'record'>> {
   const repository = existsSync(workdir) ? await findRepository(workdir) : null;
   const record = repository && readRecord(repository.gitDir);
   if (!repository || !record) throw new Error(`${workdir} is gone, or is no longer the worktree that loopd made`);
-  return refresh({ repository, record });
+  return { repository, record };
 }
 
 export async function refresh({ repository, record }: Pick<Standing, 'repository' | 'record'>): Promise<Standing> {
@@ -75,6 +79,12 @@ export async function contains(git: Git, commit: string, ancestor: string): Prom
   if (!commit || !ancestor) return false;
   if (commit === ancestor) return true;
   return (await git(['merge-base', '--is-ancestor', ancestor, commit], { allow: [1, 128] })).code === 0;
+}
+
+/** Where two commits parted, or the empty tree if they share no history. */
+export async function forkPoint(git: Git, one: string, other: string): Promise<string> {
+  const fork = one && line(await git(['merge-base', one, other], { allow: [1, 128] }));
+  return fork || line(await git(['mktree'], { input: '' }));
 }
 
 /** Where a ref has been and what moved it there, the latest first. */

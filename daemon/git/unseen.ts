@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { readIfPresent } from '../../notebooks/files.ts';
 import { quotedList } from '../../protocol/evidence/quote.ts';
 import type { Repository } from './repository.ts';
-import { fromRaw, line, records } from './run.ts';
+import { differingPaths, fromRaw } from './run.ts';
 import { withScratch } from './shadow.ts';
-import { contains, lookUp, reflog, type Standing } from './standing.ts';
+import { contains, forkPoint, lookUp, reflog, type Standing } from './standing.ts';
 
 /** Changes that reached a worktree's branch without reaching its files. A commit of the files would undo them. */
 
@@ -71,8 +71,7 @@ export async function unseenChanges(standing: Standing, moves: Move[], content: 
   for (const move of moves) {
     const { from, to } = move;
     if ((await contains(git, from, to)) || !(await lookUp(git, `${to}^{commit}`))) continue;
-    const fork = from && line(await git(['merge-base', from, to], { allow: [1, 128] }));
-    const start = fork || line(await git(['mktree'], { input: '' }));
+    const start = await forkPoint(git, from, to);
     // Files that left the branch together with HEAD are not brought back by having been on it once.
     const cameBefore = from !== head && (await contains(git, witness?.head ?? '', to));
     const wasOnDisk = cameBefore ? await heldAsIn(repository, to, witness?.tree) : () => false;
@@ -117,6 +116,5 @@ async function carriesChange({ git }: Repository, path: string, trees: Move & { 
 }
 
 async function differing({ git, top }: Repository, from: string, to: string): Promise<string[]> {
-  const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to];
-  return records(await git(args, { cwd: top })).map(fromRaw);
+  return (await differingPaths(git, from, to, { cwd: top })).map(fromRaw);
 }
