@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { withinGitScope } from '../daemon/git/scope.ts';
 import { EXIT } from '../protocol/errors.ts';
 import { hurryOutput, neverWaitForReader } from './terminal/output.ts';
 
@@ -19,5 +20,20 @@ export async function withSignals(work: (signal: AbortSignal) => Promise<number 
   for (const name of SIGNALS) process.on(name, abort);
   const code = await work(controller.signal);
   if (code === EXIT.stopped) hurryOutput();
-  process.exitCode = code ?? 128 + constants.signals[controller.signal.reason as NodeJS.Signals];
+  process.exitCode = code ?? exitCodeAfter(controller.signal);
 }
+
+/** For a short command's git work: a signal ends git first, and then this process. */
+export async function endingGitOnSignal<T>(work: () => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const abort = (name: NodeJS.Signals) => controller.abort(name);
+  for (const name of SIGNALS) process.on(name, abort);
+  try {
+    return await withinGitScope({ signal: controller.signal, env: {} }, work);
+  } finally {
+    for (const name of SIGNALS) process.off(name, abort);
+    if (controller.signal.aborted) process.exit(exitCodeAfter(controller.signal));
+  }
+}
+
+const exitCodeAfter = ({ reason }: AbortSignal) => 128 + constants.signals[reason as NodeJS.Signals];

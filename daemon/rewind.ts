@@ -78,7 +78,10 @@ export async function rewind(place: Place, { label, tree, head }: RewindTarget):
   }
   const request = join(place.dir, 'inbox', inboxName('rewind'));
   writeAtomic(request, JSON.stringify({ format: 1, token: holder.token, label, tree, head }));
-  while (!existsSync(`${request}-done`) && holderOf(place.dir)?.token === holder.token) await sleep(25);
+  while (!existsSync(`${request}-done`) && holderOf(place.dir)?.token === holder.token) {
+    throwIfCancelled();
+    await sleep(25);
+  }
   const result = readJsonObject(`${request}-done`);
   for (const path of [request, `${request}-done`]) rmSync(path, { force: true });
   if (typeof result?.number === 'number') return result.number;

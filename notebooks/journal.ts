@@ -126,7 +126,8 @@ export class Journal<Fact> {
       fs.renameSync(temporary, to);
     } catch (error) {
       fs.rmSync(temporary, { force: true });
-      throw Object.assign(error as Error, { path: to });
+      if (isFile(from)) throw Object.assign(error as Error, { path: to });
+      throw new LoopdError(`${from} was removed while loopd was reading it. Run the command again.`, EXIT.failed);
     }
     if (to === this.#path) syncFolder(dirname(to));
     for (const path of [from, to]) this.#seen.set(path, fingerprint(path));

@@ -2,7 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode } from '../protocol/errors.ts';
+import { despiteDeletion } from './deletion.ts';
 import { listFolder, naming, readJsonObject, removeLeftovers, temporaryName } from './files.ts';
+import { confirmProjectOf } from './folders.ts';
 import { startOf } from './liveness.ts';
 import { privateFolder } from './paths.ts';
 
@@ -95,6 +97,11 @@ function acquire(folders: string[], dir: string, purpose: string, token: string)
 }
 
 function claim(folder: string, me: Holder): number | Holder {
+  return despiteDeletion(folder, () => claimOnce(folder, me));
+}
+
+function claimOnce(folder: string, me: Holder): number | Holder {
+  confirmProjectOf(folder);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const record = temporaryName(join(folder, me.token));
   try {

@@ -4,6 +4,7 @@ import { prepareRewind, rewind as rewindTo } from '../../daemon/rewind.ts';
 import { commandFor, locateExisting } from '../../notebooks/paths.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
+import { endingGitOnSignal } from '../signals.ts';
 import { print } from '../terminal/style.ts';
 
 const VERBS = { added: 'bring back', deleted: 'remove', modified: 'restore', renamed: 'restore' };
@@ -15,8 +16,8 @@ export async function rewind(
   { yes, notebook }: { yes?: boolean; notebook?: string },
 ): Promise<void> {
   const place = locateExisting(project, pairing, notebook);
-  const target = await prepareRewind(place, to);
-  const changes = await previewRewind(place, target.state, target.tree);
+  const target = await endingGitOnSignal(() => prepareRewind(place, to));
+  const changes = await endingGitOnSignal(() => previewRewind(place, target.state, target.tree));
   print(
     `Going back to how the tree stood ${target.label} changes ${plural(changes.length, 'file')}${changes.length ? ':' : '.'}`,
   );
@@ -26,7 +27,7 @@ export async function rewind(
     process.exitCode = EXIT.refused;
     return;
   }
-  const number = await rewindTo(place, target);
+  const number = await endingGitOnSignal(() => rewindTo(place, target));
   print(`Rewound; the architect will be told. To undo it: ${commandFor(place, 'rewind', `undo-${number}`)}`);
 }
 

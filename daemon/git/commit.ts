@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { errorMessage } from '../../protocol/errors.ts';
 import { printable } from '../../protocol/text.ts';
 import { workBesideMerge } from './beside-merge.ts';
 import { treeId } from './checkpoints.ts';
@@ -18,6 +19,9 @@ export type Committed =
   | { kind: 'obstacle'; problem: string }
   /** Someone used git meanwhile, so the checkpoint may be out of date. */
   | { kind: 'moved' };
+
+/** The branch holds the commit, but the worktree's HEAD or index could not be brought in line with it. */
+export class FailedAfterCommit extends Error {}
 
 export interface CommitOptions {
   /** Read before the checkpoint was taken. */
@@ -90,7 +94,7 @@ async function ancestry(standing: Standing): Promise<{ parents: string[]; base: 
 
 /** Moves the branch, then brings the worktree's HEAD and index in line. After a crash it can be done again. */
 async function advance(standing: Standing, commit: string, how: { wasInDoubt: boolean; isSplit: boolean }) {
-  const { repository, record, tip, onBranch, merging, picking } = standing;
+  const { repository, record, tip, onBranch } = standing;
   const { git, gitDir, commonDir } = repository;
   const ref = `refs/heads/${record.branch}`;
   for (const lock of [join(commonDir, ref), join(gitDir, 'HEAD'), join(gitDir, 'index')]) {
@@ -102,7 +106,14 @@ async function advance(standing: Standing, commit: string, how: { wasInDoubt: bo
   if (commit !== tip || how.wasInDoubt) {
     await git(['update-ref', '--create-reflog', ...why, onBranch ? 'HEAD' : ref, commit, tip]);
   }
-  if (!onBranch) await git(['symbolic-ref', ...why, 'HEAD', ref]);
+  await followBranch(standing, why).catch((cause) => {
+    throw new FailedAfterCommit(errorMessage(cause), { cause });
+  });
+}
+
+async function followBranch({ repository, record, onBranch, merging, picking }: Standing, why: string[]) {
+  const { git } = repository;
+  if (!onBranch) await git(['symbolic-ref', ...why, 'HEAD', `refs/heads/${record.branch}`]);
   await git(['reset', '--quiet', 'HEAD', '--', '.']);
   await keepPresentFilesInView(repository);
   if (merging.length) await git(['merge', '--quit']);

@@ -12,6 +12,9 @@ const scopes = new AsyncLocalStorage<GitScope>();
 
 export const currentScope = () => scopes.getStore();
 
+/** Runs `work` in the scope, for its result. */
+export const withinGitScope = <T>(scope: GitScope, work: () => Promise<T>) => scopes.run(scope, work);
+
 /** Runs `work` in the scope. If the signal cuts it short, nothing is thrown and the result is false. */
 export async function inGitScope(scope: GitScope, work: () => Promise<unknown>): Promise<boolean> {
   try {

@@ -2,7 +2,7 @@ import { errorMessage } from '../../protocol/errors.ts';
 import type { CommitOutcome } from '../../protocol/pairing/events.ts';
 import { configOf, type PairingState } from '../../protocol/pairing/state.ts';
 import type { Site } from '../context.ts';
-import { commitStep } from '../git/commit.ts';
+import { commitStep, FailedAfterCommit } from '../git/commit.ts';
 import { unignoredCopies } from '../git/copy.ts';
 import { changesOutOfReach } from '../git/obstacles.ts';
 import { readStanding } from '../git/standing.ts';
@@ -17,8 +17,9 @@ export async function commitAccepted(site: Site): Promise<void> {
   const { toCommit } = pairing.state;
   if (!toCommit) return;
   const outcome = await commit(site, toCommit).catch((error): CommitOutcome => {
-    throwIfFatal(error, workspace.workdir);
-    return { kind: 'failed', problem: errorMessage(error) };
+    const isCommitted = error instanceof FailedAfterCommit;
+    throwIfFatal(isCommitted ? error.cause : error, workspace.workdir);
+    return { kind: 'failed', problem: errorMessage(error), isCommitted };
   });
   pairing.dispatch({ type: 'committed', outcome });
 }

@@ -84,10 +84,15 @@ export function onCommitted(draft: Draft, { outcome }: EventOf<'committed'>): vo
     if (completion) checkAgain(draft, completion, outcome.paths);
   } else if (completion) {
     if (outcome.kind === 'obstacle') refuseCompletion(draft, completion, outcome.problem);
-    else block(draft, completion, `the work cannot be committed to ${worktree?.branch}: ${outcome.problem}`);
+    else {
+      const what = outcome.isCommitted ? 'git failed after it had committed the work' : 'the work cannot be committed';
+      block(draft, completion, `${what} to ${worktree?.branch}: ${outcome.problem}`);
+    }
   } else {
     // The files are safe in the worktree, and the next commit takes them along.
-    const text = `"${oneLine(toCommit.message, 80)}" is not committed yet: ${outcome.problem}`;
+    const isCommitted = outcome.kind === 'failed' && outcome.isCommitted;
+    const what = isCommitted ? "is committed, but the worktree's index is behind" : 'is not committed yet';
+    const text = `"${oneLine(toCommit.message, 80)}" ${what}: ${outcome.problem}`;
     draft.log('loopd', 'warning', text);
     if (outcome.kind === 'obstacle') draft.mail('notice', 'The pairing cannot complete until this is mended', text);
   }

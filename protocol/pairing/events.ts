@@ -21,7 +21,8 @@ export type CommitOutcome =
   | { kind: 'stale'; paths: string[] }
   /** An executor can mend it. With `commit`, the branch holds a part of the work. */
   | { kind: 'obstacle'; problem: string; commit?: string }
-  | { kind: 'failed'; problem: string };
+  /** With `isCommitted`, the branch has the work, and git failed at the worktree's own HEAD or index. */
+  | { kind: 'failed'; problem: string; isCommitted?: boolean };
 
 /** What the world tells the state machine. */
 export type Event =

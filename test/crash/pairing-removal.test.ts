@@ -25,3 +25,19 @@ test('a notebook that is removed in the middle of any write comes back whole', {
     rmSync(world.root, { recursive: true });
   });
 });
+
+test.each([
+  ['is being locked', '/\\.loopd/p/\\.lock/', [1, 2, 4], /^loopd: No agent is set/],
+  [
+    'gets its journal',
+    '/\\.loopd/p/journal\\.jsonl',
+    [1],
+    /^loopd: .*journal.jsonl was removed while loopd was reading it/,
+  ],
+])('a notebook that is removed while it %s gets a plain message', async (_, path, boundaries, message) => {
+  await inLanes(boundaries, async (at) => {
+    const world = scenario(1);
+    const removal = { CRASH_PATH: path, CRASH_AT: String(at), CRASH_REMOVE: join(world.project, '.loopd') };
+    expect((await world.launch(removal).done).stderr, `at boundary ${at}`).toMatch(message);
+  });
+});

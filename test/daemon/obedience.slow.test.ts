@@ -1,21 +1,17 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { holderOf } from '../../notebooks/lock.ts';
-import { brief } from '../support/pairing.ts';
-import { isRunning, runningUnder, toolPath } from '../support/processes.ts';
+import { wrapGit } from '../support/git-wrapper.ts';
+import { brief, launch } from '../support/pairing.ts';
+import { isRunning, runningUnder } from '../support/processes.ts';
 import { git, until, writeFiles } from '../support/scratch.ts';
 import { shellPairing } from '../support/shell-pairing.ts';
 
 /** Once $HOME/armed exists, a git call with these words never ends, as on a huge file, and ignores SIGTERM. */
 function stallGit(p, words) {
-  const path = join(p.env.PATH, 'git');
-  const stall = `trap '' TERM; echo $$ >'${p.home}/reached-git'; exec sleep 600`;
-  const script = `#!/bin/sh\ncase "$*" in *'${words}'*) [ -e '${p.home}/armed' ] && { ${stall}; };; esac
-    exec '${toolPath('git')}' "$@"`;
-  rmSync(path);
-  writeFileSync(path, script, { mode: 0o755 });
+  wrapGit(p, words, `trap '' TERM; echo $$ >'${p.home}/reached-git'; exec sleep 600`);
 }
 
 const ENDINGS = {
@@ -73,6 +69,25 @@ describe.each(Object.entries(ENDINGS))('%s', (_, { end, code }) => {
     end(p, daemon);
     expect((await daemon.done).code).toBe(code);
   });
+});
+
+test.each([
+  ['lists the files', 'add --all'],
+  ['restores them', 'checkout-index'],
+])('a rewind with no daemon takes git along when it is ended while it %s', async (_, words) => {
+  const p = shellPairing({ git: true, files: { 'kept.txt': 'old\n' }, script: 'echo new >kept.txt' });
+  await p.run();
+  stallGit(p, words);
+  writeFiles(p.home, { armed: '' });
+  const rewind = () => launch(['rewind', p.project, 'p', '1', '--yes'], { env: p.env });
+  const first = rewind();
+  const stalled = await p.reached('git');
+  first.child.kill('SIGTERM');
+  expect([(await first.done).code, isRunning(stalled)]).toEqual([143, false]);
+
+  rmSync(join(p.home, 'armed'));
+  expect((await rewind().done).code).toBe(0);
+  expect(git(p.project, 'status', '--porcelain')).toBe('');
 });
 
 describe('a daemon that is suspended for longer than a limit', () => {

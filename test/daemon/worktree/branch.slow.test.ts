@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
+import { wrapGit } from '../../support/git-wrapper.ts';
 import { brief } from '../../support/pairing.ts';
 import { commitAll, repository } from '../../support/repository.ts';
 import { git, writeFiles } from '../../support/scratch.ts';
@@ -296,6 +297,21 @@ describe('the branch holds the tree that passed', () => {
     w.mendFilter();
     expect([(await w.run()).code, w.inHome('woken')]).toEqual([0, woken]);
     expect(w.onBranch()).toEqual(['readme', 'step1.txt', 'step2.txt']);
+  });
+
+  test('says that the work is on the branch if git fails only after the commit', async () => {
+    const w = worktreePairing({ steps: [':', ':'] });
+    wrapGit(w, 'reset --quiet HEAD', 'echo "fatal: no new index" >&2; exit 128');
+    writeFiles(w.home, { armed: '' });
+    const { code, stdout } = await w.run();
+    expect([code, w.onBranch()]).toEqual([3, ['shared.txt', 'step1.txt', 'step2.txt']]);
+    expect(stdout).toMatch(/step 1" is committed, but .*no new index/);
+    expect(stdout).toMatch(
+      /the checks pass, but git failed after it had committed the work to loopd\/p: .*no new index/,
+    );
+    expect(stdout).not.toMatch(/not committed|cannot be committed/);
+    rmSync(join(w.home, 'armed'));
+    expect([(await w.run()).code, isClean(w)]).toEqual([0, true]);
   });
 
   test.each([
