@@ -58,11 +58,19 @@ function mend(w) {
   inWorktree(w, 'rm -f broken; git add -A; git commit -qm mended; git merge -q --no-edit -X ours loopd/p');
 }
 
+const BY_OTHERS = ['--grep=^executor', '--grep=^user', '--grep=^mended'];
+
 /** After a reset or a move of the branch, plain `git commit` deletes files too, and that is not loopd's commit. */
 function droppedByOthers(w) {
-  const byOthers = ['--grep=^executor', '--grep=^user', '--grep=^mended'];
   return w
-    .git('log', '--format=', '--name-only', '--no-renames', '--diff-filter=D', ...byOthers, 'loopd/p')
+    .git('log', '--format=', '--name-only', '--no-renames', '--diff-filter=D', ...BY_OTHERS, 'loopd/p')
+    .split('\n');
+}
+
+/** A rebase drops merges, and so the files that others added in one. Those of loopd's own merges get no such excuse. */
+function addedInMergesOfOthers(w) {
+  return w
+    .git('log', '--format=', '--merges', '-c', '--name-only', '--diff-filter=A', ...BY_OTHERS, 'loopd/p')
     .split('\n');
 }
 
@@ -113,6 +121,7 @@ async function play({ steps, acts }, seen) {
   let last = await goOn();
   for (const [index, act] of acts.entries()) {
     story.push(act);
+    if (act === 'rebase on main') for (const name of addedInMergesOfOthers(w)) w.everCommitted.delete(name);
     ACTS[act](w, `act${index}.txt`);
     // A reset drops commits of the user's own accord, and then only the files hold them.
     if (act === 'reset onto main') w.everCommitted.clear();
