@@ -27,6 +27,12 @@ export function confirmProjectOf(path: string): void {
   for (const rule of rules) if (isInside(path, rule.project)) rule.confirmProject();
 }
 
+/** As `makeFolders`, and for the owner alone wherever it lies. */
+export function makeOwnerOnlyFolders(path: string): void {
+  confirmProjectOf(path);
+  mkdirSync(path, { recursive: true, mode: OWNER_ONLY });
+}
+
 /** Makes a folder and those above it, but never a project's own folder again. */
 export function makeFolders(path: string): void {
   confirmProjectOf(path);

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { linkSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errorCode } from '../protocol/errors.ts';
 import { despiteDeletion } from './deletion.ts';
 import { listFolder, naming, readJsonObject, removeLeftovers, temporaryName } from './files.ts';
-import { confirmProjectOf } from './folders.ts';
+import { makeOwnerOnlyFolders } from './folders.ts';
 import { startOf } from './liveness.ts';
 import { privateFolder } from './paths.ts';
 
@@ -101,8 +101,7 @@ function claim(folder: string, me: Holder): number | Holder {
 }
 
 function claimOnce(folder: string, me: Holder): number | Holder {
-  confirmProjectOf(folder);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeOwnerOnlyFolders(folder);
   const record = temporaryName(join(folder, me.token));
   try {
     writeFileSync(record, JSON.stringify(me));

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { LoopdError } from '../protocol/errors.ts';
 import { oneLine, shellWord } from '../protocol/text.ts';
 import { createOnce, listFolder } from './files.ts';
-import { confirmProjectOf, OWNER_ONLY } from './folders.ts';
+import { makeOwnerOnlyFolders, OWNER_ONLY } from './folders.ts';
 
 /** Where a pairing lives. The paths are absolute, with symlinks resolved. */
 export interface Place {
@@ -89,8 +89,7 @@ export function projectWord(project: string): string {
 
 /** Creates a notebook's or a job's folder, for its owner alone and so that git ignores it. */
 export function makeFolder(project: string, dir: string): void {
-  confirmProjectOf(dir);
-  mkdirSync(dir, { recursive: true, mode: OWNER_ONLY });
+  makeOwnerOnlyFolders(dir);
   const root = join(project, '.loopd');
   if (dir.startsWith(`${realPath(root)}/`)) createOnce(join(root, '.gitignore'), '*\n');
 }

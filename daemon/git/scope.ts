@@ -18,7 +18,7 @@ export const withinGitScope = <T>(scope: GitScope, work: () => Promise<T>) => sc
 /** Runs `work` in the scope. If the signal cuts it short, nothing is thrown and the result is false. */
 export async function inGitScope(scope: GitScope, work: () => Promise<unknown>): Promise<boolean> {
   try {
-    await scopes.run(scope, work);
+    await withinGitScope(scope, work);
     return true;
   } catch (error) {
     if (error instanceof Cancelled) return false;
