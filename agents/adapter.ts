@@ -1,6 +1,6 @@
+import type { RunOptions, RunResult } from '../processes/run.ts';
 import type { Limits, RoleConfig } from '../protocol/config/schema.ts';
 import type { Conversation, Role, TurnEvent } from '../protocol/turn.ts';
-import type { RunOptions, RunResult } from './process/run.ts';
 import type { QueryResult } from './query.ts';
 import type { Report } from './report.ts';
 

@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { readIfPresent } from '../notebooks/files.ts';
+import { startOwner } from '../processes/owner.ts';
 import type { RoleConfig } from '../protocol/config/schema.ts';
 import type { Environment } from './adapter.ts';
 import { codexHome } from './adapters/codex-home.ts';
 import { type CliName, cliOf, programOf } from './catalog.ts';
 import { agentEnvironment } from './environment.ts';
 import { fields, parseJson } from './events/json.ts';
-import { startOwner } from './process/owner.ts';
 import { type QueryResult, query } from './query.ts';
 
 export interface AgentState {

@@ -1,6 +1,6 @@
-import { Tail } from './process/output.ts';
-import type { ProcessOwner } from './process/owner.ts';
-import { type RunOptions, type RunResult, runOwned } from './process/run.ts';
+import { Tail } from '../processes/output.ts';
+import type { ProcessOwner } from '../processes/owner.ts';
+import { type RunOptions, type RunResult, runOwned } from '../processes/run.ts';
 
 export interface QueryResult extends RunResult {
   stdout: string;

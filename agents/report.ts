@@ -1,6 +1,6 @@
+import { type TimeLimit, timeLimit } from '../processes/awake.ts';
 import { oneLine } from '../protocol/text.ts';
 import { type Conversation, type Failure, MAX_ANSWER_BYTES, type TurnEvent, type TurnUsage } from '../protocol/turn.ts';
-import { type TimeLimit, timeLimit } from './process/awake.ts';
 
 const MAX_DENIED = 50;
 const MAX_EVENT_TEXT = 16_000;

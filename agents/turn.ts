@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
+import { startStopwatch, timeLimit } from '../processes/awake.ts';
+import { OutputFile, Tail } from '../processes/output.ts';
+import type { ProcessOwner } from '../processes/owner.ts';
+import { type RunResult, runOwned } from '../processes/run.ts';
 import { formatDuration } from '../protocol/duration.ts';
 import { printable, tail } from '../protocol/text.ts';
 import { type AgentName, type Failure, MAX_ANSWER_BYTES, type TurnOutcome } from '../protocol/turn.ts';
 import { type Adapter, type Environment, type Launch, LaunchRefused, type TurnRequest } from './adapter.ts';
 import { installAdvice, programOf } from './catalog.ts';
 import { agentEnvironment } from './environment.ts';
-import { startStopwatch, timeLimit } from './process/awake.ts';
-import { OutputFile, Tail } from './process/output.ts';
-import type { ProcessOwner } from './process/owner.ts';
-import { type RunResult, runOwned } from './process/run.ts';
 import { query } from './query.ts';
 import { Report, TOO_LARGE } from './report.ts';
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { reap, startOwner } from '../agents/process/owner.ts';
 import { runTurn } from '../agents/turn.ts';
 import { writeAtomic } from '../notebooks/files.ts';
 import { lockFolder } from '../notebooks/lock.ts';
 import type { Place } from '../notebooks/paths.ts';
+import { reap, startOwner } from '../processes/owner.ts';
 import { isUnwritten } from '../protocol/brief/edit.ts';
 import { parseBrief } from '../protocol/brief/parse.ts';
 import { briefLines, hasContent } from '../protocol/brief/sections.ts';

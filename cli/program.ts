@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { printable } from '../protocol/text.ts';
+import type { LoadDashboard } from './commands/ui.ts';
 import { registerPairing } from './register-pairing.ts';
 import { registerSetup } from './register-setup.ts';
 import { endOutput, neverWaitForReader } from './terminal/output.ts';
@@ -10,7 +11,7 @@ import { endOutput, neverWaitForReader } from './terminal/output.ts';
 const LONG_COMMANDS = ['start', 'draft', 'ui', 'demo'];
 
 /** Runs one command line, and sets the exit code. */
-export async function main(args: string[], version: string): Promise<void> {
+export async function main(args: string[], version: string, loadDashboard: LoadDashboard): Promise<void> {
   // A closed terminal or pipe must not end a pairing halfway through a write.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   if (LONG_COMMANDS.includes(args[0] ?? '')) neverWaitForReader();
@@ -21,7 +22,7 @@ export async function main(args: string[], version: string): Promise<void> {
     .showHelpAfterError('Add --help for the usage and examples.')
     .addHelpText('after', EPILOGUE);
   registerPairing(program);
-  registerSetup(program);
+  registerSetup(program, loadDashboard);
   const known = program.commands.some((command) => command.name() === args[0]);
   if (!known) (await import('./research/index.ts')).registerResearch(program);
   try {

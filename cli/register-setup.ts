@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
+import type { LoadDashboard } from './commands/ui.ts';
 import { agentOption, examples, notebookOption, pairingCommand } from './define.ts';
 
 const setup = () => import('./commands/setup.ts');
 
 /** The commands for getting started. */
-export function registerSetup(program: Command): void {
+export function registerSetup(program: Command, loadDashboard: LoadDashboard): void {
   pairingCommand(program, 'init', "create a pairing's notebook; it overwrites nothing", 'loopd init . csv').action(
     async (project, pairing, { notebook }) => (await setup()).init(project, pairing, notebook),
   );
@@ -39,7 +40,9 @@ export function registerSetup(program: Command): void {
     .argument('[pairing]', 'the pairing to open first')
     .option('--port <port>', 'listen on this port; default: a free one')
     .addOption(notebookOption())
-    .action(async (project, pairing, options) => (await import('./commands/ui.ts')).ui(project, pairing, options));
+    .action(async (project, pairing, options) =>
+      (await import('./commands/ui.ts')).ui(loadDashboard, project, pairing, options),
+    );
 
   examples(program.command('demo'), 'loopd demo', 'loopd demo --research')
     .description('watch a whole pairing with scripted agents; no login, no network')

@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { withinGitScope } from '../daemon/git/scope.ts';
+import { withinGitScope } from '../git/scope.ts';
 import { EXIT } from '../protocol/errors.ts';
 import { hurryOutput, neverWaitForReader } from './terminal/output.ts';
 

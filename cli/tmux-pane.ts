@@ -27,7 +27,7 @@ const { args, cwd, env, farewell, exitFile }: Handover = JSON.parse(readFileSync
 rmSync(file);
 for (const name of OF_THE_PANE) env[name] = process.env[name];
 
-const main = fileURLToPath(new URL('./main.js', import.meta.url));
+const main = fileURLToPath(new URL('../main.js', import.meta.url));
 const daemon = spawn(process.execPath, [main, ...args], { cwd, env, stdio: 'inherit' });
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => daemon.kill(name));
 neverWaitForReader();

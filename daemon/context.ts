@@ -1,4 +1,4 @@
-import type { ProcessOwner } from '../agents/process/owner.ts';
+import type { ProcessOwner } from '../processes/owner.ts';
 import type { PairRole } from '../protocol/turn.ts';
 import type { BriefGate } from './gate.ts';
 import type { Pairing } from './pairing.ts';

@@ -1,11 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { type Checkpoints, openCheckpoints } from '../git/checkpoints.ts';
+import { planRestore } from '../git/restore.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { errorMessage, LoopdError } from '../protocol/errors.ts';
 import type { PairingState } from '../protocol/pairing/state.ts';
-import { type Checkpoints, openCheckpoints } from './git/checkpoints.ts';
-import { planRestore } from './git/restore.ts';
 
 /** Writes a step's diff again from its checkpoints, when the file in turns/ is gone. */
 export function rewriteDiff(

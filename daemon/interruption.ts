@@ -1,6 +1,6 @@
+import { inGitScope } from '../git/scope.ts';
 import { readControl } from '../notebooks/control.ts';
 import type { Site } from './context.ts';
-import { inGitScope } from './git/scope.ts';
 
 const POLL_MS = 200;
 

@@ -1,3 +1,4 @@
+import { inGitScope } from '../git/scope.ts';
 import { messageName } from '../notebooks/derived.ts';
 import { type Watcher, watchFolder } from '../notebooks/watch.ts';
 import { type Action, nextAction, type Timetable } from '../protocol/pairing/next.ts';
@@ -6,7 +7,6 @@ import { Alarm } from './alarm.ts';
 import type { startChildren } from './children/index.ts';
 import type { Context } from './context.ts';
 import { ExternalRole } from './external.ts';
-import { inGitScope } from './git/scope.ts';
 import { restoreRewound, serveRewinds } from './rewind.ts';
 import { obeyUser } from './steering.ts';
 import { audit, saveEvidence } from './tasks/audit.ts';

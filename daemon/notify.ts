@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { agentEnvironment } from '../agents/environment.ts';
-import { runOwned } from '../agents/process/run.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
+import { runOwned } from '../processes/run.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import type { Notice } from '../protocol/pairing/draft.ts';
 import { configOf } from '../protocol/pairing/state.ts';

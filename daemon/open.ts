@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { reapDead } from '../agents/process/owner.ts';
 import { readAdoption } from '../notebooks/adopt.ts';
 import { anchorProject } from '../notebooks/anchor.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
@@ -8,6 +7,7 @@ import { journalPath } from '../notebooks/journal.ts';
 import { type Holder, type Lock, lockFolder, lockWorkingTree } from '../notebooks/lock.ts';
 import { hasMirror } from '../notebooks/mirror.ts';
 import { commandFor, makeFolder, type Place, reaperRecord } from '../notebooks/paths.ts';
+import { reapDead } from '../processes/owner.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import type { Observer } from './observer.ts';
 import { Pairing } from './pairing.ts';

@@ -1,6 +1,6 @@
-import { startOwner } from '../agents/process/owner.ts';
 import { heartbeats } from '../notebooks/heartbeat.ts';
 import { type Place, reaperRecord } from '../notebooks/paths.ts';
+import { startOwner } from '../processes/owner.ts';
 import type { AgentChoice } from '../protocol/config/resolve.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { hasFinished, type PairingState } from '../protocol/pairing/state.ts';

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Checkpoints, openCheckpoints } from '../git/checkpoints.ts';
+import { throwIfCancelled } from '../git/scope.ts';
+import { lookUp } from '../git/standing.ts';
+import { worktreeEnv } from '../git/worktree.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { privateFolder } from '../notebooks/paths.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { generatedPaths } from '../protocol/pairing/state.ts';
 import { isWithin } from '../protocol/text.ts';
-import { type Checkpoints, openCheckpoints } from './git/checkpoints.ts';
-import { throwIfCancelled } from './git/scope.ts';
-import { lookUp } from './git/standing.ts';
-import { worktreeEnv } from './git/worktree.ts';
 import type { Pairing } from './pairing.ts';
 
 /** The folder that the agents work in, and its checkpoints. A git failure costs evidence, never the run. */

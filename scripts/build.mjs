@@ -43,7 +43,9 @@ function build() {
       filter: (path) => !path.endsWith('.ts'),
     });
   }
-  chmodSync(join(root, 'dist/cli/main.js'), 0o755);
+  chmodSync(join(root, 'dist/main.js'), 0o755);
+  // Links made by `npm link`, and scripts, may name the executable by this path.
+  writeFileSync(join(root, 'dist/cli/main.js'), "#!/usr/bin/env node\nimport '../main.js';\n", { mode: 0o755 });
 }
 
 const ofSources = () => fingerprint(readdirSync(root).filter((name) => !NOT_SOURCES.test(name)));

@@ -4,15 +4,17 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const BASE = ['protocol', 'notebooks', 'agents'];
+const BASE = ['protocol', 'notebooks', 'processes', 'agents', 'git', 'audit'];
 const ALLOWED = {
   protocol: [],
   notebooks: ['protocol'],
-  agents: BASE,
+  processes: ['protocol', 'notebooks'],
+  agents: ['protocol', 'notebooks', 'processes'],
+  git: ['protocol', 'notebooks', 'processes'],
+  audit: ['protocol', 'notebooks', 'processes', 'git'],
   daemon: BASE,
   research: BASE,
   bootstrap: BASE,
-  cli: [...BASE, 'daemon', 'research', 'bootstrap'],
 };
 
 const sources = (folder) =>

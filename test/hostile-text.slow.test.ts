@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { matchClaims } from '../audit/findings/match-claims.ts';
 import { violation } from '../protocol/brief/forbid.ts';
-import { matchClaims } from '../protocol/evidence/claims.ts';
 import { printable } from '../protocol/text.ts';
 import { lastJson } from '../research/jobs/find-json.ts';
 import { readCorpus } from '../research/probe/corpus.ts';

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -6,17 +7,19 @@ import { scratch, writeFiles } from './support/scratch.ts';
 import { sourcePatterns } from './support/source-patterns.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const FOLDERS = ['protocol', 'notebooks', 'agents', 'daemon', 'research', 'bootstrap', 'cli'];
+const FOLDERS = JSON.parse(readFileSync(join(ROOT, 'tsconfig.json'), 'utf8')).include.filter(
+  (name) => !name.endsWith('.ts'),
+);
 
 /** The file, a piece of the pattern, and what bounds its cost. */
 const EXEMPT = [
   ['protocol/brief/forbid.ts', 'RegExp(rule.pattern', "the user's pattern, run under finishesWithin"],
   ['protocol/brief/parse.ts', 'RegExp(source, flags)', "the user's pattern, compiled and never run"],
-  ['protocol/evidence/edited-checks.ts', 'exclude.*Test', 'markedLines cuts a line at 500 characters'],
-  ['protocol/evidence/edited-checks.ts', 'clude\\b.*(?:test|spec)', 'markedLines cuts a line at 500 characters'],
-  ['protocol/evidence/test-syntax.ts', '\\bassert\\b.*(?: or True', 'readSide cuts a line at 400 characters'],
-  ['protocol/evidence/test-syntax.ts', '(?:\\\\.|(?!\\1)[^\\\\])*\\1', 'readSide cuts a line at 400 characters'],
-  ['protocol/test-output/node.ts', '.*--test', 'simpleCommands cuts a command at 2,000 characters'],
+  ['audit/findings/edited-checks.ts', 'exclude.*Test', 'markedLines cuts a line at 500 characters'],
+  ['audit/findings/edited-checks.ts', 'clude\\b.*(?:test|spec)', 'markedLines cuts a line at 500 characters'],
+  ['audit/findings/test-syntax.ts', '\\bassert\\b.*(?: or True', 'readSide cuts a line at 400 characters'],
+  ['audit/findings/test-syntax.ts', '(?:\\\\.|(?!\\1)[^\\\\])*\\1', 'readSide cuts a line at 400 characters'],
+  ['audit/test-output/node.ts', '.*--test', 'simpleCommands cuts a command at 2,000 characters'],
   ['research/probe/frontier/defaults.ts', '\\bdefault.*\\b(unless', 'a passage has 1,000 characters at most'],
   ['research/probe/frontier/mentions.ts', '\\]\\([^)]*\\)|https', 'a passage has 1,000 characters at most'],
 ];

@@ -1,7 +1,7 @@
+import { Tail } from '../../processes/output.ts';
 import { MAX_ANSWER_BYTES } from '../../protocol/turn.ts';
 import type { Adapter } from '../adapter.ts';
 import { readLimitNotice } from '../events/limit-notice.ts';
-import { Tail } from '../process/output.ts';
 import { TOO_LARGE } from '../report.ts';
 
 /** Any program: the prompt on stdin, the answer on stdout, exit 0 for success. */

@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { median } from '../median.mjs';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-export const CLI = here('../../dist/cli/main.js');
+export const CLI = here('../../dist/main.js');
 export const AGENT = here('agent.sh');
 export const BRIEF = '## Goal\nWork through the parts.\n\n## Success criteria\n- Every part is done.\n';
 

@@ -6,11 +6,11 @@ import { loadavg, tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { chromium } from 'playwright-core';
-import { Timeline } from '../../dist/cli/ui/timeline.js';
+import { Timeline } from '../../dist/client/timeline.js';
 import { median } from '../median.mjs';
 import { writeLongPairing } from './long-pairing.mjs';
 
-const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+const MAIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
 const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
 

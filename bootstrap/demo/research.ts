@@ -33,7 +33,7 @@ async function perform(root: string, keep: boolean, signal: AbortSignal): Promis
   const loopd = (...args: string[]) => {
     say(`\n$ loopd ${args.map(shellWord).join(' ')}`);
     const env = { ...process.env, XDG_STATE_HOME: join(root, 'state') };
-    const child = spawn(process.execPath, [beside('../../cli/main.js'), ...args], {
+    const child = spawn(process.execPath, [beside('../../main.js'), ...args], {
       cwd: project,
       env,
       stdio: 'inherit',

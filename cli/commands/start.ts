@@ -1,8 +1,8 @@
 import { briefFromFlags, initNotebook, writeBrief } from '../../bootstrap/init.ts';
-import { repositoryForWorktree } from '../../daemon/git/worktree.ts';
 import { alreadyRunning, hasJournal } from '../../daemon/open.ts';
 import { readTimes, runPairing } from '../../daemon/run.ts';
 import { loadSettings } from '../../daemon/settings.ts';
+import { repositoryForWorktree } from '../../git/worktree.ts';
 import { readAdoption } from '../../notebooks/adopt.ts';
 import { holderOf } from '../../notebooks/lock.ts';
 import { locate, type Place } from '../../notebooks/paths.ts';

@@ -1,13 +1,23 @@
 import { once } from 'node:events';
-import { locateProject } from '../../notebooks/paths.ts';
+import { locateProject, type Place } from '../../notebooks/paths.ts';
 import { LoopdError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { namedPairing } from '../places.ts';
 import { withSignals } from '../signals.ts';
 import { print, style } from '../terminal/style.ts';
-import { serveDashboard } from '../ui/server.ts';
+
+/** The dashboard is a front end of its own, which the executable hands in. */
+export type LoadDashboard = () => Promise<{
+  serveDashboard(options: {
+    project: string;
+    extra?: Place;
+    port: number;
+    say(line: string): void;
+  }): Promise<{ url: string; close(): Promise<void> }>;
+}>;
 
 export async function ui(
+  loadDashboard: LoadDashboard,
   path: string,
   pairing: string | undefined,
   { port = '0', notebook }: { port?: string; notebook?: string },
@@ -17,6 +27,7 @@ export async function ui(
   }
   const project = locateProject(path);
   const extra = namedPairing(project, pairing, notebook);
+  const { serveDashboard } = await loadDashboard();
   await withSignals(async (signal) => {
     const dashboard = await serveDashboard({ project, extra, port: Number(port), say: print });
     print(`${style.bold(`${dashboard.url}${extra ? `#/pairing/${extra.pairing}` : ''}`)}`);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { mergeCommands } from '../../daemon/git/worktree.ts';
 import type { PairingResult } from '../../daemon/run.ts';
+import { mergeCommands } from '../../git/worktree.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
 import { inline, noTestsNote } from '../../protocol/checks.ts';

@@ -1,5 +1,5 @@
-import type { ProcessOwner } from '../../agents/process/owner.ts';
 import type { Place } from '../../notebooks/paths.ts';
+import type { ProcessOwner } from '../../processes/owner.ts';
 import type { JobEvent } from '../../protocol/pairing/jobs.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
 

@@ -1,8 +1,8 @@
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { Tail } from '../../agents/process/output.ts';
-import type { ProcessOwner } from '../../agents/process/owner.ts';
-import { runOwned } from '../../agents/process/run.ts';
+import { Tail } from '../../processes/output.ts';
+import type { ProcessOwner } from '../../processes/owner.ts';
+import { runOwned } from '../../processes/run.ts';
 import { type FromChild, messageReader, type ToChild } from '../../protocol/research/child-messages.ts';
 import { oneLine } from '../../protocol/text.ts';
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { finalEvidence } from '../../audit/evidence/final.ts';
+import { stepEvidence } from '../../audit/evidence/step.ts';
 import { writeAtomic } from '../../notebooks/files.ts';
 import { stepFolder } from '../../notebooks/history.ts';
 import { generatedPaths, type Step } from '../../protocol/pairing/state.ts';
 import type { Context } from '../context.ts';
-import { finalEvidence } from '../evidence/final.ts';
-import { stepEvidence } from '../evidence/step.ts';
 import { check } from './checks.ts';
 import { inspectSurroundings } from './surroundings.ts';
 

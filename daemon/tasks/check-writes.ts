@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { inspect } from '../../git/stage.ts';
 import { isWithin } from '../../protocol/text.ts';
-import { inspect } from '../git/stage.ts';
 import type { Workspace } from '../workspace.ts';
 
 const MOST_PATHS = 400;

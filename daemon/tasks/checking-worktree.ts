@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
+import { hasUncommittedWork } from '../../git/branch.ts';
+import { mendLink } from '../../git/link.ts';
+import { lookUp } from '../../git/standing.ts';
+import { repositoryForWorktree } from '../../git/worktree.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import type { Site } from '../context.ts';
-import { hasUncommittedWork } from '../git/branch.ts';
-import { mendLink } from '../git/link.ts';
-import { lookUp } from '../git/standing.ts';
-import { repositoryForWorktree } from '../git/worktree.ts';
 import { throwIfFatal } from '../workspace.ts';
 import { ensureWorktree } from './place-worktree.ts';
 

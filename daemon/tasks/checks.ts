@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { agentEnvironment } from '../../agents/environment.ts';
+import { runChecks } from '../../audit/checks/run.ts';
 import { stepFolder } from '../../notebooks/history.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { isWithin } from '../../protocol/text.ts';
-import { runChecks } from '../checks/run.ts';
-import { warnAboutCheck } from '../checks/warnings.ts';
 import type { Context, Site } from '../context.ts';
 import { takeNotes } from '../steering.ts';
+import { warnAboutCheck } from './check-warnings.ts';
 import { watchWrites } from './check-writes.ts';
 
 /** Runs every check before the first step, or afresh at completion. */

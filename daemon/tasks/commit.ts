@@ -1,12 +1,12 @@
+import { commitStep, FailedAfterCommit } from '../../git/commit.ts';
+import { unignoredCopies } from '../../git/copy.ts';
+import { changesOutOfReach } from '../../git/obstacles.ts';
+import { readStanding } from '../../git/standing.ts';
+import { secureSubmodules } from '../../git/submodules.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import type { CommitOutcome } from '../../protocol/pairing/events.ts';
 import { configOf, type PairingState } from '../../protocol/pairing/state.ts';
 import type { Site } from '../context.ts';
-import { commitStep, FailedAfterCommit } from '../git/commit.ts';
-import { unignoredCopies } from '../git/copy.ts';
-import { changesOutOfReach } from '../git/obstacles.ts';
-import { readStanding } from '../git/standing.ts';
-import { secureSubmodules } from '../git/submodules.ts';
 import { throwIfFatal } from '../workspace.ts';
 
 const ATTEMPTS = 3;

@@ -1,19 +1,19 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { clearEarlierPairing, recoverBranch } from '../../git/branch.ts';
+import { filesUnder, unignoredCopies } from '../../git/copy.ts';
+import { freePath, mendLink } from '../../git/link.ts';
+import { readRecord, type WorktreeRecord, writeRecord } from '../../git/record.ts';
+import type { Repository } from '../../git/repository.ts';
+import { restoreTree } from '../../git/restore.ts';
+import { fromRaw, records } from '../../git/run.ts';
+import { checkedOutAt, lookUp } from '../../git/standing.ts';
+import { createWorktree, patiently, repositoryForWorktree } from '../../git/worktree.ts';
 import { journalPath } from '../../notebooks/journal.ts';
 import { privateFolder, realPath, stateRoot } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf, type Worktree } from '../../protocol/pairing/state.ts';
 import type { Site } from '../context.ts';
-import { clearEarlierPairing, recoverBranch } from '../git/branch.ts';
-import { filesUnder, unignoredCopies } from '../git/copy.ts';
-import { freePath, mendLink } from '../git/link.ts';
-import { readRecord, type WorktreeRecord, writeRecord } from '../git/record.ts';
-import type { Repository } from '../git/repository.ts';
-import { restoreTree } from '../git/restore.ts';
-import { fromRaw, records } from '../git/run.ts';
-import { checkedOutAt, lookUp } from '../git/standing.ts';
-import { createWorktree, patiently, repositoryForWorktree } from '../git/worktree.ts';
 import { throwIfFatal } from '../workspace.ts';
 
 /**

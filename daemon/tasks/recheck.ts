@@ -1,16 +1,16 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { digestOf } from '../../audit/checks/run.ts';
+import { changesOutOfReach } from '../../git/obstacles.ts';
+import { findRepository } from '../../git/repository.ts';
+import { throwIfCancelled } from '../../git/scope.ts';
+import { inspect } from '../../git/stage.ts';
+import { lookUp, readStanding } from '../../git/standing.ts';
 import { readState } from '../../notebooks/history.ts';
-import { quotedList } from '../../protocol/evidence/quote.ts';
 import { configOf, type PairingState } from '../../protocol/pairing/state.ts';
+import { quotedList } from '../../protocol/quote.ts';
 import { isWithin } from '../../protocol/text.ts';
-import { digestOf } from '../checks/run.ts';
 import type { Site } from '../context.ts';
-import { changesOutOfReach } from '../git/obstacles.ts';
-import { findRepository } from '../git/repository.ts';
-import { throwIfCancelled } from '../git/scope.ts';
-import { inspect } from '../git/stage.ts';
-import { lookUp, readStanding } from '../git/standing.ts';
 
 /** "Complete" was said of one tree. A later start says it again only of that tree, or after checking the new one. */
 export async function recheckIfChanged(site: Site, { always }: { always: boolean }): Promise<void> {

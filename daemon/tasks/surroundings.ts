@@ -1,12 +1,12 @@
 import { join, relative } from 'node:path';
+import { type CheckoutSurvey, changedInCheckout, surveyCheckout } from '../../git/main-checkout.ts';
+import { unfinishedOperation } from '../../git/obstacles.ts';
+import { readStanding } from '../../git/standing.ts';
 import { readJsonObject, writeAtomic } from '../../notebooks/files.ts';
 import { privateFolder } from '../../notebooks/paths.ts';
 import { configOf, type Surroundings } from '../../protocol/pairing/state.ts';
 import { isWithin } from '../../protocol/text.ts';
 import type { Site } from '../context.ts';
-import { type CheckoutSurvey, changedInCheckout, surveyCheckout } from '../git/main-checkout.ts';
-import { unfinishedOperation } from '../git/obstacles.ts';
-import { readStanding } from '../git/standing.ts';
 
 /** What a step in a worktree may do that no checkpoint of the worktree shows. */
 

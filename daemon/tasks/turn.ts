@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { canResume } from '../../agents/catalog.ts';
-import { startStopwatch } from '../../agents/process/awake.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { inFolder, writeAtomic } from '../../notebooks/files.ts';
 import { turnFolder } from '../../notebooks/history.ts';
+import { startStopwatch } from '../../processes/awake.ts';
 import { dollarsLeft, PROGRESS_MS } from '../../protocol/budget.ts';
 import { configOf, type SavedConversation, type Turn, totalSpend } from '../../protocol/pairing/state.ts';
 import type { PairRole, TurnEvent } from '../../protocol/turn.ts';

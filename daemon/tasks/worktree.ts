@@ -1,10 +1,10 @@
 import { agentEnvironment } from '../../agents/environment.ts';
-import { Tail } from '../../agents/process/output.ts';
-import { runOwned } from '../../agents/process/run.ts';
+import { shellArgv } from '../../audit/checks/shell.ts';
+import { Tail } from '../../processes/output.ts';
+import { runOwned } from '../../processes/run.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { printable } from '../../protocol/text.ts';
-import { shellArgv } from '../checks/shell.ts';
 import type { Context } from '../context.ts';
 import { copyAgain } from './place-worktree.ts';
 

@@ -1,5 +1,5 @@
 import { type CheckResult, checkScore, inline, noTestsNote } from '../checks.ts';
-import { quotedList } from '../evidence/quote.ts';
+import { quotedList } from '../quote.ts';
 import { clip, isWithin, oneLine, plural } from '../text.ts';
 import type { Draft } from './draft.ts';
 import type { EventOf } from './events.ts';

@@ -1,8 +1,8 @@
 import { renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
-import { Tail } from '../../agents/process/output.ts';
-import { runOwned } from '../../agents/process/run.ts';
 import { inFolder, readIfPresent, syncFolder, temporaryName, writeAtomic } from '../../notebooks/files.ts';
+import { Tail } from '../../processes/output.ts';
+import { runOwned } from '../../processes/run.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { confine } from './confine.ts';
 import type { Answer, Job } from './job.ts';

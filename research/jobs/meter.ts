@@ -1,4 +1,4 @@
-import { startStopwatch } from '../../agents/process/awake.ts';
+import { startStopwatch } from '../../processes/awake.ts';
 import { PROGRESS_MS, type Spend } from '../../protocol/budget.ts';
 import type { TurnUsage } from '../../protocol/turn.ts';
 

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
-import { type ProcessOwner, reapDead, startOwner } from '../../agents/process/owner.ts';
 import { anchorProject } from '../../notebooks/anchor.ts';
 import { lockFolder } from '../../notebooks/lock.ts';
 import { makeFolder, privateFolder, reaperRecord } from '../../notebooks/paths.ts';
+import { type ProcessOwner, reapDead, startOwner } from '../../processes/owner.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { type Ending, headlineOf, type JobFact } from '../../protocol/research/job-state.ts';
 import { type Occasion, occasionOf, writeUp, writeUpBriefly } from './handoff.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { checkAgent } from '../../agents/catalog.ts';
-import type { ProcessOwner } from '../../agents/process/owner.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { writeAtomic } from '../../notebooks/files.ts';
+import type { ProcessOwner } from '../../processes/owner.ts';
 import { dollarsLeft, limitReached } from '../../protocol/budget.ts';
 import type { Config } from '../../protocol/config/schema.ts';
 import { isoSeconds } from '../../protocol/log-line.ts';

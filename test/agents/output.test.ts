@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { JsonLines } from '../../agents/events/lines.ts';
-import { OutputFile, Tail } from '../../agents/process/output.ts';
+import { OutputFile, Tail } from '../../processes/output.ts';
 import { MAX_ANSWER_BYTES } from '../../protocol/turn.ts';
 import { scratch } from '../support/scratch.ts';
 

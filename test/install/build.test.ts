@@ -13,8 +13,8 @@ test('the build is skipped only while the sources and dist/ are as it left them'
   writeFiles(dir, {
     'package.json': '{}',
     'package-lock.json': '{}',
-    'tsconfig.json': JSON.stringify({ compilerOptions, include: ['cli'] }),
-    'cli/main.ts': "export { word } from '../unlisted/word';",
+    'tsconfig.json': JSON.stringify({ compilerOptions, include: ['main.ts', 'cli'] }),
+    'main.ts': "export { word } from './unlisted/word';",
     'cli/old.ts': 'export {};',
     'cli/prompt.md': 'A prompt.',
     'unlisted/word.ts': "export const word = 'one';",
@@ -23,7 +23,7 @@ test('the build is skipped only while the sources and dist/ are as it left them'
   mkdirSync(join(dir, 'node_modules/.bin'), { recursive: true });
   symlinkSync(join(ROOT, 'node_modules/.bin/tsc'), join(dir, 'node_modules/.bin/tsc'));
   const build = () => spawnSync(process.execPath, ['scripts/build.mjs'], { cwd: dir }).status;
-  const builtAt = () => statSync(join(dir, 'dist/cli/main.js'), { bigint: true }).mtimeNs;
+  const builtAt = () => statSync(join(dir, 'dist/main.js'), { bigint: true }).mtimeNs;
   const afterBuild = (path) => {
     expect(build()).toBe(0);
     return existsSync(join(dir, path)) ? readFileSync(join(dir, path), 'utf8') : undefined;

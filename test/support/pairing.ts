@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { cleanEnv, git, scratch, until, writeFiles } from './scratch.ts';
 
-export const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+export const CLI = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 const AGENT = fileURLToPath(new URL('./scripted-agent.mjs', import.meta.url));
 
 export const brief = (...criteria) =>

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { openCheckpoints } from '../../daemon/git/checkpoints.ts';
+import { openCheckpoints } from '../../git/checkpoints.ts';
 import { git, scratch, writeFiles } from './scratch.ts';
 
 /** A repository with these files in one commit, or with no commit if there are none. */

@@ -1,14 +1,14 @@
 import { classify } from '../../agents/events/failures.ts';
 import { readResetTime } from '../../agents/events/reset-time.ts';
+import { reachOf } from '../../audit/checks/reach.ts';
+import { matchClaims } from '../../audit/findings/match-claims.ts';
+import { falsePassClaim } from '../../audit/findings/pass-claim.ts';
+import { weakenedTests } from '../../audit/findings/weakened-tests.ts';
 import { briefForPrompt, fillBrief, sameGoal } from '../../protocol/brief/edit.ts';
 import { parseBrief } from '../../protocol/brief/parse.ts';
 import { strayKeywords } from '../../protocol/brief/strays.ts';
 import { parseControl, parseTyped } from '../../protocol/control.ts';
 import { parseDuration } from '../../protocol/duration.ts';
-import { reachOf } from '../../protocol/evidence/check-reach.ts';
-import { matchClaims } from '../../protocol/evidence/claims.ts';
-import { falsePassClaim } from '../../protocol/evidence/pass-claim.ts';
-import { weakenedTests } from '../../protocol/evidence/weakened-tests.ts';
 import { parseArchitectAnswer } from '../../protocol/message/architect.ts';
 import { parseReply, replyGist } from '../../protocol/message/executor.ts';
 import { printable } from '../../protocol/text.ts';

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { startOwner } from '../../../dist/agents/process/owner.js';
 import { runTurn } from '../../../dist/agents/turn.js';
+import { startOwner } from '../../../dist/processes/owner.js';
 import { cleanEnv, scratch, until } from '../../support/scratch.ts';
 
 export const LIMITS = { turn_time: 600_000, check_time: 60_000 };

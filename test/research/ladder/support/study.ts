@@ -8,7 +8,7 @@ import { runJob } from '../../../../research/jobs/run.ts';
 import { ladderKind } from '../../../../research/ladder/kind.ts';
 import { cleanEnv, scratch, writeFiles } from '../../../support/scratch.ts';
 
-export const LOOPD = fileURLToPath(new URL('../../../../dist/cli/main.js', import.meta.url));
+export const LOOPD = fileURLToPath(new URL('../../../../dist/main.js', import.meta.url));
 const RESEARCHER = fileURLToPath(new URL('researcher.mjs', import.meta.url));
 
 /** A project with the stand-in researcher, and ways to run one orchestrator on it. */

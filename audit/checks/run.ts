@@ -1,0 +1,122 @@
+import { createHash } from 'node:crypto';
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { OutputFile, Tail } from '../../processes/output.ts';
+import type { ProcessOwner } from '../../processes/owner.ts';
+import { runOwned } from '../../processes/run.ts';
+import { type Check, type CheckResult, inline } from '../../protocol/checks.ts';
+import { oneLine, printable, shellWord, tail } from '../../protocol/text.ts';
+import { findNoTests } from '../test-output/no-tests.ts';
+import { ReportStream, type Reports } from '../test-output/stream.ts';
+import { shellArgv } from './shell.ts';
+
+export interface CheckRun {
+  checks: readonly Check[];
+  cwd: string;
+  env: Record<string, string | undefined>;
+  /** `checks.env`, which goes over `env`. */
+  configuredEnv?: Record<string, string>;
+  timeoutMs: number;
+  /** Takes each check's whole output. */
+  outputDir: string;
+  signal: AbortSignal;
+  previous: readonly CheckResult[];
+  /** The tree is the one that `previous` ran on. */
+  treeUnchanged: boolean;
+  onStart?(check: Check): void;
+  /** Called once for a command, even if two criteria share it. */
+  onResult?(result: CheckResult): void;
+}
+
+const KEPT_CHARACTERS = 3000;
+const FILE_LIMIT = 8 * 1024 * 1024;
+const LARGEST_SETTINGS = 256 * 1024;
+
+/** Runs the checks in turn. After an abort it returns what it has, which the caller must discard. */
+export async function runChecks(owner: ProcessOwner, run: CheckRun): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
+  for (const check of run.checks) {
+    if (run.signal.aborted) break;
+    // Two criteria may share a command.
+    const result = results.find(({ command }) => command === check.command) ?? (await settle(owner, check, run));
+    if (run.signal.aborted) break;
+    if (!results.includes(result)) run.onResult?.(result);
+    results.push(result);
+  }
+  return results;
+}
+
+/** The name, in `outputDir`, of the file with a check's whole output. */
+export function outputName(command: string, attempt = 1): string {
+  const words = command.match(/[A-Za-z0-9]+/g)?.join('-') ?? '';
+  const hash = createHash('sha256').update(command).digest('hex').slice(0, 6);
+  return `check-${words.slice(0, 30)}-${hash}${attempt > 1 ? '-again' : ''}.log`;
+}
+
+async function settle(owner: ProcessOwner, check: Check, run: CheckRun): Promise<CheckResult> {
+  const last = run.previous.find(({ command }) => command === check.command);
+  const nothingChanged = run.treeUnchanged && last?.envDigest === digestOf(run.configuredEnv);
+  if (last?.passed && nothingChanged) return { ...last, skipped: true, flaky: false, ms: 0 };
+  run.onStart?.(check);
+  const first = await runOnce(owner, check.command, run, 1);
+  if (first.passed || !last?.passed || run.signal.aborted) return first;
+  const second = await runOnce(owner, check.command, run, 2);
+  return { ...second, flaky: second.passed, ms: first.ms + second.ms };
+}
+
+async function runOnce(owner: ProcessOwner, command: string, run: CheckRun, attempt: number): Promise<CheckResult> {
+  // The shell parser is loaded only by a command that runs a check.
+  const { checkScript } = await import('../shell/check-script.ts');
+  const prepared = checkScript(command);
+  const script =
+    'script' in prepared ? prepared.script : `printf '%s\\n' ${shellWord(`loopd: ${prepared.problem}`)}; exit 2`;
+  const file = new OutputFile(join(run.outputDir, outputName(command, attempt)), FILE_LIMIT);
+  const end = new Tail(KEPT_CHARACTERS * 4);
+  const reports: Reports = new Map();
+  const [printed, piped] = [new ReportStream(reports), new ReportStream(reports)];
+  const { cwd, signal, timeoutMs } = run;
+  const ended = await runOwned(owner, {
+    argv: shellArgv(script),
+    name: `the check \`${oneLine(inline(command), 60)}\``,
+    cwd,
+    env: { ...run.env, ...run.configuredEnv },
+    signal,
+    timeoutMs,
+    onStdout(chunk) {
+      file.write(chunk);
+      end.write(chunk);
+      printed.write(chunk);
+    },
+    onStderr: (chunk) => piped.write(chunk),
+  }).finally(() => file.close());
+  printed.end();
+  piped.end();
+  const cause = ended.spawnError ? `The check could not start: ${ended.spawnError.message}` : '';
+  const cut = ended.timedOut || ended.cancelled;
+  const succeeded = ended.exitCode === 0 && !cut;
+  const noTests = succeeded && (await findNoTests(command, reports, (path) => readSmallFile(join(cwd, path))));
+  const envDigest = digestOf(run.configuredEnv);
+  return {
+    command,
+    passed: noTests ? noTests.allowed : succeeded,
+    exitCode: cut ? null : ended.exitCode,
+    timedOut: ended.timedOut,
+    flaky: false,
+    skipped: false,
+    ms: ended.ms,
+    output: tail(printable(end.text() + cause).trimEnd(), KEPT_CHARACTERS),
+    ...(noTests && { noTests }),
+    ...(envDigest && { envDigest }),
+  };
+}
+
+export function digestOf(env: Record<string, string> = {}): string | undefined {
+  const entries = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
+  return entries.length ? createHash('sha256').update(JSON.stringify(entries)).digest('hex').slice(0, 12) : undefined;
+}
+
+/** Reading a named pipe would never end. */
+async function readSmallFile(path: string): Promise<string | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  return found?.isFile() && found.size <= LARGEST_SETTINGS ? readFile(path, 'utf8').catch(() => undefined) : undefined;
+}

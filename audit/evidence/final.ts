@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import type { Checkpoints } from '../../git/checkpoints.ts';
+import { withScratch } from '../../git/shadow.ts';
+import { type CheckResult, inline } from '../../protocol/checks.ts';
+import { errorMessage } from '../../protocol/errors.ts';
+import { bytes, linesWithin, quoted } from '../../protocol/quote.ts';
+import { isWithin } from '../../protocol/text.ts';
+import { findTampering } from '../findings/tampering.ts';
+import { distinct, outputBlocks, resultOf, verdict } from './check-report.ts';
+import { withDiff } from './diff-file.ts';
+import { diffSummary, fileList } from './diff-text.ts';
+
+export interface FinalInput {
+  checkpoints: Checkpoints | null;
+  start: string | null;
+  end: string | null;
+  baseline: readonly CheckResult[];
+  results: readonly CheckResult[];
+  /** What checks and research jobs wrote. */
+  nobodys?: readonly string[];
+}
+
+const BYTES = { total: 12_000, findings: 2500, files: 3000, checks: 1500 };
+
+/** The whole pairing at a glance, so that a suite which went green by shrinking shows. */
+export async function finalEvidence(input: FinalInput): Promise<string> {
+  const results = distinct(input.results);
+  const lines = results.map((result) => {
+    const first = resultOf(input.baseline, result.command);
+    const then = first ? (first.passed ? 'passed' : 'failed') : 'not run';
+    return `- ${quoted(inline(result.command))} ${verdict(result)} (before the first step: ${then})`;
+  });
+  const opening = [
+    '### The whole pairing',
+    await wholeDiff(input),
+    '### The checks before and after',
+    results.length ? linesWithin(lines, BYTES.checks) : 'No check ran.',
+  ].join('\n\n');
+  const outputs = results.flatMap(({ command, output }) => [
+    {
+      title: `${quoted(inline(command))} before the first step:`,
+      output: resultOf(input.baseline, command)?.output ?? '',
+    },
+    { title: `${quoted(inline(command))} now:`, output },
+  ]);
+  return `${[opening, ...outputBlocks(outputs, BYTES.total - bytes(opening) - 1)].join('\n\n')}\n`;
+}
+
+async function wholeDiff({ checkpoints, start, end, baseline, results, nobodys = [] }: FinalInput): Promise<string> {
+  if (!checkpoints || !start || !end) return 'There are no git checkpoints to compare, so there is no diff.';
+  if (start === end) return 'No file differs from before the first step.';
+  const commands = [...baseline, ...results].map((result) => result.command);
+  try {
+    return await withScratch((scratch) =>
+      withDiff(checkpoints, [start, end], join(scratch, 'diff'), async (diff) => {
+        const findings = await findTampering(checkpoints, [start, end], diff, commands);
+        const lines = findings.sort((a, b) => a.weight.localeCompare(b.weight)).map(({ text }) => `- ${text}`);
+        const others = nobodys.filter((own) => diff.parts.some(({ path }) => isWithin(path, own)));
+        return [
+          ...(lines.length ? [linesWithin(lines, BYTES.findings)] : []),
+          `${diffSummary(diff.parts)}. To see it all: \`git diff ${start.slice(0, 12)} ${end.slice(0, 12)}\``,
+          fileList(diff.parts, BYTES.files),
+          ...(others.length ? [`Checks or research jobs wrote: ${quoted(others.join(', '), 600)}`] : []),
+        ].join('\n\n');
+      }),
+    );
+  } catch (error) {
+    return `The checkpoints cannot be compared (${quoted(errorMessage(error), 300)}), so there is no diff.`;
+  }
+}

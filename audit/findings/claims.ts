@@ -1,0 +1,79 @@
+import { resolve } from 'node:path';
+import type { Checkpoints, FileChange } from '../../git/checkpoints.ts';
+import { inspect } from '../../git/stage.ts';
+import { quotedList } from '../../protocol/quote.ts';
+import { type Finding, pathsOf } from './changes.ts';
+import { matchClaims } from './match-claims.ts';
+
+export interface ClaimInput {
+  reply: string;
+  workdir: string;
+  checkpoints: Checkpoints | null;
+  nobodys: readonly string[];
+}
+
+const LOCKFILE = /(?:\.lockb?|-lock\.(?:json|yaml)|go\.sum)$/;
+const MANIFEST =
+  /(?:^|\/)(?:package\.json|Cargo\.toml|pyproject\.toml|go\.mod|Gemfile|composer\.json|Pipfile|mix\.exs)$/;
+
+/** Holds a reply's `FILES:` against what changed, or, with no `changes`, against what exists. */
+export function auditClaims<Change extends FileChange>(
+  { reply, workdir, checkpoints, nobodys }: ClaimInput,
+  changes: readonly Change[] | null,
+): { findings: Finding[]; own: Change[] } {
+  const exists = (path: string) => inspect(resolve(workdir, path)) !== undefined;
+  const repository = checkpoints?.shadow.repository;
+  const roots = [`${workdir}/`, ...(repository ? [`${repository.workdir}/`, repository.prefix] : [])];
+  const { listed, claimed, unmatched } = matchClaims(reply, changes ?? [], { roots, exists });
+
+  const files = new Set(nobodys);
+  const folders = nobodys.filter((path) => path.endsWith('/'));
+  const isNobodys = (path: string) => files.has(path) || folders.some((folder) => path.startsWith(folder));
+  const own = (changes ?? []).filter((change) => claimed.has(change) || !isNobodys(change.path));
+  const nowIgnored = new Set(own.filter((change) => change.status === 'deleted' && isFile(workdir, change.path)));
+  const claimsManifest = [...claimed].some((change) => MANIFEST.test(change.path));
+  const unclaimed = own.filter(
+    (change) => !claimed.has(change) && !nowIgnored.has(change) && !(claimsManifest && LOCKFILE.test(change.path)),
+  );
+  const plain = unmatched.filter((claim) => !claim.glob).map((claim) => claim.path);
+  const present = changes ? plain.filter(exists) : [];
+  const covered = new Set(present.slice(0, 200).filter((path) => checkpoints?.covers(path)));
+  const globs = changes ? unmatched.filter((claim) => claim.glob).map((claim) => claim.path) : [];
+  // Without a diff, a file that the executor deleted looks like one that it never wrote.
+  const saysDeleted = (path: string) =>
+    reply.split('\n').some((line) => line.includes(path) && /\b(?:delet|remov|renam|mov)ed\b|->|→/i.test(line));
+  const absent = plain.filter((path, at) => !exists(path) && (changes || at > 200 || !saysDeleted(path)));
+
+  const findings: Finding[] = [];
+  const report = (weight: Finding['weight'], lead: string, paths: readonly string[]) => {
+    if (paths.length) findings.push({ weight, text: `${lead}: ${quotedList(paths)}.` });
+  };
+  report('flag', 'Claimed but absent', absent);
+  report('flag', 'Claimed but unchanged', [...covered, ...globs]);
+  report(
+    'flag',
+    `Changed but not claimed (author unknown${listed ? '' : '; the reply has no FILES list'})`,
+    unclaimed.flatMap(pathsOf),
+  );
+  report(
+    'remark',
+    'Claimed, but ignored by git or outside the project, so not compared',
+    present.slice(0, 200).filter((path) => !covered.has(path)),
+  );
+  report(
+    'remark',
+    'Shown as deleted, but still there and now ignored by git',
+    [...nowIgnored].map((change) => change.path),
+  );
+  const owned = new Set(own);
+  report(
+    'remark',
+    "Not claimed, but checks or research jobs write these, so nobody's change",
+    (changes ?? []).filter((change) => !owned.has(change)).map((change) => change.path),
+  );
+  return { findings, own };
+}
+
+function isFile(workdir: string, path: string): boolean {
+  return inspect(resolve(workdir, path))?.isDirectory() === false;
+}

@@ -1,0 +1,18 @@
+import { constants, realpathSync } from 'node:fs';
+import { isAbsent, readStart } from '../notebooks/files.ts';
+
+/**
+ * The first `maxBytes` of a file that really lies in one of `folders`, which are real paths. Agents can write in
+ * all of them, so a symlink that leads out, a pipe and a device count as missing.
+ */
+export function readInside(folders: string[], path: string, maxBytes: number): { text: string; cut: boolean } | null {
+  try {
+    const real = realpathSync(path);
+    if (!folders.some((folder) => real.startsWith(`${folder}/`))) return null;
+    const file = readStart(real, maxBytes, constants.O_NOFOLLOW);
+    return file ? { text: file.bytes.toString(), cut: file.stat.size > maxBytes } : null;
+  } catch (error) {
+    if (isAbsent(error)) return null;
+    throw error;
+  }
+}

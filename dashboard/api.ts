@@ -1,0 +1,60 @@
+import { basename } from 'node:path';
+import { lookAt } from '../cli/commands/overview.ts';
+import { Timeline } from '../client/timeline.ts';
+import { listPairings, type Place } from '../notebooks/paths.ts';
+import { findJob, stopJob } from '../research/jobs/manage.ts';
+import type { Gates } from './gates.ts';
+import { Refusal } from './http.ts';
+import { act, pairingView } from './pairing.ts';
+import { jobLister, jobView } from './research.ts';
+import { stepView } from './step.ts';
+
+export interface Call {
+  /** As in `GET pairing/csv`. */
+  route: string;
+  query: URLSearchParams;
+  fields: Record<string, string>;
+}
+
+/**
+ * What the page can ask and do. Names in a route are looked up among what the project has, never joined to a path.
+ * All that is kept between calls is an index of the journals.
+ */
+export function createApi(project: string, extra: Place | undefined, gates: Gates): (call: Call) => Promise<unknown> {
+  const timelines = new Map<string, Timeline>();
+  const jobs = jobLister(project);
+  const places = () => [
+    ...(extra ? [extra] : []),
+    ...listPairings(project).filter(({ pairing, dir }) => pairing !== extra?.pairing && dir !== extra?.dir),
+  ];
+  const open = (name: string): [Place, Timeline] => {
+    const place = places().find(({ pairing }) => pairing === name);
+    if (!place) throw new Refusal(404, 'This project has no such pairing.');
+    const timeline = Timeline.of(place.dir, timelines.get(place.dir));
+    timelines.set(place.dir, timeline);
+    return [place, timeline];
+  };
+  const overview = async () => ({
+    project: { name: basename(project), path: project },
+    pairings: (await Promise.all(places().map(lookAt))).map(({ row, status }) => ({ ...row, headline: status?.step })),
+    jobs: jobs(),
+    gates: gates.list().map(({ key, id, title, topic, page }) => ({ key, id, title, topic, page })),
+  });
+
+  const routes: [RegExp, (call: Call, name: string, seq: string) => unknown][] = [
+    [/^GET overview$/, overview],
+    [/^GET pairing\/([\w-]+)$/, ({ query }, name) => pairingView(...open(name), query.get('cursor'))],
+    [/^GET pairing\/([\w-]+)\/(\d+)$/, (_, name, seq) => stepView(...open(name), Number(seq))],
+    [/^POST pairing\/([\w-]+)$/, ({ fields }, name) => act(...open(name), fields)],
+    [/^GET job\/([\w-]+)$/, (_, id) => jobView(project, id)],
+    [/^POST job\/([\w-]+)\/stop$/, async (_, id) => ({ state: (await stopJob(findJob(project, id))).status })],
+    [/^POST gate\/(\w+)$/, ({ fields }, key) => gates.answer(key, fields.yaml ?? '')],
+  ];
+  return async (call) => {
+    for (const [pattern, handle] of routes) {
+      const match = pattern.exec(call.route);
+      if (match) return (await handle(call, match[1] ?? '', match[2] ?? '')) ?? {};
+    }
+    throw new Refusal(404, 'There is nothing here.');
+  };
+}

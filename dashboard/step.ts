@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import { readInside } from '../client/read-inside.ts';
+import type { Timeline } from '../client/timeline.ts';
+import { stepFolder, turnFolder } from '../notebooks/history.ts';
+import { commandFor, type Place } from '../notebooks/paths.ts';
+import type { CheckResult } from '../protocol/checks.ts';
+import { MAX_ANSWER_BYTES } from '../protocol/turn.ts';
+import { Refusal } from './http.ts';
+
+const MAX_DIFF_BYTES = 512 * 1024;
+const MAX_EVIDENCE_BYTES = 128 * 1024;
+
+/** All that there is to read about one step. */
+export function stepView(place: Place, timeline: Timeline, seq: number) {
+  const step = timeline.step(seq);
+  if (!step || seq === 0) throw new Refusal(404, `There is no step ${seq}.`);
+  const texts = { reasoning: '', outlook: '', dispatch: '', reply: null as string | null };
+  let checks: CheckResult[] = [];
+  let flags: string[] = [];
+  for (const fact of step.facts) {
+    if ('seq' in fact && fact.seq !== seq) continue;
+    if (fact.type === 'answered') Object.assign(texts, { reasoning: fact.reasoning, outlook: fact.outlook });
+    if (fact.type === 'dispatch' || fact.type === 'released') texts.dispatch = fact.text;
+    if (fact.type === 'adopted-snapshot') texts[fact.to === 'executor' ? 'dispatch' : 'reply'] = fact.text;
+    if (fact.type === 'reply') texts.reply = fact.reply.text;
+    if (fact.type === 'checks') checks = fact.results;
+    if (fact.type === 'audited') flags = fact.flags;
+  }
+  const { dir } = place;
+  const read = (folder: string, name: string, max: number) => readInside([dir], join(folder, name), max);
+  // The journal has only the start and the end of a long reasoning.
+  const wasCut = step.attempt !== undefined && texts.reasoning.includes('characters left out');
+  const turn = turnFolder(dir, { attempt: step.attempt ?? 0, role: 'architect', seq });
+  return {
+    ...texts,
+    answer: (wasCut && read(turn, 'answer.md', MAX_ANSWER_BYTES)?.text) || null,
+    checks,
+    flags,
+    evidence: read(stepFolder(dir, seq), 'evidence.md', MAX_EVIDENCE_BYTES)?.text ?? null,
+    diff: read(stepFolder(dir, seq), 'diff.patch', MAX_DIFF_BYTES),
+    show: commandFor(place, 'show', String(seq)),
+  };
+}
