@@ -8,7 +8,8 @@ import { type Gate, isSelection, packetOf, renderGate } from './gate.ts';
 import type { Ladder } from './ladder.ts';
 import { intermediateOf, renderManifest } from './manifest.ts';
 import { renderPage } from './page/render.ts';
-import { answeredRounds, bullet, describeReply, readRounds, renderRound, roundOf, transcript } from './rounds.ts';
+import { describeReply, roundOf } from './replies.ts';
+import { answeredRounds, bullet, readRounds, renderRound, transcript } from './rounds.ts';
 import type { Verdict } from './verdict.ts';
 
 type Archive = ReturnType<Ladder['disk']['archiver']>;

@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { MODES } from './catalog.ts';
-import type { Context } from './documents.ts';
 import type { Ladder } from './ladder.ts';
-import type { Reply, Verdict } from './verdict.ts';
 import { listOf, optional, parseYaml, slug, toYaml } from './yaml.ts';
 
 const text = z.string().default('');
@@ -14,6 +12,7 @@ const roundFile = z.object({
   comments: listOf(z.string()),
 });
 export type Round = z.output<typeof roundFile>;
+export type RecordedAnswer = Round['gate_answers'][number];
 
 export function answeredRounds({ disk, paths }: Ladder): number[] {
   return disk
@@ -31,12 +30,6 @@ export function readRound({ disk, paths }: Ladder, round: number): Round {
 
 export function readRounds(ladder: Ladder): Round[] {
   return answeredRounds(ladder).map((round) => readRound(ladder, round));
-}
-
-export function roundOf({ replies, feedback }: Verdict, context: Context): Round {
-  const gate_answers = replies.map(recordOf).filter(({ kind, note }) => kind !== 'decision' || note);
-  const { topic, mode, select } = context;
-  return { topic, mode, select, gate_answers, comments: feedback.map(({ section, note }) => `${section}: ${note}`) };
 }
 
 export function renderRound(round: Round): string {
@@ -69,27 +62,19 @@ export function transcript({ orchestrator }: Ladder, rounds: Round[]): string {
     const last = own.findLast(({ kind }) => kind === 'coverage');
     return group(
       title,
-      own.filter((record) => record.kind !== 'coverage' || record.note || record === last).map(lineOf),
+      own.filter((record) => record.kind !== 'coverage' || record.note || record === last).map(describeAnswer),
     );
   });
   const comments = rounds.flatMap((round) => round.comments).map((comment) => bullet(comment));
-  const others = records.filter(({ area }) => !known.includes(area)).map(lineOf);
+  const others = records.filter(({ area }) => !known.includes(area)).map(describeAnswer);
   return [...byArea, ...group('Also', [...others, ...comments])].join('\n\n');
-}
-
-export function describeReply(reply: Reply): string {
-  return lineOf(recordOf(reply));
 }
 
 export function bullet(text: string): string {
   return `- ${text.trim().replaceAll('\n', '\n  ')}`;
 }
 
-function recordOf({ question: { id, kind, area, text }, answer, note }: Reply): Round['gate_answers'][number] {
-  return { id, kind, area, question: text, answer, note };
-}
-
-function lineOf({ kind, question, answer, note }: Round['gate_answers'][number]): string {
+export function describeAnswer({ kind, question, answer, note }: RecordedAnswer): string {
   const remark = note && ` The user adds: ${note}`;
   if (kind === 'decision') return bullet(note);
   if (kind === 'coverage') return bullet(`Checkpoint: ${answer === 'gap' ? 'a gap remains' : answer}.${remark}`);
