@@ -15,8 +15,6 @@ import { throwIfCancelled } from './scope.ts';
 import { inspect } from './stage.ts';
 import { checkedOutAt } from './standing.ts';
 
-export { commitStep } from './commit.ts';
-
 export interface WorktreeOptions {
   project: string;
   pairing: string;

@@ -9,7 +9,6 @@ import { hasMirror, mirrorPath } from './mirror.ts';
 
 const APPEND_ONLY = fs.constants.O_WRONLY | fs.constants.O_APPEND;
 
-export { mirrorPath };
 export const journalPath = (dir: string) => join(dir, 'journal.jsonl');
 
 /**

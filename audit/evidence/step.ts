@@ -12,8 +12,6 @@ import { brokenChecks, type CheckHistory, checkReport, lastRun, resultOf, verdic
 import { type Diff, type DiffPart, withDiff } from './diff-file.ts';
 import { diffExcerpt, diffSummary, fileList, isSource } from './diff-text.ts';
 
-export { finalEvidence } from './final.ts';
-
 export interface StepInput extends CheckHistory, ClaimInput {
   checkpoints: Checkpoints | null;
   before: string | null;

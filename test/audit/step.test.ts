@@ -2,7 +2,8 @@ import { readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
-import { finalEvidence, stepEvidence } from '../../audit/evidence/step.ts';
+import { finalEvidence } from '../../audit/evidence/final.ts';
+import { stepEvidence } from '../../audit/evidence/step.ts';
 import { checkpointsOf, repository } from '../support/repository.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 

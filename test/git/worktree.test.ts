@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { commitStep, createWorktree, mergeCommands, worktreeEnv } from '../../git/worktree.ts';
+import { commitStep } from '../../git/commit.ts';
+import { createWorktree, mergeCommands, worktreeEnv } from '../../git/worktree.ts';
 import { checkpointsOf, commitAll, filesIn, repository } from '../support/repository.ts';
 import { git, scratch, writeFiles } from '../support/scratch.ts';
 

@@ -1,8 +1,9 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { Journal, journalPath, mirrorPath } from '../../notebooks/journal.ts';
+import { Journal, journalPath } from '../../notebooks/journal.ts';
 import { encodeLine } from '../../notebooks/journal-format.ts';
+import { mirrorPath } from '../../notebooks/mirror.ts';
 import { Store } from '../../notebooks/store.ts';
 import { scratch } from '../support/scratch.ts';
 
