@@ -5,14 +5,14 @@ import { inspect } from './stage.ts';
 import { lookUp } from './standing.ts';
 
 /** Enough of the user's own checkout to tell later what changed in it. It stores no file's content. */
-export interface CheckoutSurvey {
+export interface CheckoutSnapshot {
   head: string;
   /** The size and times of each file that differs from HEAD, by its path from the repository's top. */
   prints: Record<RawPath, string>;
 }
 
 /** `ignoredFiles` are watched too; they are relative to the project. */
-export async function surveyCheckout(project: string, ignoredFiles: readonly string[]) {
+export async function snapshotCheckout(project: string, ignoredFiles: readonly string[]) {
   const repository = await findRepository(project);
   if (!repository) return undefined;
   const { git, top, prefix } = repository;
@@ -23,15 +23,15 @@ export async function surveyCheckout(project: string, ignoredFiles: readonly str
     const stat = inspect(onDisk(top, path));
     return stat ? `${stat.size}:${stat.mtimeMs}:${stat.ctimeMs}` : 'absent';
   };
-  const survey: CheckoutSurvey = { head, prints: Object.fromEntries(paths.map((path) => [path, print(path)])) };
-  return { survey, repository };
+  const snapshot: CheckoutSnapshot = { head, prints: Object.fromEntries(paths.map((path) => [path, print(path)])) };
+  return { snapshot, repository };
 }
 
 /** The files that were edited or committed since `before`, relative to the project. */
-export async function changedInCheckout(project: string, ignoredFiles: readonly string[], before: CheckoutSurvey) {
-  const found = await surveyCheckout(project, ignoredFiles);
+export async function changedInCheckout(project: string, ignoredFiles: readonly string[], before: CheckoutSnapshot) {
+  const found = await snapshotCheckout(project, ignoredFiles);
   if (!found) return [];
-  const { survey: now, repository } = found;
+  const { snapshot: now, repository } = found;
   const { git, top, workdir } = repository;
   const edited = Object.keys({ ...before.prints, ...now.prints }).filter(
     (path) => before.prints[path] !== now.prints[path],

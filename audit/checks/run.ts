@@ -38,7 +38,7 @@ export async function runChecks(owner: ProcessOwner, run: CheckRun): Promise<Che
   for (const check of run.checks) {
     if (run.signal.aborted) break;
     // Two criteria may share a command.
-    const result = results.find(({ command }) => command === check.command) ?? (await settle(owner, check, run));
+    const result = results.find(({ command }) => command === check.command) ?? (await runOrSkip(owner, check, run));
     if (run.signal.aborted) break;
     if (!results.includes(result)) run.onResult?.(result);
     results.push(result);
@@ -53,7 +53,8 @@ export function outputName(command: string, attempt = 1): string {
   return `check-${words.slice(0, 30)}-${hash}${attempt > 1 ? '-again' : ''}.log`;
 }
 
-async function settle(owner: ProcessOwner, check: Check, run: CheckRun): Promise<CheckResult> {
+/** A check that newly fails runs once more, to tell a flaky one from a broken one. */
+async function runOrSkip(owner: ProcessOwner, check: Check, run: CheckRun): Promise<CheckResult> {
   const last = run.previous.find(({ command }) => command === check.command);
   const nothingChanged = run.treeUnchanged && last?.envDigest === digestOf(run.configuredEnv);
   if (last?.passed && nothingChanged) return { ...last, skipped: true, flaky: false, ms: 0 };

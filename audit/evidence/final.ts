@@ -17,7 +17,7 @@ export interface FinalInput {
   baseline: readonly CheckResult[];
   results: readonly CheckResult[];
   /** What checks and research jobs wrote. */
-  nobodys?: readonly string[];
+  generatedPaths?: readonly string[];
 }
 
 const BYTES = { total: 12_000, findings: 2500, files: 3000, checks: 1500 };
@@ -46,7 +46,14 @@ export async function finalEvidence(input: FinalInput): Promise<string> {
   return `${[opening, ...outputBlocks(outputs, BYTES.total - bytes(opening) - 1)].join('\n\n')}\n`;
 }
 
-async function wholeDiff({ checkpoints, start, end, baseline, results, nobodys = [] }: FinalInput): Promise<string> {
+async function wholeDiff({
+  checkpoints,
+  start,
+  end,
+  baseline,
+  results,
+  generatedPaths = [],
+}: FinalInput): Promise<string> {
   if (!checkpoints || !start || !end) return 'There are no git checkpoints to compare, so there is no diff.';
   if (start === end) return 'No file differs from before the first step.';
   const commands = [...baseline, ...results].map((result) => result.command);
@@ -55,12 +62,12 @@ async function wholeDiff({ checkpoints, start, end, baseline, results, nobodys =
       withDiff(checkpoints, [start, end], join(scratch, 'diff'), async (diff) => {
         const findings = await findTampering(checkpoints, [start, end], diff, commands);
         const lines = findings.sort((a, b) => a.weight.localeCompare(b.weight)).map(({ text }) => `- ${text}`);
-        const others = nobodys.filter((own) => diff.parts.some(({ path }) => isWithin(path, own)));
+        const generated = generatedPaths.filter((entry) => diff.parts.some(({ path }) => isWithin(path, entry)));
         return [
           ...(lines.length ? [linesWithin(lines, BYTES.findings)] : []),
           `${diffSummary(diff.parts)}. To see it all: \`git diff ${start.slice(0, 12)} ${end.slice(0, 12)}\``,
           fileList(diff.parts, BYTES.files),
-          ...(others.length ? [`Checks or research jobs wrote: ${quoted(others.join(', '), 600)}`] : []),
+          ...(generated.length ? [`Checks or research jobs wrote: ${quoted(generated.join(', '), 600)}`] : []),
         ].join('\n\n');
       }),
     );

@@ -19,7 +19,7 @@ export interface StepInput extends CheckHistory, ClaimInput {
   checks: readonly Check[];
   /** Tool calls that the agent's CLI refused. */
   denied: readonly string[];
-  /** Those of `nobodys` that this step's checks were the first to write. */
+  /** Those of `generatedPaths` that this step's checks were the first to write. */
   newOutputs?: readonly string[];
   surroundings?: Surroundings;
   /** Where the whole diff is written. */
@@ -33,7 +33,7 @@ export interface StepEvidence {
   text: string;
   /** The surprising facts, one line each. */
   flags: string[];
-  /** How many files changed, nobody's aside; null when that is unknown. */
+  /** How many files changed, generated ones aside; null when that is unknown. */
   changed: number | null;
 }
 
@@ -53,11 +53,11 @@ export async function stepEvidence(input: StepInput): Promise<StepEvidence> {
       // The user may have saved a file while the checks ran, so one sighting hides nothing.
       const isDoubtful = (part: DiffPart) =>
         input.newOutputs?.some((entry) => entry === part.path || (isWithin(part.path, entry) && isSource(part.path)));
-      const folders = input.nobodys.filter((path) => path.endsWith('/'));
+      const folders = input.generatedPaths.filter((path) => path.endsWith('/'));
       const outsideJobs = diff.parts.filter((part) => !folders.some((folder) => part.path.startsWith(folder)));
       const doubtful = diff.parts.filter(isDoubtful);
       const parts = [...new Set([...own, ...outsideJobs, ...doubtful])];
-      // A formatter makes source files nobody's, yet a later edit to one may well be the executor's.
+      // Source files that a formatter rewrites count as generated, yet a later edit to one may well be the executor's.
       const shown = [...new Set([...own, ...outsideJobs.filter((part) => isSource(part.path)), ...doubtful])];
       const tampering = await findTampering(checkpoints, [before, after], { ...diff, parts }, commands);
       return compose(input, [...tampering, ...findings], own.length, (room) => changesText(diff, shown, input, room));

@@ -9,7 +9,8 @@ export interface ClaimInput {
   reply: string;
   workdir: string;
   checkpoints: Checkpoints | null;
-  nobodys: readonly string[];
+  /** The files, and the folders with a closing slash, that checks or research jobs write. */
+  generatedPaths: readonly string[];
 }
 
 const LOCKFILE = /(?:\.lockb?|-lock\.(?:json|yaml)|go\.sum)$/;
@@ -18,7 +19,7 @@ const MANIFEST =
 
 /** Holds a reply's `FILES:` against what changed, or, with no `changes`, against what exists. */
 export function auditClaims<Change extends FileChange>(
-  { reply, workdir, checkpoints, nobodys }: ClaimInput,
+  { reply, workdir, checkpoints, generatedPaths }: ClaimInput,
   changes: readonly Change[] | null,
 ): { findings: Finding[]; own: Change[] } {
   const exists = (path: string) => inspect(resolve(workdir, path)) !== undefined;
@@ -26,10 +27,10 @@ export function auditClaims<Change extends FileChange>(
   const roots = [`${workdir}/`, ...(repository ? [`${repository.workdir}/`, repository.prefix] : [])];
   const { listed, claimed, unmatched } = matchClaims(reply, changes ?? [], { roots, exists });
 
-  const files = new Set(nobodys);
-  const folders = nobodys.filter((path) => path.endsWith('/'));
-  const isNobodys = (path: string) => files.has(path) || folders.some((folder) => path.startsWith(folder));
-  const own = (changes ?? []).filter((change) => claimed.has(change) || !isNobodys(change.path));
+  const files = new Set(generatedPaths);
+  const folders = generatedPaths.filter((path) => path.endsWith('/'));
+  const isGenerated = (path: string) => files.has(path) || folders.some((folder) => path.startsWith(folder));
+  const own = (changes ?? []).filter((change) => claimed.has(change) || !isGenerated(change.path));
   const nowIgnored = new Set(own.filter((change) => change.status === 'deleted' && isFile(workdir, change.path)));
   const claimsManifest = [...claimed].some((change) => MANIFEST.test(change.path));
   const unclaimed = own.filter(

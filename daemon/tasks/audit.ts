@@ -45,20 +45,18 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
   const folder = stepFolder(place.dir, step.seq);
   const checkpoints = await workspace.checkpoints();
   const checks = state.brief?.checks ?? [];
-  const [baseline, results] = [state.baseline ?? [], state.results];
-  const nobodys = generatedPaths(state);
+  const { results } = state;
+  const shared = { baseline: state.baseline ?? [], results, generatedPaths: generatedPaths(state) };
   const input = {
+    ...shared,
     before: step.before,
     after: step.after,
     reply: step.reply?.text ?? '',
     checks,
-    baseline,
     previous: step.previous,
     editedBetween: await workspace.editedPaths(step.previousTree ?? null, step.before),
-    results,
     knownFlaky: state.flaky,
     denied: step.denied,
-    nobodys,
     newOutputs: step.newOutputs,
     surroundings: step.surroundings,
     workdir: workspace.workdir,
@@ -70,7 +68,7 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
 
   // The architect may say COMPLETE whenever the checks pass, with or without a claim.
   const mayEnd = step.reply?.status === 'complete' || (results.length > 0 && results.every(({ passed }) => passed));
-  const whole = { checkpoints, start: state.startTree, end: step.after, baseline, results, nobodys };
+  const whole = { ...shared, checkpoints, start: state.startTree, end: step.after };
   const final = mayEnd && (await workspace.attempt(() => finalEvidence(whole)));
   context.evidence = { seq: step.seq, text: final ? `${text}\n\n${final}` : text };
   return { changed, flags };

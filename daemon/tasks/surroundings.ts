@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path';
-import { type CheckoutSurvey, changedInCheckout, surveyCheckout } from '../../git/main-checkout.ts';
+import { type CheckoutSnapshot, changedInCheckout, snapshotCheckout } from '../../git/main-checkout.ts';
 import { unfinishedOperation } from '../../git/obstacles.ts';
 import { readStanding } from '../../git/standing.ts';
 import { readJsonObject, writeAtomic } from '../../notebooks/files.ts';
@@ -12,20 +12,23 @@ import type { Site } from '../context.ts';
 
 const MOST_PATHS = 50;
 
-const surveyPath = ({ pairing }: Site) => join(privateFolder(pairing.place.dir), 'main-checkout.json');
+/** Holds a step's `seq`, and under `survey` the snapshot from before that step. */
+const snapshotPath = ({ pairing }: Site) => join(privateFolder(pairing.place.dir), 'main-checkout.json');
 
 /** Call it before a step's first attempt. */
 export async function noteMainCheckout(site: Site): Promise<void> {
   const { state, place } = site.pairing;
-  const found = await site.workspace.attempt(() => surveyCheckout(place.project, configOf(state).worktree.copy));
-  writeAtomic(surveyPath(site), JSON.stringify({ seq: state.seqToExecutor, survey: found?.survey }), { sync: false });
+  const found = await site.workspace.attempt(() => snapshotCheckout(place.project, configOf(state).worktree.copy));
+  writeAtomic(snapshotPath(site), JSON.stringify({ seq: state.seqToExecutor, survey: found?.snapshot }), {
+    sync: false,
+  });
 }
 
 export async function inspectSurroundings(site: Site): Promise<Surroundings> {
   const { pairing, workspace } = site;
   const { state, place } = pairing;
-  const noted = readJsonObject(surveyPath(site));
-  const before = noted?.seq === state.seqToArchitect ? (noted.survey as CheckoutSurvey | undefined) : undefined;
+  const noted = readJsonObject(snapshotPath(site));
+  const before = noted?.seq === state.seqToArchitect ? (noted.survey as CheckoutSnapshot | undefined) : undefined;
   const [changed = [], standing] = await Promise.all([
     before && workspace.attempt(() => changedInCheckout(place.project, configOf(state).worktree.copy, before)),
     workspace.attempt(() => readStanding(workspace.workdir)),

@@ -15,7 +15,7 @@ const MAX_FENCES = 400;
 
 /** Finds the protocol blocks. Those with the expected tag are found first, so no quotation can swallow them. */
 export function findBlocks(lines: readonly string[], seq: number): Block[] {
-  const answer = survey(lines);
+  const answer = indexAnswer(lines);
   const { fences } = answer;
   const bare = unfenced(lines);
   if (bare?.tag === seq && isMessage(bare.lines)) return [bare, ...scan(answer, bare.end, lines.length)];
@@ -45,7 +45,7 @@ interface Answer {
   next: Record<'decision' | 'review' | 'outlook', number[]>;
 }
 
-function survey(lines: readonly string[]): Answer {
+function indexAnswer(lines: readonly string[]): Answer {
   const fenceAt = lines.map(fenceOf);
   const fences = fenceAt.flatMap((fence, index) => (fence ? [index] : []));
   if (fences.length > MAX_FENCES) fences.splice(MAX_FENCES / 2, fences.length - MAX_FENCES);

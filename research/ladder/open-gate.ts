@@ -5,19 +5,20 @@ import { type Gate, isSelection, packetOf, renderGate } from './gate.ts';
 import type { Ladder } from './ladder.ts';
 import { renderPage } from './page/render.ts';
 
-export type Draft = Pick<Gate, 'type' | 'topic'> & Partial<Gate>;
+/** What a gate is opened from. `openGate` fills in the rest. */
+type GateContent = Pick<Gate, 'type' | 'topic'> & Partial<Gate>;
 
 /** The changes that put a page before the user. With `earlier`, it is that gate's next version, with changes marked. */
-export function openGate(ladder: Ladder, draft: Draft, earlier?: Gate): Change[] {
+export function openGate(ladder: Ladder, content: GateContent, earlier?: Gate): Change[] {
   const { disk, paths, orchestrator } = ladder;
   const gate = {
     items: [],
     ticked: [],
     body: '',
     note: '',
-    ...draft,
+    ...content,
     id: `${orchestrator.name}-${randomBytes(6).toString('hex')}`,
-    page: earlier?.page ?? pageOf(ladder, draft),
+    page: earlier?.page ?? pageOf(ladder, content),
     replaces: earlier ? [...earlier.replaces, earlier.id] : [],
     rejection: undefined,
   } as Gate;
@@ -44,11 +45,11 @@ export function openGate(ladder: Ladder, draft: Draft, earlier?: Gate): Change[]
   ];
 }
 
-function pageOf({ paths, orchestrator: { name } }: Ladder, draft: Draft): string {
-  if (draft.round) return paths.roundPage(draft.round, draft.topic);
-  if (isSelection(draft)) return paths.page(`${name}-selection`, draft.topic);
+function pageOf({ paths, orchestrator: { name } }: Ladder, content: GateContent): string {
+  if (content.round) return paths.roundPage(content.round, content.topic);
+  if (isSelection(content)) return paths.page(`${name}-selection`, content.topic);
   return paths.page(
-    draft.type === 'framework-scope' ? `${draft.framework}-scope` : (draft.framework ?? name),
-    draft.topic,
+    content.type === 'framework-scope' ? `${content.framework}-scope` : (content.framework ?? name),
+    content.topic,
   );
 }

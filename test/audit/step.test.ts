@@ -8,7 +8,7 @@ import { checkpointsOf, repository } from '../support/repository.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 
 const result = (command, passed, output = '') => ({ command, passed, exitCode: passed ? 0 : 1, output });
-const nothing = { checks: [], baseline: [], previous: [], results: [], knownFlaky: [], denied: [], nobodys: [] };
+const nothing = { checks: [], baseline: [], previous: [], results: [], knownFlaky: [], denied: [], generatedPaths: [] };
 const suite = "test('one', () => {\n  expect(one()).toBe(1);\n});\n";
 
 async function step(files, work, input = {}) {
@@ -66,7 +66,7 @@ test('what checks wrote, a lockfile and newly ignored files are blamed on nobody
     'package.json': '{}',
     'yarn.lock': '',
   };
-  const input = { nobodys: ['cov/', 'stamp', 'formatted'], reply: 'FILES: formatted, .gitignore, package.json' };
+  const input = { generatedPaths: ['cov/', 'stamp', 'formatted'], reply: 'FILES: formatted, .gitignore, package.json' };
   const { text, flags, changed } = await step({ 'deps/y': 'y', formatted: '1' }, work, input);
   expect({ flags, changed }).toEqual({ flags: [], changed: 5 });
   expect(text).toContain("nobody's change: `cov/x`, `stamp`");
@@ -75,7 +75,7 @@ test('what checks wrote, a lockfile and newly ignored files are blamed on nobody
 });
 
 test('an edit to source that a formatting check once rewrote stays in the diff', async () => {
-  const input = { nobodys: ['app.js'], reply: 'FILES: none' };
+  const input = { generatedPaths: ['app.js'], reply: 'FILES: none' };
   expect((await step({ 'app.js': '' }, { 'app.js': 'quiet edit' }, input)).text).toContain('+quiet edit');
 });
 
@@ -127,7 +127,7 @@ test('the final evidence shows a suite that went green by shrinking', async () =
 });
 
 test('the final evidence says which files checks and jobs wrote', async () => {
-  const { input } = await step({}, { 'cov/x': '', 'a.js': '' }, { nobodys: ['cov/', 'gone'] });
+  const { input } = await step({}, { 'cov/x': '', 'a.js': '' }, { generatedPaths: ['cov/', 'gone'] });
   const text = await finalEvidence({ ...input, start: input.before, end: input.after });
   expect(text).toContain('Checks or research jobs wrote: `cov/`\n');
 });
