@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matchClaims } from '../audit/findings/match-claims.ts';
+import { matchClaims } from '../audit/claims/match-files.ts';
 import { violation } from '../protocol/brief/forbid.ts';
 import { printable } from '../protocol/text.ts';
 import { lastJson } from '../research/jobs/find-json.ts';

@@ -6,9 +6,9 @@ import type { ProcessOwner } from '../../processes/owner.ts';
 import { runOwned } from '../../processes/run.ts';
 import { type Check, type CheckResult, inline } from '../../protocol/checks.ts';
 import { oneLine, printable, shellWord, tail } from '../../protocol/text.ts';
+import { shellArgv } from '../shell/argv.ts';
 import { findNoTests } from '../test-output/no-tests.ts';
 import { ReportStream, type Reports } from '../test-output/stream.ts';
-import { shellArgv } from './shell.ts';
 
 export interface CheckRun {
   checks: readonly Check[];

@@ -1,7 +1,7 @@
 import { bytes, fairShares, fenceable, linesWithin } from '../../protocol/quote.ts';
 import { fenced, oneLine, plural, printable } from '../../protocol/text.ts';
+import type { Diff, DiffPart } from '../diff/file.ts';
 import { CODE } from '../findings/test-syntax.ts';
-import type { Diff, DiffPart } from './diff-file.ts';
 
 const GENERATED =
   /(?:\.lock|-lock\.(?:json|yaml)|\/?go\.sum|\.min\.\w+|\.map|\.snap)$|(?:^|\/)(?:node_modules|vendor|dist|\.venv)\//;

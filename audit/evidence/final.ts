@@ -5,9 +5,9 @@ import { type CheckResult, inline } from '../../protocol/checks.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { bytes, linesWithin, quoted } from '../../protocol/quote.ts';
 import { isWithin } from '../../protocol/text.ts';
+import { withDiff } from '../diff/file.ts';
 import { findTampering } from '../findings/tampering.ts';
 import { distinct, outputBlocks, resultOf, verdict } from './check-report.ts';
-import { withDiff } from './diff-file.ts';
 import { diffSummary, fileList } from './diff-text.ts';
 
 export interface FinalInput {

@@ -4,12 +4,12 @@ import { errorMessage } from '../../protocol/errors.ts';
 import type { Surroundings } from '../../protocol/pairing/state.ts';
 import { bytes, linesWithin, quoted, quotedList } from '../../protocol/quote.ts';
 import { isWithin } from '../../protocol/text.ts';
-import type { Finding } from '../findings/changes.ts';
-import { auditClaims, type ClaimInput } from '../findings/claims.ts';
-import { falsePassClaim } from '../findings/pass-claim.ts';
+import { falsePassClaim } from '../claims/tests-pass.ts';
+import type { Finding } from '../diff/changes.ts';
+import { type Diff, type DiffPart, withDiff } from '../diff/file.ts';
+import { auditClaims, type ClaimInput } from '../findings/claimed-files.ts';
 import { findTampering } from '../findings/tampering.ts';
 import { brokenChecks, type CheckHistory, checkReport, lastRun, resultOf, verdict } from './check-report.ts';
-import { type Diff, type DiffPart, withDiff } from './diff-file.ts';
 import { diffExcerpt, diffSummary, fileList, isSource } from './diff-text.ts';
 
 export interface StepInput extends CheckHistory, ClaimInput {

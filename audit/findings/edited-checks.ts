@@ -1,7 +1,7 @@
 import { inline } from '../../protocol/checks.ts';
 import { quoted } from '../../protocol/quote.ts';
 import { jsonObject, type Reached, type ReadFile, reachOf } from '../checks/reach.ts';
-import { type Finding, markedLines, type PatchedChange, pathsOf } from './changes.ts';
+import { type Finding, markedLines, type PatchedChange, pathsOf } from '../diff/changes.ts';
 import { ASSERTION, isTestFile } from './test-syntax.ts';
 
 export interface Versions {

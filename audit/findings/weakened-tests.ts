@@ -1,6 +1,6 @@
 import { quoted, quotedList } from '../../protocol/quote.ts';
 import { plural } from '../../protocol/text.ts';
-import { type Finding, hunkLines, type PatchedChange, pathsOf } from './changes.ts';
+import { type Finding, hunkLines, type PatchedChange, pathsOf } from '../diff/changes.ts';
 import * as syntax from './test-syntax.ts';
 
 /** What the removed lines of a file held, or the added ones. */

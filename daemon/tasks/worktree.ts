@@ -1,5 +1,5 @@
 import { agentEnvironment } from '../../agents/environment.ts';
-import { shellArgv } from '../../audit/checks/shell.ts';
+import { shellArgv } from '../../audit/shell/argv.ts';
 import { Tail } from '../../processes/output.ts';
 import { runOwned } from '../../processes/run.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';

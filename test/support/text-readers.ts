@@ -1,8 +1,8 @@
 import { classify } from '../../agents/events/failures.ts';
 import { readResetTime } from '../../agents/events/reset-time.ts';
 import { reachOf } from '../../audit/checks/reach.ts';
-import { matchClaims } from '../../audit/findings/match-claims.ts';
-import { falsePassClaim } from '../../audit/findings/pass-claim.ts';
+import { matchClaims } from '../../audit/claims/match-files.ts';
+import { falsePassClaim } from '../../audit/claims/tests-pass.ts';
 import { weakenedTests } from '../../audit/findings/weakened-tests.ts';
 import { briefForPrompt, fillBrief, sameGoal } from '../../protocol/brief/edit.ts';
 import { parseBrief } from '../../protocol/brief/parse.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { matchClaims } from '../../../audit/findings/match-claims.ts';
-import { falsePassClaim } from '../../../audit/findings/pass-claim.ts';
+import { matchClaims } from '../../audit/claims/match-files.ts';
+import { falsePassClaim } from '../../audit/claims/tests-pass.ts';
 
 function audit(reply, paths = ['src/a.ts', 'src/b.ts']) {
   const changes = paths.map((path) => {

@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { shellArgv } from '../../../audit/checks/shell.ts';
-import { checkScript } from '../../../audit/shell/check-script.ts';
-import { scratch, writeFiles } from '../../support/scratch.ts';
+import { shellArgv } from '../../audit/shell/argv.ts';
+import { checkScript } from '../../audit/shell/check-script.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
 
 const lines = (...each) => each.join('\n');
 /** Like a test runner, it dies of a closed pipe, and gives its verdict only after much output. */

@@ -17,7 +17,7 @@ const MOST_CLAIMS = 20_000;
  * The paths, folders and globs that a reply lists under `FILES:`, or undefined if it has no such list.
  * `isKnown` says whether a text names a real or a changed path, which settles names with spaces, commas or brackets.
  */
-export function claimedFiles(reply: string, isKnown: (path: string) => boolean): string[] | undefined {
+export function readFilesList(reply: string, isKnown: (path: string) => boolean): string[] | undefined {
   const items = listItems(printable(reply).split('\n'));
   if (!items) return undefined;
   const claims = [...new Set(items)].slice(0, MOST_CLAIMS).flatMap((item) => readItem(item.trim(), isKnown));

@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import type { Checkpoints, FileChange } from '../../git/checkpoints.ts';
 import { inspect } from '../../git/stage.ts';
 import { quotedList } from '../../protocol/quote.ts';
-import { type Finding, pathsOf } from './changes.ts';
-import { matchClaims } from './match-claims.ts';
+import { matchClaims } from '../claims/match-files.ts';
+import { type Finding, pathsOf } from '../diff/changes.ts';
 
 export interface ClaimInput {
   reply: string;

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { FileChange } from '../../git/checkpoints.ts';
 import { finishesWithin } from '../../protocol/time-limit.ts';
-import { pathsOf } from './changes.ts';
-import { claimedFiles } from './files-list.ts';
+import { pathsOf } from '../diff/changes.ts';
+import { readFilesList } from './files-list.ts';
 
 export interface ClaimContext {
   /** Leading parts that a claim may have: the working folder, and the way to it from the repository's top. */
@@ -44,7 +44,7 @@ export function matchClaims(reply: string, changes: readonly FileChange[], { roo
   };
   const isKnown = (claim: string) => /[^\s./]/.test(claim) && (isReal(relative(claim)) || byEnding.has(claim));
 
-  const list = claimedFiles(reply, isKnown);
+  const list = readFilesList(reply, isKnown);
   const result: Claims = { listed: list !== undefined, claimed: new Set(), unmatched: [] };
   const entries = [...new Set(list?.map(relative))].map((path) => ({
     path,
