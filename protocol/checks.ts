@@ -22,6 +22,8 @@ export interface CheckResult {
   output: string;
   /** It exited 0, and its test runners all reported that they ran no test. */
   noTests?: NoTests;
+  /** Why none of it ran, if its text cannot be parsed. */
+  syntaxError?: string;
   /** Stands for the `checks.env` that it ran with, if there was one, and holds none of the values. */
   envDigest?: string;
 }

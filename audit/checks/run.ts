@@ -107,6 +107,7 @@ async function runOnce(owner: ProcessOwner, command: string, run: CheckRun, atte
     ms: ended.ms,
     output: tail(printable(end.text() + cause).trimEnd(), KEPT_CHARACTERS),
     ...(noTests && { noTests }),
+    ...('problem' in prepared && prepared.isSyntaxError && { syntaxError: prepared.problem }),
     ...(envDigest && { envDigest }),
   };
 }

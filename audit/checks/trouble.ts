@@ -15,13 +15,12 @@ const OTHER_MISSES = [
   /^error: no such (?:sub)?command: `(\S{1,100})`/m,
   /^npm (?:error|ERR!) enoent Could not read (package\.json)/m,
 ];
-const SYNTAX_ERROR = /^loopd: (syntax error in line .*)/;
 const SCRIPT_MISSING =
   /^npm (?:error|ERR!) [Mm]issing script|ERR_PNPM_NO_SCRIPT|Command ".{1,100}" not found|Couldn't find a script named|No rule to make target .{1,100}\. {2}Stop/m;
 
 /** Says why a check that timed out or was not found before any work may never pass. It fits in a line of the log. */
 export function baselineTrouble(
-  { command, passed, timedOut, exitCode, output }: CheckResult,
+  { command, passed, timedOut, exitCode, output, syntaxError }: CheckResult,
   { timeoutMs, inWorktree }: { timeoutMs: number; inWorktree: boolean },
 ): string | undefined {
   if (passed) return undefined;
@@ -33,8 +32,7 @@ export function baselineTrouble(
     );
   }
   // No work can mend this one.
-  const syntax = SYNTAX_ERROR.exec(output)?.[1];
-  if (syntax) return `${check} has a ${oneLine(syntax, 160)}. Correct it in the brief.`;
+  if (syntaxError) return `${check} has a ${oneLine(syntaxError, 160)}. Correct it in the brief.`;
   const orWork = 'unless the work is yet to create it';
   if (SCRIPT_MISSING.test(output)) return `${check} names a script that was not found. Correct the name, ${orWork}.`;
   if (exitCode === NOT_EXECUTABLE_EXIT) {

@@ -11,7 +11,7 @@ export type CheckScript =
        */
       script: string;
     }
-  | { problem: string };
+  | { problem: string; isSyntaxError: boolean };
 
 /**
  * Turns a check into a script for bash or any POSIX sh, in which neither a later line nor a pipe hides a failure.
@@ -20,8 +20,8 @@ export type CheckScript =
 export function checkScript(command: string): CheckScript {
   const tree = parse(command);
   const problem = syntaxProblem(tree, command);
-  if (problem) return { problem };
-  if (tree.commands.length === 0) return { problem: 'the check holds no command' };
+  if (problem) return { problem, isSyntaxError: true };
+  if (tree.commands.length === 0) return { problem: 'the check holds no command', isSyntaxError: false };
   const descriptors = spareDescriptors(command);
   const pipes = pipeEdits(tree, command, descriptors);
   // A pipe's closing text must come before the guard of its line.

@@ -180,5 +180,5 @@ test.each([
   ['a=$(false |)', 'line 1'],
   [lines('cat <<E', '  E', 'false'), 'needs a line with only E'],
 ])('%j is refused as a syntax error', (command, words) => {
-  expect(checkScript(command)).toEqual({ problem: expect.stringContaining(words) });
+  expect(checkScript(command)).toEqual({ problem: expect.stringContaining(words), isSyntaxError: true });
 });
