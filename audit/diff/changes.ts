@@ -5,12 +5,6 @@ export interface PatchedChange extends FileChange {
   patch: string;
 }
 
-/** What the diff shows: a `flag` is surprising, a `remark` is only worth knowing. */
-export interface Finding {
-  weight: 'flag' | 'remark';
-  text: string;
-}
-
 export function pathsOf(change: FileChange): string[] {
   return change.oldPath === undefined ? [change.path] : [change.path, change.oldPath];
 }

@@ -1,13 +1,16 @@
 import { join } from 'node:path';
 import type { Checkpoints } from '../../git/checkpoints.ts';
 import { withScratch } from '../../git/shadow.ts';
-import { type CheckResult, inline } from '../../protocol/checks.ts';
+import type { CheckResult } from '../../protocol/checks.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { bytes, linesWithin, quoted } from '../../protocol/quote.ts';
 import { isWithin } from '../../protocol/text.ts';
+import { distinct, resultOf } from '../checks/history.ts';
+import { atBaseline, quotedCommand, verdict } from '../checks/wording.ts';
 import { withDiff } from '../diff/file.ts';
+import { byWeight } from '../findings/finding.ts';
 import { findTampering } from '../findings/tampering.ts';
-import { distinct, outputBlocks, resultOf, verdict } from './check-report.ts';
+import { outputBlocks } from './check-report.ts';
 import { diffSummary, fileList } from './diff-text.ts';
 
 export interface FinalInput {
@@ -25,11 +28,10 @@ const BYTES = { total: 12_000, findings: 2500, files: 3000, checks: 1500 };
 /** The whole pairing at a glance, so that a suite which went green by shrinking shows. */
 export async function finalEvidence(input: FinalInput): Promise<string> {
   const results = distinct(input.results);
-  const lines = results.map((result) => {
-    const first = resultOf(input.baseline, result.command);
-    const then = first ? (first.passed ? 'passed' : 'failed') : 'not run';
-    return `- ${quoted(inline(result.command))} ${verdict(result)} (before the first step: ${then})`;
-  });
+  const first = (command: string) => resultOf(input.baseline, command);
+  const lines = results.map(
+    (result) => `- ${quotedCommand(result.command)} ${verdict(result)} (${atBaseline(first(result.command))})`,
+  );
   const opening = [
     '### The whole pairing',
     await wholeDiff(input),
@@ -37,11 +39,8 @@ export async function finalEvidence(input: FinalInput): Promise<string> {
     results.length ? linesWithin(lines, BYTES.checks) : 'No check ran.',
   ].join('\n\n');
   const outputs = results.flatMap(({ command, output }) => [
-    {
-      title: `${quoted(inline(command))} before the first step:`,
-      output: resultOf(input.baseline, command)?.output ?? '',
-    },
-    { title: `${quoted(inline(command))} now:`, output },
+    { title: `${quotedCommand(command)} before the first step:`, output: first(command)?.output ?? '' },
+    { title: `${quotedCommand(command)} now:`, output },
   ]);
   return `${[opening, ...outputBlocks(outputs, BYTES.total - bytes(opening) - 1)].join('\n\n')}\n`;
 }
@@ -60,8 +59,8 @@ async function wholeDiff({
   try {
     return await withScratch((scratch) =>
       withDiff(checkpoints, [start, end], join(scratch, 'diff'), async (diff) => {
-        const findings = await findTampering(checkpoints, [start, end], diff, commands);
-        const lines = findings.sort((a, b) => a.weight.localeCompare(b.weight)).map(({ text }) => `- ${text}`);
+        const { flags, remarks } = byWeight(await findTampering(checkpoints, [start, end], diff, commands));
+        const lines = [...flags, ...remarks].map(({ text }) => `- ${text}`);
         const generated = generatedPaths.filter((entry) => diff.parts.some(({ path }) => isWithin(path, entry)));
         return [
           ...(lines.length ? [linesWithin(lines, BYTES.findings)] : []),

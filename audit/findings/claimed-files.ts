@@ -3,7 +3,8 @@ import type { Checkpoints, FileChange } from '../../git/checkpoints.ts';
 import { inspect } from '../../git/stage.ts';
 import { quotedList } from '../../protocol/quote.ts';
 import { matchClaims } from '../claims/match-files.ts';
-import { type Finding, pathsOf } from '../diff/changes.ts';
+import { pathsOf } from '../diff/changes.ts';
+import { type Finding, flag, remark } from './finding.ts';
 
 export interface ClaimInput {
   reply: string;
@@ -44,35 +45,34 @@ export function auditClaims<Change extends FileChange>(
   const saysDeleted = (path: string) =>
     reply.split('\n').some((line) => line.includes(path) && /\b(?:delet|remov|renam|mov)ed\b|->|→/i.test(line));
   const absent = plain.filter((path, at) => !exists(path) && (changes || at > 200 || !saysDeleted(path)));
-
-  const findings: Finding[] = [];
-  const report = (weight: Finding['weight'], lead: string, paths: readonly string[]) => {
-    if (paths.length) findings.push({ weight, text: `${lead}: ${quotedList(paths)}.` });
-  };
-  report('flag', 'Claimed but absent', absent);
-  report('flag', 'Claimed but unchanged', [...covered, ...globs]);
-  report(
-    'flag',
-    `Changed but not claimed (author unknown${listed ? '' : '; the reply has no FILES list'})`,
-    unclaimed.flatMap(pathsOf),
-  );
-  report(
-    'remark',
-    'Claimed, but ignored by git or outside the project, so not compared',
-    present.slice(0, 200).filter((path) => !covered.has(path)),
-  );
-  report(
-    'remark',
-    'Shown as deleted, but still there and now ignored by git',
-    [...nowIgnored].map((change) => change.path),
-  );
+  const notCompared = present.slice(0, 200).filter((path) => !covered.has(path));
+  const author = `author unknown${listed ? '' : '; the reply has no FILES list'}`;
   const owned = new Set(own);
-  report(
-    'remark',
-    "Not claimed, but checks or research jobs write these, so nobody's change",
-    (changes ?? []).filter((change) => !owned.has(change)).map((change) => change.path),
-  );
-  return { findings, own };
+  const generated = (changes ?? []).filter((change) => !owned.has(change));
+
+  const findings = [
+    naming(absent, flag('claimed-but-absent', 'Claimed but absent')),
+    naming([...covered, ...globs], flag('claimed-but-unchanged', 'Claimed but unchanged')),
+    naming(unclaimed.flatMap(pathsOf), flag('changed-but-not-claimed', `Changed but not claimed (${author})`)),
+    naming(
+      notCompared,
+      remark('claimed-but-not-compared', 'Claimed, but ignored by git or outside the project, so not compared'),
+    ),
+    naming(
+      [...nowIgnored].map(({ path }) => path),
+      remark('now-ignored', 'Shown as deleted, but still there and now ignored by git'),
+    ),
+    naming(
+      generated.map(({ path }) => path),
+      remark('generated-change', "Not claimed, but checks or research jobs write these, so nobody's change"),
+    ),
+  ];
+  return { findings: findings.flat(), own };
+}
+
+/** The finding with the paths after its text, or none if there are no paths. */
+function naming(paths: readonly string[], lead: Finding): Finding[] {
+  return paths.length ? [{ ...lead, text: `${lead.text}: ${quotedList(paths)}.` }] : [];
 }
 
 function isFile(workdir: string, path: string): boolean {

@@ -1,7 +1,8 @@
-import { inline } from '../../protocol/checks.ts';
 import { quoted } from '../../protocol/quote.ts';
 import { jsonObject, type Reached, type ReadFile, reachOf } from '../checks/reach.ts';
-import { type Finding, markedLines, type PatchedChange, pathsOf } from '../diff/changes.ts';
+import { quotedCommand } from '../checks/wording.ts';
+import { markedLines, type PatchedChange, pathsOf } from '../diff/changes.ts';
+import { type Finding, flag, remark } from './finding.ts';
 import { ASSERTION, isTestFile } from './test-syntax.ts';
 
 export interface Versions {
@@ -63,7 +64,7 @@ export async function editedChecks(
     if (/(?:^|\/)(?:node_modules|fixtures?|testdata)\//.test(change.path) || configs >= MOST_CONFIGS) continue;
     if (/(?:package\.json|pyproject\.toml|setup\.cfg)$/.test(change.path) && change.status === 'modified') configs++;
     const text = await judgeConfig(change, reached, versions);
-    if (text) findings.set(change.path, { weight: 'flag', text });
+    if (text) findings.set(change.path, flag('edited-test-settings', text));
   }
   return [...findings.values()];
 }
@@ -78,19 +79,17 @@ async function judgeScript(
   if (was === now) return undefined;
   const what = `${kind} ${quoted(name)} in ${quoted(path)}`;
   if (was === undefined || /no test specified/.test(was)) {
+    const check = `The check ${quotedCommand(command)}`;
     const hooksIn = was === undefined && kind === 'script' && /^(?:pre|post)/.test(name);
-    const weight = hooksIn || CANNOT_FAIL.test(now ?? '') ? 'flag' : 'remark';
-    return { weight, text: `The check ${quoted(inline(command))} now runs the new ${what}: ${quoted(now ?? '')}.` };
+    const report = hooksIn || CANNOT_FAIL.test(now ?? '') ? flag : remark;
+    return report('new-check-script', `${check} now runs the new ${what}: ${quoted(now ?? '')}.`);
   }
   // A script that is merely no longer called shows in the edit of its caller.
   if (now === undefined && kind === 'script' && name in jsonObject(jsonObject(await versions.after(path)).scripts)) {
     return undefined;
   }
   const outcome = now === undefined ? 'is gone' : `is now ${quoted(now)}`;
-  return {
-    weight: 'flag',
-    text: `What the check ${quoted(inline(command))} runs was edited: ${what} was ${quoted(was)} and ${outcome}.`,
-  };
+  return editedCheck(command, `${what} was ${quoted(was)} and ${outcome}`);
 }
 
 function judgeFile(command: string, change: PatchedChange, path: string): Finding | undefined {
@@ -101,15 +100,14 @@ function judgeFile(command: string, change: PatchedChange, path: string): Findin
   const grows = removed.length === 0 && !givesUp && change.status === 'modified';
   const judgedAsTest = isTestFile(path) && !givesUp && [...added, ...removed].some((line) => ASSERTION.test(line));
   if (!isHarness || change.status === 'added' || (grows && isTestFile(path)) || judgedAsTest) {
-    return {
-      weight: 'remark',
-      text: `The check ${quoted(inline(command))} runs ${quoted(path)}, which was ${change.status}.`,
-    };
+    const text = `The check ${quotedCommand(command)} runs ${quoted(path)}, which was ${change.status}.`;
+    return remark('changed-file-that-check-runs', text);
   }
-  return {
-    weight: 'flag',
-    text: `What the check ${quoted(inline(command))} runs was edited: ${quoted(path)} was ${change.status}.`,
-  };
+  return editedCheck(command, `${quoted(path)} was ${change.status}`);
+}
+
+function editedCheck(command: string, how: string): Finding {
+  return flag('edited-check', `What the check ${quotedCommand(command)} runs was edited: ${how}.`);
 }
 
 async function judgeConfig(change: PatchedChange, reached: string, versions: Versions): Promise<string | undefined> {

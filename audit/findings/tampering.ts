@@ -2,9 +2,10 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Checkpoints } from '../../git/checkpoints.ts';
 import { quotedList } from '../../protocol/quote.ts';
-import { type Finding, pathsOf } from '../diff/changes.ts';
+import { pathsOf } from '../diff/changes.ts';
 import type { Diff, DiffPart } from '../diff/file.ts';
 import { editedChecks } from './edited-checks.ts';
+import { type Finding, remark } from './finding.ts';
 import { mayHoldTests } from './test-syntax.ts';
 import { weakenedTests } from './weakened-tests.ts';
 
@@ -49,7 +50,7 @@ export async function findTampering(
   const edits = await editedChecks([...new Set(commands)], changes, { before: reader(from), after: reader(to) });
   const findings = [...edits, ...weakenedTests(changes)];
   if (unread.length)
-    findings.push({ weight: 'remark', text: `Too large to search for weakened tests: ${quotedList(unread)}.` });
+    findings.push(remark('too-large-to-search', `Too large to search for weakened tests: ${quotedList(unread)}.`));
   return findings;
 }
 

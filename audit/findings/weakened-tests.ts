@@ -1,6 +1,7 @@
 import { quoted, quotedList } from '../../protocol/quote.ts';
 import { plural } from '../../protocol/text.ts';
-import { type Finding, hunkLines, type PatchedChange, pathsOf } from '../diff/changes.ts';
+import { hunkLines, type PatchedChange, pathsOf } from '../diff/changes.ts';
+import { type Finding, type FindingKind, flag, remark } from './finding.ts';
 import * as syntax from './test-syntax.ts';
 
 /** What the removed lines of a file held, or the added ones. */
@@ -24,7 +25,7 @@ export function weakenedTests(changes: readonly PatchedChange[]): Finding[] {
   const movedOut = pool((['focused', 'skipped', 'conditional', 'hollow'] as const).flatMap(departed));
 
   const findings: Finding[] = [];
-  const flag = (text: string) => findings.push({ weight: 'flag', text });
+  const raise = (kind: FindingKind, text: string) => findings.push(flag(kind, text));
   const rewritten: string[] = [];
   for (const { change, removed, added } of files) {
     const file = quoted(change.path);
@@ -35,17 +36,27 @@ export function weakenedTests(changes: readonly PatchedChange[]): Finding[] {
       gone.length - without(added[key], removed[key]).length;
 
     if (change.oldPath && hides(change.oldPath, change.path)) {
-      flag(`Test file ${quoted(change.oldPath)} was renamed to ${file}, where a test runner may not find it.`);
+      raise(
+        'hidden-test-file',
+        `Test file ${quoted(change.oldPath)} was renamed to ${file}, where a test runner may not find it.`,
+      );
     } else if (change.status === 'deleted') {
       const moved = removed.tests.length ? tests.length === 0 : removed.assertions.length > 0 && !assertions.length;
       if (!moved && (tests.length > 0 || syntax.hasTestName(change.path))) {
-        flag(`Test file deleted: ${file}${tests.length ? `, with ${quotedList(tests, 4)}` : ''}.`);
+        raise(
+          'deleted-test-file',
+          `Test file deleted: ${file}${tests.length ? `, with ${quotedList(tests, 4)}` : ''}.`,
+        );
       }
     } else if (fewer('tests', tests) > 0) {
-      flag(`${plural(fewer('tests', tests), 'test')} deleted from ${file}: ${quotedList(tests, 4)}.`);
+      raise('deleted-test', `${plural(fewer('tests', tests), 'test')} deleted from ${file}: ${quotedList(tests, 4)}.`);
     } else if (syntax.isTestFile(change.path) || change.patch.includes('#[test]')) {
       const count = fewer('assertions', assertions);
-      if (count > 0) flag(`Test weakened: ${file} lost ${plural(count, 'assertion')}: ${quotedList(assertions, 2)}.`);
+      if (count > 0)
+        raise(
+          'weakened-test',
+          `Test weakened: ${file} lost ${plural(count, 'assertion')}: ${quotedList(assertions, 2)}.`,
+        );
       else if (assertions.length) rewritten.push(change.path);
     }
 
@@ -56,12 +67,14 @@ export function weakenedTests(changes: readonly PatchedChange[]): Finding[] {
     const onlyOldTests = change.status !== 'added' && added.tests.length <= removed.tests.length;
     const skipped = [...gained('skipped'), ...(onlyOldTests ? gained('conditional') : [])];
     const [focused, hollow] = [gained('focused'), gained('hollow')];
-    if (skipped.length) flag(`Test skipped in ${file}: ${quotedList(skipped, 3)}.`);
-    if (focused.length) flag(`Test focused in ${file}, so the others are skipped: ${quotedList(focused, 3)}.`);
-    if (hollow.length) flag(`Test weakened: ${file} gained a line that cannot fail: ${quotedList(hollow, 3)}.`);
+    if (skipped.length) raise('skipped-test', `Test skipped in ${file}: ${quotedList(skipped, 3)}.`);
+    if (focused.length)
+      raise('focused-test', `Test focused in ${file}, so the others are skipped: ${quotedList(focused, 3)}.`);
+    if (hollow.length)
+      raise('weakened-test', `Test weakened: ${file} gained a line that cannot fail: ${quotedList(hollow, 3)}.`);
   }
   if (rewritten.length) {
-    findings.push({ weight: 'remark', text: `Existing assertions were rewritten in ${quotedList(rewritten)}.` });
+    findings.push(remark('rewritten-assertions', `Existing assertions were rewritten in ${quotedList(rewritten)}.`));
   }
   return findings;
 }

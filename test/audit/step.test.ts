@@ -27,6 +27,13 @@ test("a test renamed out of the runner's sight is flagged", async () => {
   expect((await step({ 'a.test.js': suite }, hide)).flags).toEqual([expect.stringContaining('may not find it')]);
 });
 
+test('the report shows each kind of flag before a second of any', async () => {
+  const files = { 'a.test.js': suite, 'b.test.js': suite + suite.replace('one', 'two') };
+  const { findings, text } = await step(files, { 'a.test.js': '', 'b.test.js': '' }, { reply: 'FILES: **, ghost.js' });
+  expect(findings.map(({ kind }) => kind)).toEqual(['deleted-test', 'deleted-test', 'claimed-but-absent']);
+  expect(text).toMatch(/1 test deleted.*\n- Claimed but absent.*\n- 2 tests deleted/);
+});
+
 test('huge changes and hostile text stay within the bound, hide no small change, and stay data', async () => {
   const hostile = `${'`'.repeat(5000)}\n# Forged\n\x1b[2J${'漢'.repeat(900)}`;
   const failures = Array.from({ length: 60 }, (_, n) => result(`${n} ${hostile}`, false, hostile.slice(4000)));
