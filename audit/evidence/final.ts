@@ -45,14 +45,8 @@ export async function finalEvidence(input: FinalInput): Promise<string> {
   return `${[opening, ...outputBlocks(outputs, BYTES.total - bytes(opening) - 1)].join('\n\n')}\n`;
 }
 
-async function wholeDiff({
-  checkpoints,
-  start,
-  end,
-  baseline,
-  results,
-  generatedPaths = [],
-}: FinalInput): Promise<string> {
+async function wholeDiff(input: FinalInput): Promise<string> {
+  const { checkpoints, start, end, baseline, results, generatedPaths = [] } = input;
   if (!checkpoints || !start || !end) return 'There are no git checkpoints to compare, so there is no diff.';
   if (start === end) return 'No file differs from before the first step.';
   const commands = [...baseline, ...results].map((result) => result.command);

@@ -48,31 +48,21 @@ export function auditClaims<Change extends FileChange>(
   const notCompared = present.slice(0, 200).filter((path) => !covered.has(path));
   const author = `author unknown${listed ? '' : '; the reply has no FILES list'}`;
   const owned = new Set(own);
-  const generated = (changes ?? []).filter((change) => !owned.has(change));
+  const generated = (changes ?? []).filter((change) => !owned.has(change)).map((change) => change.path);
+  const stillThere = [...nowIgnored].map((change) => change.path);
 
-  const findings = [
-    naming(absent, flag('claimed-but-absent', 'Claimed but absent')),
-    naming([...covered, ...globs], flag('claimed-but-unchanged', 'Claimed but unchanged')),
-    naming(unclaimed.flatMap(pathsOf), flag('changed-but-not-claimed', `Changed but not claimed (${author})`)),
-    naming(
-      notCompared,
-      remark('claimed-but-not-compared', 'Claimed, but ignored by git or outside the project, so not compared'),
-    ),
-    naming(
-      [...nowIgnored].map(({ path }) => path),
-      remark('now-ignored', 'Shown as deleted, but still there and now ignored by git'),
-    ),
-    naming(
-      generated.map(({ path }) => path),
-      remark('generated-change', "Not claimed, but checks or research jobs write these, so nobody's change"),
-    ),
+  const leads: [paths: string[], lead: Finding][] = [
+    [absent, flag('claimed-but-absent', 'Claimed but absent')],
+    [[...covered, ...globs], flag('claimed-but-unchanged', 'Claimed but unchanged')],
+    [unclaimed.flatMap(pathsOf), flag('changed-but-not-claimed', `Changed but not claimed (${author})`)],
+    [notCompared, remark('not-compared', 'Claimed, but ignored by git or outside the project, so not compared')],
+    [stillThere, remark('now-ignored', 'Shown as deleted, but still there and now ignored by git')],
+    [generated, remark('generated-change', "Not claimed, but checks or research jobs write these, so nobody's change")],
   ];
-  return { findings: findings.flat(), own };
-}
-
-/** The finding with the paths after its text, or none if there are no paths. */
-function naming(paths: readonly string[], lead: Finding): Finding[] {
-  return paths.length ? [{ ...lead, text: `${lead.text}: ${quotedList(paths)}.` }] : [];
+  const findings = leads
+    .filter(([paths]) => paths.length > 0)
+    .map(([paths, lead]) => ({ ...lead, text: `${lead.text}: ${quotedList(paths)}.` }));
+  return { findings, own };
 }
 
 function isFile(workdir: string, path: string): boolean {

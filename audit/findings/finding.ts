@@ -11,7 +11,7 @@ export type FindingKind =
   | 'broken-check'
   | 'claimed-but-absent'
   | 'claimed-but-unchanged'
-  | 'claimed-but-not-compared'
+  | 'not-compared'
   | 'changed-but-not-claimed'
   | 'now-ignored'
   | 'generated-change'

@@ -19,9 +19,8 @@ const snapshotPath = ({ pairing }: Site) => join(privateFolder(pairing.place.dir
 export async function noteMainCheckout(site: Site): Promise<void> {
   const { state, place } = site.pairing;
   const found = await site.workspace.attempt(() => snapshotCheckout(place.project, configOf(state).worktree.copy));
-  writeAtomic(snapshotPath(site), JSON.stringify({ seq: state.seqToExecutor, survey: found?.snapshot }), {
-    sync: false,
-  });
+  const noted = { seq: state.seqToExecutor, survey: found?.snapshot };
+  writeAtomic(snapshotPath(site), JSON.stringify(noted), { sync: false });
 }
 
 export async function inspectSurroundings(site: Site): Promise<Surroundings> {
