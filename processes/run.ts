@@ -7,7 +7,7 @@ import { startStopwatch, timeLimit } from './awake.ts';
 import type { Claim } from './claim.ts';
 import type { ProcessOwner } from './owner.ts';
 import { type Outlet, openInput, openOutlet } from './stdio.ts';
-import { send, survey, sweep } from './sweep.ts';
+import { findAndRememberOwned, send, sweep } from './sweep.ts';
 import { currentStart, listPids, processClock } from './table.ts';
 import { privateTmux, usersTmuxIsUp } from './tmux.ts';
 
@@ -95,7 +95,7 @@ async function supervise(owner: ProcessOwner, options: RunOptions, stdout: Outle
     if (!running || graceTimer) return;
     if (why) result[why] = true;
     // Descendants are noted first: once their parent is dead, nothing may link them to the run.
-    survey(claim);
+    findAndRememberOwned(claim);
     send(-pid, options.stopSignal ?? 'SIGTERM');
     graceTimer = setTimeout(finish, options.graceMs ?? GRACE_MS);
   };

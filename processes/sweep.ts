@@ -3,8 +3,6 @@ import { oneLine } from '../protocol/text.ts';
 import { type Claim, selectOwned } from './claim.ts';
 import { currentStart, type ProcessRow, processClock, programName, readProcesses } from './table.ts';
 
-export { selectOwned };
-
 /** A process that a sweep has signalled. */
 export interface Leftover {
   pid: number;
@@ -23,7 +21,7 @@ export async function sweep(claim: Claim, onFound?: (leftover: Leftover) => void
   const began = performance.now();
   const asked = new Map<string, Leftover>();
   for (let pause = 1; ; pause = Math.min(pause * 2, 50)) {
-    const { owned, unreadable } = survey(claim);
+    const { owned, unreadable } = findAndRememberOwned(claim);
     const waited = performance.now() - began;
     if (owned.length === 0 && (!unreadable || waited > UNREADABLE_WAIT_MS)) break;
     const fresh = owned.filter((row) => !asked.has(`${row.pid}/${row.start}`));
@@ -44,7 +42,7 @@ export async function sweep(claim: Claim, onFound?: (leftover: Leftover) => void
 }
 
 /** Finds a claim's live processes, and remembers them in it. */
-export function survey(claim: Claim): { owned: ProcessRow[]; unreadable: boolean } {
+export function findAndRememberOwned(claim: Claim): { owned: ProcessRow[]; unreadable: boolean } {
   const { earlier, marker } = claim;
   const skip = earlier && processClock() - earlier.until < SHORT_RUN ? earlier.pids : undefined;
   let rows = readProcesses(marker, skip);

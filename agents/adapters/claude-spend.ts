@@ -33,7 +33,7 @@ export class ClaudeSpend {
   readonly conversation: Omit<Conversation, 'id'>;
   /** The reply in progress, of the agent ('') and of each subagent. */
   readonly #replies = new Map<string, Reply>();
-  #settled = NO_USAGE;
+  #stated = NO_USAGE;
 
   constructor(resume: Conversation | null) {
     this.conversation = { contextTokens: resume?.contextTokens ?? 0, reported: resume?.reported ?? NO_USAGE };
@@ -59,8 +59,8 @@ export class ClaudeSpend {
     return true;
   }
 
-  /** Replaces the estimate with the result's figures. `total_cost_usd` covers the whole conversation. */
-  settle(result: Fields): void {
+  /** A result's `total_cost_usd` covers the whole conversation. */
+  replaceEstimateWithResult(result: Fields): void {
     const before = this.conversation.reported.costUsd;
     const running = amount(result.total_cost_usd);
     const models = Object.values(fields(result.model_usage_since_last_result));
@@ -68,9 +68,9 @@ export class ClaudeSpend {
     const tokens = sum(...MODEL_COUNTS) || total(result.usage, ...COUNTS);
     const costUsd = sum('costUSD') || (running >= before ? running - before : running);
     if (tokens === 0 && costUsd === 0) return;
-    this.#settled = { tokens: this.#settled.tokens + tokens, costUsd: this.#settled.costUsd + costUsd };
+    this.#stated = { tokens: this.#stated.tokens + tokens, costUsd: this.#stated.costUsd + costUsd };
     // A reply that was cut short is in no result, but its tokens were used.
-    this.usage = { ...this.#settled, tokens: Math.max(this.#settled.tokens, this.usage.tokens) };
+    this.usage = { ...this.#stated, tokens: Math.max(this.#stated.tokens, this.usage.tokens) };
     this.conversation.reported = { tokens: 0, costUsd: running };
     if (this.#replies.size === 0 || this.conversation.contextTokens === 0) {
       this.conversation.contextTokens = Math.round(tokens / (amount(result.num_turns) || 1));

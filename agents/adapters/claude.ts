@@ -66,7 +66,7 @@ export const launch: Adapter = (request, report) => {
 
   function onResult(event: Fields): void {
     id ??= text(event.session_id) || undefined;
-    spend.settle(event);
+    spend.replaceEstimateWithResult(event);
     progress();
     for (const call of list(event.permission_denials)) deny(fields(call));
     if (event.is_error || (event.subtype ?? 'success') !== 'success') {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { reap } from '../../dist/processes/owner.js';
 import { runOwned } from '../../dist/processes/run.js';
-import { selectOwned } from '../../processes/sweep.ts';
+import { selectOwned } from '../../processes/claim.ts';
 import { parsePs } from '../../processes/table.ts';
 import { pidsIn, testOwner } from '../agents/support/turn.ts';
 import { isRunning } from '../support/processes.ts';
