@@ -1,5 +1,6 @@
 import type { RunOptions, RunResult } from '../processes/run.ts';
 import type { Limits, RoleConfig } from '../protocol/config/schema.ts';
+import type { Rights } from '../protocol/policy/rights.ts';
 import type { Conversation, Role, TurnEvent } from '../protocol/turn.ts';
 import type { QueryResult } from './query.ts';
 import type { Report } from './report.ts';
@@ -7,7 +8,9 @@ import type { Report } from './report.ts';
 export type Environment = Record<string, string | undefined>;
 
 export interface TurnRequest {
+  /** Only a label for messages: `rights` says what the turn may do. */
   role: Role;
+  rights: Rights;
   config: RoleConfig;
   limits: Limits;
   prompt: string;
@@ -18,7 +21,7 @@ export interface TurnRequest {
   outputPath: string;
   /** Folders outside `cwd` that the agent must be able to read. */
   readDirs?: string[];
-  /** Folders outside `cwd` that a sandboxed executor must be able to write. */
+  /** Folders outside `cwd` that a sandboxed turn must be able to write. */
   writeDirs?: string[];
   resume: Conversation | null;
   /** What is left of `limits.cost_usd`. */
@@ -30,7 +33,7 @@ export interface TurnRequest {
 /** How one turn of one kind of agent is started and read. What it learns goes into the report. */
 export type Adapter = (request: TurnRequest, report: Report, context: LaunchContext) => Launch | Promise<Launch>;
 
-/** Thrown by an adapter that cannot start the agent with the rights of its role. */
+/** Thrown by an adapter that cannot start the agent with the turn's rights. */
 export class LaunchRefused extends Error {}
 
 export interface LaunchContext {

@@ -2,6 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import type { Limits, RoleConfig } from '../protocol/config/schema.ts';
 import { LoopdError } from '../protocol/errors.ts';
+import { mayBeExternal, type Rights, rightsOf } from '../protocol/policy/rights.ts';
 import type { AgentName, Role } from '../protocol/turn.ts';
 import type { Environment } from './adapter.ts';
 
@@ -68,17 +69,18 @@ export function checkAgent(role: Role, config: RoleConfig, limits: Limits, cwd: 
 function findProblem(role: Role, config: RoleConfig, limits: Limits, cwd: string): string | undefined {
   const { agent } = config;
   if (agent === 'external') {
-    if (role !== 'researcher') return undefined;
-    return 'An external agent cannot be the researcher. Set researcher.agent to an agent that loopd can start.';
+    if (mayBeExternal(role)) return undefined;
+    return `An external agent cannot be the ${role}. Set ${role}.agent to an agent that loopd can start.`;
   }
   const cli = cliOf(agent);
+  const rights = rightsOf(role, config);
   if (!cli && !config.command) {
     return `${role}.agent is ${agent}, but ${role}.command is not set. Name the program, as in command: [prog, arg].`;
   }
-  if (config.sandbox && role === 'executor' && !cli?.sandbox) {
-    return `executor.sandbox is true, but ${agent} has no sandbox that loopd can turn on. Use claude or codex as the executor, or set it to false.`;
+  if (rights.kind === 'sandboxed' && !cli?.sandbox) {
+    return `${role}.sandbox is true, but ${agent} has no sandbox that loopd can turn on. Use claude or codex as the ${role}, or set it to false.`;
   }
-  const widening = role !== 'executor' && cli && config.args.find((arg) => WIDENING_FLAGS.test(arg));
+  const widening = rights.kind === 'read-only' && cli && config.args.find((arg) => WIDENING_FLAGS.test(arg));
   if (widening) return `${role}.args has ${widening}, but the ${role} must stay read-only. Remove it.`;
   const unreported = (key: string, others: string) =>
     `limits.${key} cannot be kept: the ${role}'s agent, ${agent}, does not report it. Remove it, and use ${others}.`;
@@ -88,10 +90,10 @@ function findProblem(role: Role, config: RoleConfig, limits: Limits, cwd: string
   if (limits.tokens !== undefined && !cli) return unreported('tokens', 'limits.turns or limits.run_time');
   const path = config.env.PATH ?? process.env.PATH;
   if (!isRunnable(programOf(config)[0] ?? '', path, cwd)) return installAdvice(role, config);
-  if (config.sandbox && role === 'executor' && agent === 'claude' && process.platform === 'linux') {
+  if (rights.kind === 'sandboxed' && agent === 'claude' && process.platform === 'linux') {
     const missing = ['bwrap', 'socat'].filter((tool) => !isRunnable(tool, path, cwd));
     if (missing.length > 0) {
-      return `executor.sandbox is true, but Claude Code's sandbox needs ${missing.join(' and ')}. Install the packages bubblewrap and socat, or set it to false.`;
+      return `${role}.sandbox is true, but Claude Code's sandbox needs ${missing.join(' and ')}. Install the packages bubblewrap and socat, or set it to false.`;
     }
   }
   return undefined;
@@ -117,17 +119,20 @@ export function describeAgent(
   const source = key && key in config.env ? `${role}.env` : 'your environment';
   // These two choose by their own settings.
   const verb = config.agent === 'opencode' || config.agent === 'gemini' ? 'may' : 'will';
-  return { rights: describeRights(role, config), billing: key ? `${key} from ${source} ${verb} be billed` : null };
+  return {
+    rights: describeRights(rightsOf(role, config), config.agent),
+    billing: key ? `${key} from ${source} ${verb} be billed` : null,
+  };
 }
 
-function describeRights(role: Role, { agent, sandbox, network }: RoleConfig): string {
+function describeRights(rights: Rights, agent: AgentName): string {
   if (agent === 'external') return 'not started by loopd';
-  if (role === 'executor') {
-    if (!sandbox) return 'edits files and runs any command with your rights, no sandbox';
-    return `edits files and runs commands in ${agent}'s sandbox, ${network ? 'with' : 'no'} network`;
+  if (rights.kind === 'unrestricted') return 'edits files and runs any command with your rights, no sandbox';
+  if (rights.kind === 'sandboxed') {
+    return `edits files and runs commands in ${agent}'s sandbox, ${rights.network ? 'with' : 'no'} network`;
   }
   if (agent === 'command') return 'runs with your rights; loopd cannot make it read-only';
-  const web = role === 'researcher' ? ', with web tools' : '';
+  const web = rights.webTools ? ', with web tools' : '';
   return agent === 'acp' ? `read-only as far as the agent asks for permission${web}` : `read-only${web}`;
 }
 

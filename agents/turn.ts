@@ -107,11 +107,11 @@ async function runAgent(owner: ProcessOwner, request: TurnRequest, launch: Launc
   }
 }
 
-/** A CLI prints nothing while a command runs, so the default leaves the executor time for its longest one. */
-function silenceLimit({ role, config, limits }: TurnRequest): number {
+/** A CLI prints nothing while a command runs, so the default leaves time for the longest one. */
+function silenceLimit({ rights, config, limits }: TurnRequest): number {
   if (limits.silence !== undefined) return limits.silence;
   if (config.agent === 'command') return Infinity;
-  return Math.max(DEFAULT_SILENCE_MS, role === 'executor' ? limits.check_time + 60_000 : 0);
+  return Math.max(DEFAULT_SILENCE_MS, rights.kind === 'read-only' ? 0 : limits.check_time + 60_000);
 }
 
 async function load(agent: AgentName): Promise<Adapter> {

@@ -12,6 +12,7 @@ import type { Config } from '../protocol/config/schema.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { closes, fenceOf } from '../protocol/fences.ts';
 import { splitLines } from '../protocol/message/labels.ts';
+import { rightsOf } from '../protocol/policy/rights.ts';
 import { fenced, printable } from '../protocol/text.ts';
 import type { TurnEvent } from '../protocol/turn.ts';
 import { currentBrief, initNotebook, template, writeBrief } from './init.ts';
@@ -66,6 +67,7 @@ async function ask(owner: ReturnType<typeof startOwner>, place: Place, folder: s
     const { pairing: LOOPD_PAIRING, dir: LOOPD_NOTEBOOK, project: LOOPD_PROJECT } = place;
     const outcome = await runTurn(owner, {
       role: 'architect',
+      rights: rightsOf('architect', config.architect),
       config: config.architect,
       limits: config.limits,
       prompt,

@@ -1,7 +1,6 @@
 import type { Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { errorMessage } from '../../protocol/errors.ts';
-import type { Role } from '../../protocol/turn.ts';
 import type { Adapter, TurnRequest } from '../adapter.ts';
 import { classify, failure } from '../events/failures.ts';
 import { fields, subjectOf, text } from '../events/json.ts';
@@ -12,10 +11,7 @@ import { asPlainPrompt } from './flags.ts';
 const AUTH_REQUIRED = -32000;
 const MAX_NUDGES = 3;
 const NUDGE = 'That call was refused: your role may not make it. Go on without it, and give your answer.';
-const READING: Record<Exclude<Role, 'executor'>, acp.ToolKind[]> = {
-  architect: ['read', 'search', 'think'],
-  researcher: ['read', 'search', 'think', 'fetch'],
-};
+const READING: acp.ToolKind[] = ['read', 'search', 'think'];
 
 /** Any agent that speaks the Agent Client Protocol on its stdin and stdout. */
 export const launch: Adapter = (request, report) => {
@@ -162,11 +158,11 @@ class Session {
   }
 
   #decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-    const { role } = this.#request;
+    const { rights } = this.#request;
     this.#noteCall(toolCall);
     // A request to leave the project's folder is of the kind `other`; the call that it is for has the real one.
     const kind = (toolCall.kind !== 'other' && toolCall.kind) || (this.#kinds.get(toolCall.toolCallId) ?? 'other');
-    const allowed = role === 'executor' || READING[role].includes(kind);
+    const allowed = rights.kind !== 'read-only' || READING.includes(kind) || (rights.webTools && kind === 'fetch');
     // "Always" may be saved in the user's settings, so it is the last resort.
     const wanted = allowed ? ['allow_once', 'allow_always'] : ['reject_once'];
     const optionId = wanted.flatMap((want) => options.filter((option) => option.kind === want))[0]?.optionId;

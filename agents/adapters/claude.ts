@@ -112,7 +112,7 @@ export const launch: Adapter = (request, report) => {
 };
 
 function argumentsFor(request: TurnRequest): string[] {
-  const { config, resume, budgetUsd, readDirs = [] } = request;
+  const { config, resume, budgetUsd } = request;
   return [
     ...config.args,
     // Partial messages tell a long reply from silence, and carry its token count.
@@ -120,13 +120,24 @@ function argumentsFor(request: TurnRequest): string[] {
     ...flag('--model', config.model),
     ...flag('--resume', resume?.id),
     ...flag('--max-budget-usd', budgetUsd === undefined ? undefined : `${Math.max(budgetUsd, 0.0001)}`),
-    ...(request.role === 'executor' ? executorRights(request) : readerRights(request.role === 'researcher')),
-    ...(request.role === 'executor' ? [] : readDirs.flatMap((dir) => ['--add-dir', dir])),
+    ...rightsArguments(request),
   ];
 }
 
+function rightsArguments(request: TurnRequest): string[] {
+  const { rights, readDirs = [] } = request;
+  switch (rights.kind) {
+    case 'read-only':
+      return [...readingTools(rights.webTools), ...readDirs.flatMap((dir) => ['--add-dir', dir])];
+    case 'sandboxed':
+      return [...writingTools(rights.network), '--settings', sandboxSettings(request, rights.network)];
+    case 'unrestricted':
+      return writingTools(true);
+  }
+}
+
 /** Only the list of tools holds against a user's allow rules; hooks and MCP servers could write too. */
-function readerRights(web: boolean): string[] {
+function readingTools(web: boolean): string[] {
   return [
     ...['--permission-mode', 'dontAsk', '--strict-mcp-config', '--settings', '{"disableAllHooks":true}'],
     ...(web ? ['--tools', `${READ_TOOLS},${WEB_TOOLS}`, '--allowedTools', WEB_TOOLS] : ['--tools', READ_TOOLS]),
@@ -134,17 +145,18 @@ function readerRights(web: boolean): string[] {
 }
 
 /** Not `bypassPermissions`, which is refused as root. */
-function executorRights(request: TurnRequest): string[] {
-  const { config } = request;
-  if (!config.sandbox) return ['--permission-mode', 'acceptEdits', '--allowedTools', `Bash,Read,${WEB_TOOLS}`];
+function writingTools(web: boolean): string[] {
+  return ['--permission-mode', 'acceptEdits', '--allowedTools', web ? `Bash,Read,${WEB_TOOLS}` : 'Bash,Read'];
+}
+
+function sandboxSettings(request: TurnRequest, network: boolean): string {
   const sandbox = {
     enabled: true,
     failIfUnavailable: true,
     autoAllowBashIfSandboxed: true,
     allowUnsandboxedCommands: false,
     filesystem: { allowWrite: writableFolders(request) },
-    ...(config.network && { network: { allowedDomains: ['*'], allowLocalBinding: true } }),
+    ...(network && { network: { allowedDomains: ['*'], allowLocalBinding: true } }),
   };
-  const allowed = config.network ? `Bash,Read,${WEB_TOOLS}` : 'Bash,Read';
-  return ['--permission-mode', 'acceptEdits', '--allowedTools', allowed, '--settings', JSON.stringify({ sandbox })];
+  return JSON.stringify({ sandbox });
 }

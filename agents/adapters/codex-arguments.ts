@@ -12,34 +12,36 @@ const off = (...features: string[]) => features.flatMap((name) => ['-c', `featur
 const NO_SIDE_DOORS = [...off('hooks', 'apps', 'plugins', 'computer_use', 'browser_use'), '-c', 'notify=[]'];
 
 export async function codexArguments(request: TurnRequest, context: LaunchContext): Promise<string[]> {
-  const { role, config, resume } = request;
+  const { config, resume } = request;
   return [
     ...['exec', '--json', '--skip-git-repo-check', ...config.args],
     ...['-c', 'approval_policy="never"', ...off('unbounded_connection_retries')],
     ...flag('-m', config.model),
-    ...(role === 'executor' ? executorRights(request) : await readerRights(request, context)),
+    ...(await rightsArguments(request, context)),
     // The flags must come before `resume`, and each turn needs them anew.
     ...flag('resume', resume?.id),
     '-',
   ];
 }
 
-function executorRights(request: TurnRequest): string[] {
-  const { config } = request;
-  if (!config.sandbox) return ['-s', 'danger-full-access'];
-  return [
-    ...['-s', 'workspace-write', '-c', `sandbox_workspace_write.network_access=${config.network}`],
-    ...writableFolders(request).flatMap((dir) => ['--add-dir', dir]),
-  ];
-}
-
-async function readerRights(request: TurnRequest, context: LaunchContext): Promise<string[]> {
-  return [
-    // A command that one of the user's rules allows would run outside the sandbox.
-    ...['-s', 'read-only', '--ignore-rules', ...NO_SIDE_DOORS],
-    ...(mayHaveMcpServers(context.env, request) ? await withoutMcpServers(request, context) : []),
-    ...(request.role === 'researcher' ? ['-c', 'web_search="live"'] : []),
-  ];
+async function rightsArguments(request: TurnRequest, context: LaunchContext): Promise<string[]> {
+  const { rights } = request;
+  switch (rights.kind) {
+    case 'read-only':
+      return [
+        // A command that one of the user's rules allows would run outside the sandbox.
+        ...['-s', 'read-only', '--ignore-rules', ...NO_SIDE_DOORS],
+        ...(mayHaveMcpServers(context.env, request) ? await withoutMcpServers(request, context) : []),
+        ...(rights.webTools ? ['-c', 'web_search="live"'] : []),
+      ];
+    case 'sandboxed':
+      return [
+        ...['-s', 'workspace-write', '-c', `sandbox_workspace_write.network_access=${rights.network}`],
+        ...writableFolders(request).flatMap((dir) => ['--add-dir', dir]),
+      ];
+    case 'unrestricted':
+      return ['-s', 'danger-full-access'];
+  }
 }
 
 /** Codex has no switch for all MCP servers, so it is asked for their names. */

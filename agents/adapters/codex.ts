@@ -9,9 +9,9 @@ import { findRollout } from './codex-home.ts';
 const BLOCKED = /^.*(Read-only file system|Operation not permitted)/m;
 
 export const launch: Adapter = async (request, report, context) => {
-  const { resume, role, config } = request;
+  const { resume, rights } = request;
   const began = new Date().toISOString();
-  const sandboxed = role !== 'executor' || config.sandbox;
+  const sandboxed = rights.kind !== 'unrestricted';
   // Codex counts tokens over the whole thread.
   const before = resume?.reported.tokens ?? 0;
   let threadTokens = before;

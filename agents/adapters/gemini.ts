@@ -105,18 +105,18 @@ export const launch: Adapter = (request, report, { env }) => {
   };
 };
 
-function argumentsFor({ role, config, resume, readDirs = [] }: TurnRequest): string[] {
+function argumentsFor({ rights, config, resume, readDirs = [] }: TurnRequest): string[] {
   return [
     ...[...config.args, '-o', 'stream-json', '--skip-trust'],
     ...[...flag('-m', config.model), ...flag('--resume', resume?.id)],
     ...readDirs.flatMap((dir) => ['--include-directories', dir]),
-    ...(role === 'executor' ? ['--approval-mode', 'yolo'] : readerRights(role)),
+    ...(rights.kind === 'read-only' ? readOnlyArguments(rights.webTools) : ['--approval-mode', 'yolo']),
   ];
 }
 
 /** Plan mode is no guard: the model may leave it. An admin policy outranks the user's, where the system has none. */
-function readerRights(role: string): string[] {
-  const names = role === 'researcher' ? ['read-only', 'web'] : ['read-only'];
+function readOnlyArguments(webTools: boolean): string[] {
+  const names = webTools ? ['read-only', 'web'] : ['read-only'];
   const policies = names.map((name) => fileURLToPath(new URL(`gemini-${name}.toml`, import.meta.url)));
   return [
     ...['--approval-mode', 'default', '--allowed-mcp-server-names', 'loopd-none'],

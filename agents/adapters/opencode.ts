@@ -1,4 +1,4 @@
-import { type Adapter, type Environment, LaunchRefused, type TurnRequest } from '../adapter.ts';
+import { type Adapter, type Environment, LaunchRefused } from '../adapter.ts';
 import { classify, failure, replacedConversation } from '../events/failures.ts';
 import { amount, type Fields, fields, parseJson, subjectOf, text, total } from '../events/json.ts';
 import { JsonLines } from '../events/lines.ts';
@@ -9,7 +9,7 @@ const READER = 'loopd-reader';
 const REFUSAL = /^(Model tried to call unavailable tool|The user (rejected permission|has specified a rule))/;
 
 export const launch: Adapter = (request, report, { env }) => {
-  const { role, config, resume, limits, budgetUsd = Infinity } = request;
+  const { role, rights, config, resume, limits, budgetUsd = Infinity } = request;
   const answer = new AnswerText();
   let id = resume?.id;
   let contextTokens = resume?.contextTokens ?? 0;
@@ -63,12 +63,12 @@ export const launch: Adapter = (request, report, { env }) => {
       ...['run', ...config.args, '--format', 'json', '--title', `loopd ${role}`, '--dir', request.cwd],
       ...['--print-logs', '--log-level', 'ERROR', ...flag('-m', config.model), ...flag('-s', resume?.id)],
       // A permission left at "ask" would end the run.
-      ...(role === 'executor' ? ['--auto'] : ['--agent', READER]),
+      ...(rights.kind === 'read-only' ? ['--agent', READER] : ['--auto']),
     ],
     env:
-      role === 'executor'
-        ? { OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: `${limits.check_time}` }
-        : readerEnvironment(request, env),
+      rights.kind === 'read-only'
+        ? readerEnvironment(rights.webTools, env)
+        : { OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: `${limits.check_time}` },
     input: request.prompt,
     // It has no result event, and after compacting its context it goes on from a step that looked like the last.
     lingerMs: 30_000,
@@ -92,8 +92,8 @@ export const launch: Adapter = (request, report, { env }) => {
 };
 
 /** An agent's own permissions outrank the user's general ones, so the reader is an agent defined here. */
-function readerEnvironment({ role }: TurnRequest, env: Environment): Environment {
-  const web = role === 'researcher' ? ['webfetch', 'websearch'] : [];
+function readerEnvironment(webTools: boolean, env: Environment): Environment {
+  const web = webTools ? ['webfetch', 'websearch'] : [];
   const permission = Object.fromEntries([
     ...['*', 'edit', 'bash', 'task'].map((tool) => [tool, 'deny']),
     ...['read', 'grep', 'glob', 'list', 'external_directory', ...web].map((tool) => [tool, 'allow']),
@@ -107,6 +107,6 @@ function readerEnvironment({ role }: TurnRequest, env: Environment): Environment
     OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...given, agent }),
     OPENCODE_PERMISSION: JSON.stringify(permission),
     OPENCODE_DISABLE_PROJECT_CONFIG: '1',
-    ...(web.length > 0 && { OPENCODE_ENABLE_EXA: '1' }),
+    ...(webTools && { OPENCODE_ENABLE_EXA: '1' }),
   };
 }

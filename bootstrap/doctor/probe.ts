@@ -8,6 +8,7 @@ import { startOwner } from '../../processes/owner.ts';
 import { dollars } from '../../protocol/budget.ts';
 import type { Config, RoleConfig } from '../../protocol/config/schema.ts';
 import { formatDuration } from '../../protocol/duration.ts';
+import { rightsOf } from '../../protocol/policy/rights.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Failure, Role, TurnOutcome } from '../../protocol/turn.ts';
 import { type Finding, ok, problem, warning } from './finding.ts';
@@ -27,6 +28,7 @@ export async function probeAgent(
   try {
     const outcome = await runTurn(owner, {
       role,
+      rights: rightsOf(role, config[role]),
       config: config[role],
       limits: { ...config.limits, turn_time: Math.min(config.limits.turn_time, LONGEST_MS) },
       prompt: PROMPT,

@@ -7,6 +7,7 @@ import { turnFolder } from '../../notebooks/history.ts';
 import { startStopwatch } from '../../processes/awake.ts';
 import { dollarsLeft, PROGRESS_MS } from '../../protocol/budget.ts';
 import { configOf, type SavedConversation, type Turn, totalSpend } from '../../protocol/pairing/state.ts';
+import { rightsOf } from '../../protocol/policy/rights.ts';
 import type { PairRole, TurnEvent } from '../../protocol/turn.ts';
 import type { Context } from '../context.ts';
 import { promptName } from '../external.ts';
@@ -77,6 +78,7 @@ export async function takeTurn(context: Context, prepared: Prepared, signal: Abo
   progress.meanwhile(() => saveEvidence(context));
   const outcome = await runTurn(owner, {
     role,
+    rights: rightsOf(role, config[role]),
     config: config[role],
     limits: config.limits,
     prompt,

@@ -6,6 +6,7 @@ import type { ProcessOwner } from '../../processes/owner.ts';
 import { dollarsLeft, limitReached } from '../../protocol/budget.ts';
 import type { Config } from '../../protocol/config/schema.ts';
 import { isoSeconds } from '../../protocol/log-line.ts';
+import { rightsOf } from '../../protocol/policy/rights.ts';
 import type { Retry } from '../../protocol/research/job-state.ts';
 import { slugOf } from '../../protocol/research/slug.ts';
 import { reactTo } from '../../protocol/retry.ts';
@@ -149,6 +150,7 @@ export class Researcher {
     const { pairing, notebook } = record.state.parent ?? {};
     const outcome = await runTurn(owner, {
       role: 'researcher',
+      rights: rightsOf('researcher', config.researcher),
       config: config.researcher,
       limits: config.limits,
       prompt,

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { runTurn } from '../../../dist/agents/turn.js';
 import { startOwner } from '../../../dist/processes/owner.js';
+import { rightsOf } from '../../../protocol/policy/rights.ts';
 import { cleanEnv, scratch, until } from '../../support/scratch.ts';
 
 export const LIMITS = { turn_time: 600_000, check_time: 60_000 };
@@ -22,11 +23,12 @@ export function isolated(config, home = scratch()) {
 }
 
 /** Runs one turn. The outcome also has the turn's `events`. */
-export async function turn(config, { limits, env, onEvent, ...request } = {}) {
+export async function turn(config, { role = 'executor', limits, env, onEvent, ...request } = {}) {
   const home = scratch();
   const events = [];
   const outcome = await runTurn(testOwner(), {
-    role: 'executor',
+    role,
+    rights: rightsOf(role, roleConfig(config)),
     config: isolated(config, home),
     limits: { ...LIMITS, ...limits },
     prompt: 'Do the step.',
