@@ -3,61 +3,14 @@ import { delimiter, resolve } from 'node:path';
 import type { Limits, RoleConfig } from '../protocol/config/schema.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { mayBeExternal, type Rights, rightsOf } from '../protocol/policy/rights.ts';
-import type { AgentName, Role } from '../protocol/turn.ts';
+import { AGENT_NAMES, type AgentName, type Role } from '../protocol/turn.ts';
 import type { Environment } from './adapter.ts';
-
-interface Cli {
-  package: string;
-  /** What the user does to log in. */
-  login: string;
-  /** The variables whose key the CLI bills in place of a subscription. */
-  keys: string[];
-  reportsCost: boolean;
-  sandbox: boolean;
-}
-
-/** In the order in which PATH is searched. */
-const CLIS = {
-  claude: {
-    package: '@anthropic-ai/claude-code',
-    login: 'Run `claude auth login`, or set ANTHROPIC_API_KEY',
-    keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'],
-    reportsCost: true,
-    sandbox: true,
-  },
-  codex: {
-    package: '@openai/codex',
-    login: 'Run `codex login`, or set CODEX_API_KEY',
-    keys: ['CODEX_API_KEY'],
-    reportsCost: false,
-    sandbox: true,
-  },
-  gemini: {
-    package: '@google/gemini-cli',
-    login: 'Run `gemini` and sign in, or set GEMINI_API_KEY',
-    keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
-    reportsCost: false,
-    sandbox: false,
-  },
-  opencode: {
-    package: 'opencode-ai',
-    login: 'Run `opencode auth login`',
-    keys: ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'GEMINI_API_KEY', 'OPENROUTER_API_KEY', 'OPENCODE_API_KEY'],
-    reportsCost: true,
-    sandbox: false,
-  },
-} satisfies Partial<Record<AgentName, Cli>>;
+import { AGENTS, cliOf, printsOnlyItsAnswer } from './registry.ts';
 
 const WIDENING_FLAGS = /^(--dangerously-[\w-]+|--yolo|-y|--approve-for-me|--tools|--mcp-config|--agent)(=|$)/;
 
-export type CliName = keyof typeof CLIS;
-
-export function cliOf(agent: AgentName): Cli | undefined {
-  return CLIS[agent as CliName];
-}
-
 export function firstAgentOnPath(env: Environment): AgentName | undefined {
-  return (Object.keys(CLIS) as CliName[]).find((name) => isRunnable(name, env.PATH, process.cwd()));
+  return AGENT_NAMES.find((name) => cliOf(name) && isRunnable(name, env.PATH, process.cwd()));
 }
 
 /** Refuses a role's settings that could not work, before any turn. */
@@ -68,7 +21,7 @@ export function checkAgent(role: Role, config: RoleConfig, limits: Limits, cwd: 
 
 function findProblem(role: Role, config: RoleConfig, limits: Limits, cwd: string): string | undefined {
   const { agent } = config;
-  if (agent === 'external') {
+  if (AGENTS[agent].kind === 'external') {
     if (mayBeExternal(role)) return undefined;
     return `An external agent cannot be the ${role}. Set ${role}.agent to an agent that loopd can start.`;
   }
@@ -78,7 +31,8 @@ function findProblem(role: Role, config: RoleConfig, limits: Limits, cwd: string
     return `${role}.agent is ${agent}, but ${role}.command is not set. Name the program, as in command: [prog, arg].`;
   }
   if (rights.kind === 'sandboxed' && !cli?.sandbox) {
-    return `${role}.sandbox is true, but ${agent} has no sandbox that loopd can turn on. Use claude or codex as the ${role}, or set it to false.`;
+    const others = AGENT_NAMES.filter((name) => cliOf(name)?.sandbox).join(' or ');
+    return `${role}.sandbox is true, but ${agent} has no sandbox that loopd can turn on. Use ${others} as the ${role}, or set it to false.`;
   }
   const widening = rights.kind === 'read-only' && cli && config.args.find((arg) => WIDENING_FLAGS.test(arg));
   if (widening) return `${role}.args has ${widening}, but the ${role} must stay read-only. Remove it.`;
@@ -89,14 +43,10 @@ function findProblem(role: Role, config: RoleConfig, limits: Limits, cwd: string
   }
   if (limits.tokens !== undefined && !cli) return unreported('tokens', 'limits.turns or limits.run_time');
   const path = config.env.PATH ?? process.env.PATH;
-  if (!isRunnable(programOf(config)[0] ?? '', path, cwd)) return installAdvice(role, config);
-  if (rights.kind === 'sandboxed' && agent === 'claude' && process.platform === 'linux') {
-    const missing = ['bwrap', 'socat'].filter((tool) => !isRunnable(tool, path, cwd));
-    if (missing.length > 0) {
-      return `${role}.sandbox is true, but Claude Code's sandbox needs ${missing.join(' and ')}. Install the packages bubblewrap and socat, or set it to false.`;
-    }
-  }
-  return undefined;
+  const isInstalled = (program: string) => isRunnable(program, path, cwd);
+  if (!isInstalled(programOf(config)[0] ?? '')) return installAdvice(role, config);
+  const sandboxProblem = rights.kind === 'sandboxed' ? cli?.sandbox?.findProblem?.(isInstalled) : undefined;
+  return sandboxProblem && `${role}.sandbox is true, but ${sandboxProblem}, or set it to false.`;
 }
 
 export function installAdvice(role: Role, config: RoleConfig): string {
@@ -115,29 +65,28 @@ export function describeAgent(
   config: RoleConfig,
   env: Environment,
 ): { rights: string; billing: string | null } {
-  const key = cliOf(config.agent)?.keys.find((name) => config.env[name] ?? env[name]);
+  const cli = cliOf(config.agent);
+  const key = cli?.keys.find((name) => config.env[name] ?? env[name]);
   const source = key && key in config.env ? `${role}.env` : 'your environment';
-  // These two choose by their own settings.
-  const verb = config.agent === 'opencode' || config.agent === 'gemini' ? 'may' : 'will';
-  return {
-    rights: describeRights(rightsOf(role, config), config.agent),
-    billing: key ? `${key} from ${source} ${verb} be billed` : null,
-  };
+  const billing = key ? `${key} from ${source} ${cli?.alwaysBillsKey ? 'will' : 'may'} be billed` : null;
+  return { rights: describeRights(rightsOf(role, config), config.agent), billing };
 }
 
 function describeRights(rights: Rights, agent: AgentName): string {
-  if (agent === 'external') return 'not started by loopd';
+  const descriptor = AGENTS[agent];
+  if (descriptor.kind === 'external') return 'not started by loopd';
   if (rights.kind === 'unrestricted') return 'edits files and runs any command with your rights, no sandbox';
   if (rights.kind === 'sandboxed') {
     return `edits files and runs commands in ${agent}'s sandbox, ${rights.network ? 'with' : 'no'} network`;
   }
-  if (agent === 'command') return 'runs with your rights; loopd cannot make it read-only';
   const web = rights.webTools ? ', with web tools' : '';
-  return agent === 'acp' ? `read-only as far as the agent asks for permission${web}` : `read-only${web}`;
+  if (descriptor.kind === 'cli') return `read-only${web}`;
+  if (descriptor.asksPermission) return `read-only as far as the agent asks for permission${web}`;
+  return 'runs with your rights; loopd cannot make it read-only';
 }
 
 export function canResume({ agent }: RoleConfig): boolean {
-  return agent !== 'command' && agent !== 'external';
+  return AGENTS[agent].kind !== 'external' && !printsOnlyItsAnswer(agent);
 }
 
 export function programOf({ agent, command }: RoleConfig): string[] {

@@ -10,20 +10,11 @@ import { type Adapter, type Environment, type Launch, LaunchRefused, type TurnRe
 import { installAdvice, programOf } from './catalog.ts';
 import { agentEnvironment } from './environment.ts';
 import { query } from './query.ts';
+import { AGENTS, cliOf, printsOnlyItsAnswer } from './registry.ts';
 import { Report, TOO_LARGE } from './report.ts';
-
-export type { TurnRequest } from './adapter.ts';
 
 const DEFAULT_SILENCE_MS = 20 * 60_000;
 
-const ADAPTERS: Partial<Record<AgentName, () => Promise<{ launch: Adapter }>>> = {
-  claude: () => import('./adapters/claude.ts'),
-  codex: () => import('./adapters/codex.ts'),
-  gemini: () => import('./adapters/gemini.ts'),
-  opencode: () => import('./adapters/opencode.ts'),
-  acp: () => import('./adapters/acp.ts'),
-  command: () => import('./adapters/command.ts'),
-};
 const loaded = new Map<AgentName, Adapter>();
 
 /** Runs one turn of one agent. Whatever the agent does is an outcome; only a failing disk makes it throw. */
@@ -32,7 +23,7 @@ export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promis
   const adapter = loaded.get(config.agent) ?? (await load(config.agent));
   const stopwatch = startStopwatch();
   const report = new Report(request.onEvent);
-  report.conversation = config.agent === 'command' ? null : request.resume;
+  report.conversation = printsOnlyItsAnswer(config.agent) ? null : request.resume;
   const env = agentEnvironment(process.env, config.env, request.env);
 
   const cancel = () => report.cut('cancelled');
@@ -58,7 +49,7 @@ export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promis
   const { usage, conversation, toolCalls, denied, result = 'cancelled' } = report;
   const facts = { usage, conversation, toolCalls, denied, ms: Math.round(stopwatch.elapsedMs()) };
   if (result === 'cancelled') return { ...facts, kind: 'cancelled' };
-  if ('failure' in result) return { ...facts, kind: 'failed', failure: result.failure };
+  if ('failure' in result) return { ...facts, kind: 'failed', failure: withLoginAdvice(result.failure, config.agent) };
   if (Buffer.byteLength(result.text) > MAX_ANSWER_BYTES) return { ...facts, kind: 'failed', failure: TOO_LARGE };
   return { ...facts, kind: 'answered', text: result.text };
 }
@@ -110,19 +101,25 @@ async function runAgent(owner: ProcessOwner, request: TurnRequest, launch: Launc
 /** A CLI prints nothing while a command runs, so the default leaves time for the longest one. */
 function silenceLimit({ rights, config, limits }: TurnRequest): number {
   if (limits.silence !== undefined) return limits.silence;
-  if (config.agent === 'command') return Infinity;
+  if (printsOnlyItsAnswer(config.agent)) return Infinity;
   return Math.max(DEFAULT_SILENCE_MS, rights.kind === 'read-only' ? 0 : limits.check_time + 60_000);
 }
 
 async function load(agent: AgentName): Promise<Adapter> {
-  const adapter = (await ADAPTERS[agent]?.())?.launch;
-  if (!adapter) throw new Error(`An agent of kind ${agent} cannot be woken.`);
-  loaded.set(agent, adapter);
-  return adapter;
+  const descriptor = AGENTS[agent];
+  if (descriptor.kind === 'external') throw new Error(`An agent of kind ${agent} cannot be woken.`);
+  const { launch } = await descriptor.loadAdapter();
+  loaded.set(agent, launch);
+  return launch;
+}
+
+function withLoginAdvice(failure: Failure, agent: AgentName): Failure {
+  const advice = cliOf(agent)?.loginAdvice ?? "Log in with the agent's own CLI";
+  return failure.kind === 'auth' ? { ...failure, message: `${failure.message} ${advice}.` } : failure;
 }
 
 function explainExit({ role, config, cwd }: TurnRequest, exit: RunResult, stderr: string): Failure {
-  const name = config.agent === 'command' ? programOf(config)[0] : config.agent;
+  const name = printsOnlyItsAnswer(config.agent) ? programOf(config)[0] : config.agent;
   if (exit.spawnError) {
     if (!existsSync(cwd)) return { kind: 'crash', message: `The working folder ${cwd} is gone. Bring it back.` };
     const missing = exit.spawnError.code === 'ENOENT' || exit.spawnError.code === 'EACCES';

@@ -1,5 +1,6 @@
 /** What one turn of one agent came to, whichever CLI ran it. */
 
+/** In the order in which PATH is searched. The type checker demands a descriptor for each in agents/registry.ts. */
 export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'acp', 'command', 'external'] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
 

@@ -1,6 +1,5 @@
 import { oneLine } from '../../protocol/text.ts';
 import type { AgentName, Failure, FailureKind } from '../../protocol/turn.ts';
-import { cliOf } from '../catalog.ts';
 import { readResetTime } from './reset-time.ts';
 
 /** In order: providers send an empty account, and a limit that resets, with the same status 429. */
@@ -25,11 +24,10 @@ export function classify(message: string, status = Number(/\bstatus:? (\d{3})\b/
   return kind ?? (status === 403 ? 'auth' : 'crash');
 }
 
-/** A failure in the CLI's own words, with the way out. */
+/** A failure in the CLI's own words, with the way out. How to log in is added by `runTurn`, from the descriptor. */
 export function failure(agent: AgentName, kind: FailureKind, cause: string, resetAt?: number): Failure {
   const said = `${agent}: ${oneLine(cause, 600) || 'the turn failed'}`.replace(/[^.!?…]$/, '$&.');
   if (kind === 'usage_limit') return { kind, message: said, resetAt: resetAt ?? readResetTime(cause, Date.now()) };
-  if (kind === 'auth') return { kind, message: `${said} ${cliOf(agent)?.login ?? "Log in with the agent's own CLI"}.` };
   if (kind === 'quota') return { kind, message: `${said} Add credit to the account, or choose another agent.` };
   return { kind, message: said };
 }

@@ -1,5 +1,6 @@
-import { checkAgent, cliOf, describeAgent, programOf } from '../../agents/catalog.ts';
+import { checkAgent, describeAgent, programOf } from '../../agents/catalog.ts';
 import { type AgentState, inspectAgent } from '../../agents/inspect.ts';
+import { AGENTS, cliOf } from '../../agents/registry.ts';
 import type { Config, RoleConfig } from '../../protocol/config/schema.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
@@ -26,7 +27,8 @@ export function agentExaminer(options: AgentOptions): (role: Role, config: Confi
     } catch (error) {
       return [fromMessage(role, errorMessage(error), `Correct ${role} in the config`, bad)];
     }
-    if (own.agent === 'external') return [ok(role, 'external: a person or an interactive agent plays it')];
+    const { kind } = AGENTS[own.agent];
+    if (kind === 'external') return [ok(role, 'external: a person or an interactive agent plays it')];
     const state = await inspect(JSON.stringify([own.agent, own.command, own.env]), own);
     const probed = options.probe ? [await probe(JSON.stringify([role, own]), role, config)] : [];
     return [describe(role, own, state, probed[0], bad), ...probed];

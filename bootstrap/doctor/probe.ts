@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { cliOf } from '../../agents/catalog.ts';
+import { cliOf, printsOnlyItsAnswer } from '../../agents/registry.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { startOwner } from '../../processes/owner.ts';
 import { dollars } from '../../protocol/budget.ts';
@@ -59,7 +59,7 @@ function judge(role: Role, own: RoleConfig, outcome: TurnOutcome): Finding {
   if (outcome.kind === 'failed') return problem(name, outcome.failure.message, fixFor(role, own, outcome.failure));
   const { text, ms, usage } = outcome;
   const contract = 'It must read the prompt from stdin and print its answer on stdout';
-  const fix = own.agent === 'command' ? contract : `Check ${role}.model and ${role}.args`;
+  const fix = printsOnlyItsAnswer(own.agent) ? contract : `Check ${role}.model and ${role}.args`;
   if (!text.trim()) return problem(name, 'its answer was empty', fix);
   if (!text.toLowerCase().includes(WORD))
     return warning(name, `it answered "${oneLine(text, 80)}", not "${WORD}"`, fix);
@@ -68,7 +68,7 @@ function judge(role: Role, own: RoleConfig, outcome: TurnOutcome): Finding {
 }
 
 function fixFor(role: Role, { agent }: RoleConfig, { kind }: Failure): string {
-  if (kind === 'auth') return cliOf(agent)?.login ?? 'Log in to the agent';
+  if (kind === 'auth') return cliOf(agent)?.loginAdvice ?? 'Log in to the agent';
   if (kind === 'quota') return `Add credit, or set ${role}.agent to another`;
   if (kind === 'usage_limit' || kind === 'overload') return 'Try again later; a pairing would wait and retry by itself';
   return `Run the agent by hand to see why, and check ${role} in the config`;

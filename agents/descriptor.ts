@@ -1,0 +1,37 @@
+import type { Adapter, Environment } from './adapter.ts';
+import type { QueryResult } from './query.ts';
+
+/** All that loopd knows of one kind of agent before a turn. It starts nothing for an external one. */
+export type Descriptor = KnownCli | UsersProgram | { kind: 'external' };
+
+export type Login = 'yes' | 'no' | 'unknown';
+
+/** A dynamic import, so that a run loads only the adapters that it uses. */
+type LoadAdapter = () => Promise<{ launch: Adapter }>;
+
+/** A CLI that loopd finds on PATH by the agent's name. It counts tokens, resumes, and can be held to reading. */
+export interface KnownCli {
+  kind: 'cli';
+  loadAdapter: LoadAdapter;
+  package: string;
+  loginAdvice: string;
+  /** `ask` runs the CLI with these arguments. It must call no model. */
+  checkLogin(ask: (...args: string[]) => Promise<QueryResult>, env: Environment): Promise<Login>;
+  /** The variables whose key the CLI bills in place of a subscription. */
+  keys: string[];
+  /** False when the CLI's own settings choose between a key and a login. */
+  alwaysBillsKey: boolean;
+  reportsCost: boolean;
+  /** Null when it has none that loopd can turn on. `findProblem` says why it cannot start on this machine. */
+  sandbox: { findProblem?(isInstalled: (program: string) => boolean): string | undefined } | null;
+}
+
+/** Whatever program the role's `command` names. */
+export interface UsersProgram {
+  kind: 'program';
+  loadAdapter: LoadAdapter;
+  /** Such a program is quiet while it works, and has no conversation to resume. */
+  printsOnlyItsAnswer: boolean;
+  /** Refusing what it asks for is the only way to keep it read-only. */
+  asksPermission: boolean;
+}
