@@ -4,8 +4,9 @@ import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { onTestFinished, vi } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { runJob } from '../../../../research/jobs/run.ts';
-import { ladderKind } from '../../../../research/ladder/kind.ts';
+// From the build, since a review page inlines a script that only the build has.
+import { runJob } from '../../../../dist/research/jobs/run.js';
+import { ladderKind } from '../../../../dist/research/ladder/kind.js';
 import { cleanEnv, scratch, writeFiles } from '../../../support/scratch.ts';
 
 export const LOOPD = fileURLToPath(new URL('../../../../dist/main.js', import.meta.url));
