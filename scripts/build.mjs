@@ -34,7 +34,10 @@ function fingerprint(paths) {
 
 function build() {
   rmSync(join(root, 'dist'), { recursive: true, force: true });
-  run(join(root, 'node_modules/.bin/tsc'), []);
+  const tsc = join(root, 'node_modules/.bin/tsc');
+  run(tsc, []);
+  // The pages take their types from the server, so checking them reads all of it again. `npm run typecheck` does that.
+  run(tsc, ['-p', 'tsconfig.page.json', '--noCheck', '--noResolve']);
   // Prompts, templates and page assets lie beside the code that reads them.
   for (const folder of readJson('tsconfig.json').include.filter((entry) => !entry.endsWith('.ts'))) {
     if (!existsSync(join(root, folder))) continue;

@@ -14,6 +14,8 @@ test('the build is skipped only while the sources and dist/ are as it left them'
     'package.json': '{}',
     'package-lock.json': '{}',
     'tsconfig.json': JSON.stringify({ compilerOptions, include: ['main.ts', 'cli'] }),
+    'tsconfig.page.json': JSON.stringify({ compilerOptions, include: ['page'] }),
+    'page/app.ts': "document.title = 'one' as string;",
     'main.ts': "export { word } from './unlisted/word';",
     'cli/old.ts': 'export {};',
     'cli/prompt.md': 'A prompt.',
@@ -36,6 +38,8 @@ test('the build is skipped only while the sources and dist/ are as it left them'
 
   writeFiles(dir, { 'unlisted/word.ts': "export const word = 'two';" });
   expect(afterBuild('dist/unlisted/word.js')).toContain('two');
+  writeFiles(dir, { 'page/app.ts': "document.title = 'two' as string;" });
+  expect(afterBuild('dist/page/app.js')).toContain("document.title = 'two';");
   rmSync(join(dir, 'cli/old.ts'));
   expect(afterBuild('dist/cli/old.js')).toBeUndefined();
   writeFiles(dir, { 'dist/cli/prompt.md': 'An edit.' });

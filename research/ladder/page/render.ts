@@ -44,7 +44,7 @@ export function renderPage(ladder: Ladder, gate: Gate, verdict?: Verdict): strin
       script &&
       html`<div class="bar"><p id="outcome" role="status"></p><button type="button" id="compile">Compile answer</button>
       <button type="button" id="submit" hidden>Submit</button></div>
-      <script>${new Html(script)}</script>`
+      <script type="module">${new Html(script)}</script>`
     }</body></html>
   `.markup;
 }
@@ -99,9 +99,12 @@ const STEP_OF: Record<Gate['type'], string> = {
   synthesis: 'Synthesis',
 };
 
-function answerPanel(ladder: Ladder, gate: Gate): Html {
+/** The part of an answer that the form cannot change. */
+export type FixedFields = ReturnType<typeof fixedFields>;
+
+function fixedFields(ladder: Ladder, gate: Gate) {
   const command = `${commandOf(ladder, { portable: true })} --answer -`;
-  const fixed = {
+  return {
     command,
     page: { [gate.round ? 'interrogation_page' : 'alignment_page']: gate.page },
     gate_id: gate.id,
@@ -117,6 +120,10 @@ function answerPanel(ladder: Ladder, gate: Gate): Html {
       next_resolution: 'parent-resolves-from-yaml-and-filesystem',
     },
   };
+}
+
+function answerPanel(ladder: Ladder, gate: Gate): Html {
+  const fixed = fixedFields(ladder, gate);
   return html`<section id="answer" aria-label="Your answer" data-fixed="${JSON.stringify(fixed)}" hidden><h2>Your answer is ready</h2>
     <p>Copy the command and paste it into a terminal in the project's folder. It carries the answer with it.</p>
     <p class="actions"><button type="button" id="copy-command">Copy the command</button>

@@ -1,7 +1,11 @@
-import { toast } from './dom.js';
+import { toast } from './dom.ts';
+
+export type Fields = Record<string, string>;
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** Paths are relative, so each request carries the token that is in the page's own address. */
-export async function call(path, fields) {
+export async function call<View>(path: string, fields?: Fields): Promise<View> {
   const post = { method: 'POST', headers: { 'Content-Type': 'application/json' }, body: JSON.stringify(fields) };
   const response = await fetch(`api/${path}`, fields && post).catch(() => {
     throw new Error('"loopd ui" does not answer, so this page is out of date. Pairings run on without it.');
@@ -12,13 +16,13 @@ export async function call(path, fields) {
 }
 
 /** Sends what the user did, says how it went, and has the page catch up. */
-export async function send(path, fields, done) {
+export async function send(path: string, fields: Fields, done: string) {
   try {
     await call(path, fields);
     toast(done);
     return true;
   } catch (error) {
-    toast(error.message, true);
+    toast(messageOf(error), true);
     return false;
   } finally {
     dispatchEvent(new Event('refresh'));

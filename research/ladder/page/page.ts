@@ -1,15 +1,28 @@
 // Runs in the page. It turns the form into YAML; loopd checks everything again when it reads that.
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const byId = (id) => document.getElementById(id);
-const fixed = JSON.parse(byId('answer').dataset.fixed);
-const fields = all('main input, main textarea:not(#yaml)');
-const frameworks = all('input[name=framework]');
+// It is inlined, so it can import only types.
+import type { Effect } from '../questions.ts';
+import type { FixedFields } from './render.ts';
+
+type Field = HTMLInputElement | HTMLTextAreaElement;
+
+const all = <Found extends HTMLElement>(selector: string) => [...document.querySelectorAll<Found>(selector)];
+function one<Found extends HTMLElement>(selector: string, root: ParentNode = document) {
+  const found = root.querySelector<Found>(selector);
+  if (!found) throw new Error(`The page has no ${selector}.`);
+  return found;
+}
+const byId = (id: string) => one(`#${id}`);
+const yamlBox = one<HTMLTextAreaElement>('#yaml');
+const fixed: FixedFields = JSON.parse(byId('answer').dataset.fixed ?? '');
+const fields = all<Field>('main input, main textarea:not(#yaml)');
+const frameworks = all<HTMLInputElement>('input[name=framework]');
 const framed = window.parent !== window;
+const STRONGEST_FIRST: Effect[] = ['discard', 'revise', 'follow-up'];
 const isRound = 'interrogation_page' in fixed.page;
 
-function readGroup(group) {
-  const option = group.querySelector('input:checked');
-  const text = (role) => group.querySelector(`[data-role=${role}]`)?.value.trim() ?? '';
+function readGroup(group: HTMLElement) {
+  const option = group.querySelector<HTMLInputElement>('input:checked');
+  const text = (role: string) => group.querySelector<Field>(`[data-role=${role}]`)?.value.trim() ?? '';
   return { group, option, answer: option ? option.value : text('answer'), note: text('note') };
 }
 
@@ -23,30 +36,30 @@ function readForm() {
   return {
     answers,
     feedback,
-    effect: ['discard', 'revise', 'follow-up'].find((strong) => effects.includes(strong)) ?? 'approve',
+    effect: STRONGEST_FIRST.find((strong) => effects.includes(strong)) ?? 'approve',
     ticked: frameworks.filter((box) => box.checked).map((box) => box.value),
     lacking: groups.find(({ option, note }) => option && 'needsNote' in option.dataset && !note),
   };
 }
 
-function scalar(value) {
+function scalar(value: string | null) {
   if (value === null) return 'null';
   if (/^[a-z][\w ./-]*[\w-]$/.test(value) && !/^(null|true|false|yes|no|on|off)$/i.test(value)) return value;
   // JSON's quoting is YAML's too, apart from a few characters that YAML wants escaped.
-  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
 }
 
-function pairs(object) {
+function pairs(object: Record<string, string | null | undefined>) {
   return Object.entries(object).flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${scalar(value)}`));
 }
 
-function list(key, entries) {
+function list(key: string, entries: string[][]) {
   const lines = entries.flatMap((entry) => entry.map((line, index) => `${index ? '    ' : '  - '}${line}`));
   return lines.length ? [`${key}:`, ...lines] : [`${key}: []`];
 }
 
-function toYaml({ answers, feedback, effect, ticked }) {
+function toYaml({ answers, feedback, effect, ticked }: ReturnType<typeof readForm>) {
   const approval_status = effect === 'approve' || effect === 'follow-up' ? 'ready-for-agent-review' : 'not-approved';
   const replies = answers.map(({ group, answer, note }) =>
     pairs({ id: group.dataset.question, question: group.dataset.text, answer, note: note || undefined }),
@@ -71,7 +84,7 @@ function toYaml({ answers, feedback, effect, ticked }) {
   return `${lines.join('\n')}\n`;
 }
 
-function say(text, tone) {
+function say(text: string, tone: Effect | 'problem') {
   byId('outcome').textContent = text;
   byId('outcome').dataset.tone = tone;
 }
@@ -89,9 +102,9 @@ function update() {
   const areas = answers.filter(({ group }) => group.matches('.coverage'));
   const covered = areas.filter(({ answer }) => answer === 'covered');
   if (areas.length) byId('progress').textContent = `${covered.length} of ${areas.length} areas covered`;
-  byId('overruled').hidden = effect !== 'revise' || answers.at(-1).answer !== 'approve';
+  byId('overruled').hidden = effect !== 'revise' || answers.at(-1)?.answer !== 'approve';
   for (const { group, option, note } of answers) {
-    const box = group.querySelector('[data-role=note]');
+    const box = group.querySelector<Field>('[data-role=note]');
     const wanted = option?.dataset.effect !== 'approve' || 'needsNote' in option.dataset;
     if (box) box.hidden = !(wanted || note || box === document.activeElement || group.matches('.decision'));
   }
@@ -102,55 +115,54 @@ function update() {
 /** The YAML, or nothing after pointing at what is missing. */
 function compile() {
   const form = readForm();
-  const complain = (field, text) => {
+  const complain = (field: HTMLElement, text: string) => {
     field.closest('details')?.setAttribute('open', '');
     field.focus();
     field.scrollIntoView({ block: 'center' });
     say(text, 'problem');
+    return '';
   };
   if (form.lacking) {
-    return complain(
-      form.lacking.group.querySelector('[data-role=note]'),
-      'Add a note here that says what you have in mind.',
-    );
+    return complain(one('[data-role=note]', form.lacking.group), 'Add a note here that says what you have in mind.');
   }
-  if (frameworks.length && form.effect === 'approve' && !form.ticked.length) {
+  if (frameworks[0] && form.effect === 'approve' && !form.ticked.length) {
     return complain(frameworks[0], 'Tick at least one framework.');
   }
-  byId('yaml').value = toYaml(form);
-  return byId('yaml').value;
+  yamlBox.value = toYaml(form);
+  return yamlBox.value;
 }
 
 // Writing implies a choice: feedback asks for a change, and an answer covers an area that was going to be skipped.
-function follow({ target }) {
-  const group = target.closest('[data-section], [data-question]');
+function follow({ target }: Event) {
+  if (!(target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement)) return;
+  const group = target.closest<HTMLElement>('[data-section], [data-question]');
   if (!group) return;
   if (target.type === 'radio') group.dataset.chosen = target.value;
   else if (target.value.trim() && 'section' in group.dataset && !readGroup(group).answer) {
-    group.querySelector('[value=change]').checked = true;
+    one<HTMLInputElement>('[value=change]', group).checked = true;
   } else if (target.value.trim() && target.dataset.role === 'answer') {
     const area = all('.coverage').find((row) => row.dataset.area === group.dataset.area);
     if (area && !area.dataset.chosen && readGroup(area).answer === 'waived') {
-      area.querySelector('[value=covered]').checked = true;
+      one<HTMLInputElement>('[value=covered]', area).checked = true;
     }
   }
 }
 
 // A draft outlives a reload. A sandboxed frame has no storage, and works without it.
-function withStorage(use) {
+function withStorage(use: (storage: Storage, key: string) => void) {
   try {
     use(localStorage, `loopd:${fixed.gate_id}`);
   } catch {}
 }
-const stateKey = (field) => (field.type === 'textarea' ? 'value' : 'checked');
+const stateOf = (field: Field) => (field instanceof HTMLTextAreaElement ? field.value : field.checked);
 
-async function copy(text, what) {
+async function copy(text: string, what: string) {
   try {
     await navigator.clipboard.writeText(text);
     say(`${what} is on your clipboard.`, 'approve');
   } catch {
-    byId('yaml').value = text;
-    byId('yaml').select();
+    yamlBox.value = text;
+    yamlBox.select();
     say('The browser would not copy it. It is selected: copy it with your keyboard.', 'problem');
   }
 }
@@ -177,22 +189,25 @@ const clicks = {
 };
 for (const [id, click] of Object.entries(clicks)) byId(id).addEventListener('click', click);
 
-document.querySelector('main').addEventListener('input', (event) => {
+one('main').addEventListener('input', (event) => {
   follow(event);
   update();
-  withStorage((storage, key) => storage.setItem(key, JSON.stringify(fields.map((field) => field[stateKey(field)]))));
+  withStorage((storage, key) => storage.setItem(key, JSON.stringify(fields.map(stateOf))));
 });
-window.addEventListener('message', ({ source, data }) => {
+window.addEventListener('message', ({ source, data }: MessageEvent<Record<string, unknown> | null>) => {
   if (!framed || source !== window.parent || data?.type !== 'loopd:result') return;
   say(String(data.message), data.ok ? 'approve' : 'problem');
-  byId('submit').disabled = Boolean(data.ok);
+  one<HTMLButtonElement>('#submit').disabled = Boolean(data.ok);
 });
 
 withStorage((storage, key) => {
-  const draft = JSON.parse(storage.getItem(key));
+  const draft: unknown[] | null = JSON.parse(storage.getItem(key) ?? 'null');
   if (draft?.length !== fields.length) return;
-  for (const [index, field] of fields.entries()) field[stateKey(field)] = draft[index];
-  for (const { group } of readForm().feedback) group.open = true;
+  for (const [index, field] of fields.entries()) {
+    if (field instanceof HTMLTextAreaElement) field.value = String(draft[index]);
+    else field.checked = Boolean(draft[index]);
+  }
+  for (const { group } of readForm().feedback) group.setAttribute('open', '');
 });
 byId('submit').hidden = !framed;
 byId('compile').classList.toggle('quiet', framed);

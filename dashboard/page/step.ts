@@ -1,13 +1,27 @@
-import { drawDiff } from './diff.js';
-import { command, h, words } from './dom.js';
-import { duration } from './format.js';
+import { drawDiff } from './diff.ts';
+import { type Child, command, h, words } from './dom.ts';
+import { duration } from './format.ts';
+import type { StepView } from './views.ts';
 
 const LABELS = /^((?:ACK[\w ]*|DECISION \d+[^:\n]{0,20}|STOP-REVIEW|STATUS|FILES|DRIFT|RATIFY|OPEN Q\d+|Outlook):)/m;
 
 /** One step in full: what each role said, and then what loopd found. */
-export function drawStep({ reasoning, outlook, answer, dispatch, reply, checks, flags, evidence, diff, show }) {
-  const part = (role, title, ...content) => h(`section.said.${role}`, null, h('h3.label', null, title), content);
-  const fold = (title, text) => text && h('details.fold', null, h('summary', null, title), h('pre', null, text));
+export function drawStep({
+  reasoning,
+  outlook,
+  answer,
+  dispatch,
+  reply,
+  checks,
+  flags,
+  evidence,
+  diff,
+  show,
+}: StepView) {
+  const part = (role: string, title: string, ...content: Child[]) =>
+    h(`section.said.${role}`, null, h('h3.label', null, title), content);
+  const fold = (title: string, text: string | null) =>
+    text && h('details.fold', null, h('summary', null, title), h('pre', null, text));
   const thought = [reasoning.trim(), outlook && `Outlook: ${outlook}`].filter(Boolean).join('\n');
   return [
     h(
@@ -38,7 +52,7 @@ export function drawStep({ reasoning, outlook, answer, dispatch, reply, checks, 
   ];
 }
 
-function message(text) {
+function message(text: string) {
   const parts = text
     .replace(/^\s*\[seq:\d+\]/, '')
     .trim()
@@ -50,7 +64,7 @@ function message(text) {
   );
 }
 
-function drawCheck({ command, passed, flaky, skipped, timedOut, ms, output, noTests }) {
+function drawCheck({ command, passed, flaky, skipped, timedOut, ms, output, noTests }: StepView['checks'][number]) {
   const empty = noTests && (passed ? 'no test ran, which its runner allows' : 'no test ran');
   const ending = timedOut ? 'out of time' : flaky ? 'flaky' : skipped ? 'unchanged, not run' : duration(ms);
   const remark = empty ? `${empty} · ${ending}` : ending;

@@ -1,34 +1,40 @@
-import { call, send } from './api.js';
-import { badge, command, h, region, words } from './dom.js';
-import { plural } from './format.js';
-import { holdPanel } from './hold.js';
-import { plots } from './plot.js';
-import { stepList } from './steps.js';
+import { call, send } from './api.ts';
+import { badge, command, h, region, words } from './dom.ts';
+import { plural } from './format.ts';
+import { type Act, holdPanel } from './hold.ts';
+import { plots } from './plot.ts';
+import { stepList } from './steps.ts';
+import type { PairingView, StepRow, Tone } from './views.ts';
 
-const pick = (view, ...keys) => Object.fromEntries(keys.map((key) => [key, view[key]]));
+const HEAD = ['name', 'state', 'tone', 'status', 'running', 'goal', 'agents', 'branch', 'spendInFull'] as const;
+const NOTICE = ['state', 'status', 'running', 'detail', 'waiting', 'pending', 'start'] as const;
+type Part<Keys extends readonly (keyof PairingView)[]> = Pick<PairingView, Keys[number]>;
 
-export function pairingPage(name) {
-  const act = (fields, done) => send(`pairing/${name}`, fields, done);
+const pick = <Keys extends readonly (keyof PairingView)[]>(view: PairingView, keys: Keys) =>
+  Object.fromEntries(keys.map((key) => [key, view[key]])) as Part<Keys>;
+
+export function pairingPage(name: string) {
+  const act: Act = (fields, done) => send(`pairing/${name}`, fields, done);
   const list = stepList(name);
   const charts = plots((seq) => list.go(seq));
   const hold = holdPanel(act);
-  const head = region(h('header'), (view) => drawHead(view, act));
+  const head = region(h('header'), (view: Part<typeof HEAD>) => drawHead(view, act));
   const notice = region(h('div'), drawNotice);
   const criteria = region(h('section.card.criteria'), drawCriteria);
   const latest = region(h('section.card.latest'), drawLatest);
-  const unread = region(h('small.soft'), (count) => count > 0 && `${plural(count, 'note')} not read yet`);
+  const unread = region(h('small.soft'), (count: number) => count > 0 && `${plural(count, 'note')} not read yet`);
   const facts = h('div.columns', null, criteria.node, latest.node);
   const parts = [head.node, notice.node, hold.node, charts.node, facts, noteForm(act, unread.node), list.node];
   const node = h('div', { hidden: true }, parts);
-  const steps = new Map();
+  const steps = new Map<number, StepRow>();
   let cursor = '';
 
   async function refresh() {
-    const view = await call(`pairing/${name}?cursor=${cursor}`);
+    const view = await call<PairingView>(`pairing/${name}?cursor=${cursor}`);
     cursor = view.cursor;
     node.hidden = false;
-    head.update(pick(view, 'name', 'state', 'tone', 'status', 'running', 'goal', 'agents', 'branch', 'spendInFull'));
-    notice.update(pick(view, 'state', 'status', 'running', 'detail', 'waiting', 'pending', 'start'));
+    head.update(pick(view, HEAD));
+    notice.update(pick(view, NOTICE));
     hold.update(view);
     criteria.update(view.criteria);
     latest.update(view.latest);
@@ -43,8 +49,12 @@ export function pairingPage(name) {
   return { node, refresh, go: list.go };
 }
 
-function drawHead({ name, state, tone, status, running, goal, agents, branch, spendInFull }, act) {
-  const button = (label, action, done) => h('button', { type: 'button', onclick: () => act({ action }, done) }, label);
+function drawHead(
+  { name, state, tone, status, running, goal, agents, branch, spendInFull }: Part<typeof HEAD>,
+  act: Act,
+) {
+  const button = (label: string, action: string, done: string) =>
+    h('button', { type: 'button', onclick: () => act({ action }, done) }, label);
   const about = [
     agents && h('span', null, h('b.architect', null, 'architect '), agents.architect),
     agents && h('span', null, h('b.executor', null, 'executor '), agents.executor),
@@ -66,8 +76,9 @@ function drawHead({ name, state, tone, status, running, goal, agents, branch, sp
   ];
 }
 
-function drawNotice({ state, status, running, detail, waiting, pending, start }) {
-  const card = (tone, text, next) => h(`div.card.${tone}`, null, h('p', null, words(text)), next && command(next));
+function drawNotice({ state, status, running, detail, waiting, pending, start }: Part<typeof NOTICE>) {
+  const card = (tone: Tone, text: string, next?: string) =>
+    h(`div.card.${tone}`, null, h('p', null, words(text)), next && command(next));
   if (state === 'unreadable') return card('trouble', waiting);
   if (state === 'complete') return card('done', detail.replace(/^complete/, 'Complete') || 'Complete');
   if (running && status === 'active') {
@@ -84,8 +95,8 @@ function drawNotice({ state, status, running, detail, waiting, pending, start })
   );
 }
 
-function drawCriteria(criteria) {
-  const item = ({ text, checks }) => {
+function drawCriteria(criteria: PairingView['criteria']) {
+  const item = ({ text, checks }: (typeof criteria)[number]) => {
     const failed = checks.some(({ passed }) => passed === false);
     const passed = checks.length > 0 && checks.every(({ passed }) => passed);
     const [tone, sign, label] = failed
@@ -101,8 +112,8 @@ function drawCriteria(criteria) {
   return [h('h2.label', null, 'Success criteria'), body];
 }
 
-function drawLatest({ reasoning, outlook, qualifications }) {
-  const line = (label, text) => h('p', null, h('b', null, label), ' ', words(text));
+function drawLatest({ reasoning, outlook, qualifications }: PairingView['latest']) {
+  const line = (label: string, text: string) => h('p', null, h('b', null, label), ' ', words(text));
   const body = [
     h(reasoning ? 'p.text' : 'p.soft', null, words(reasoning.trim() || 'Nothing yet.')),
     outlook && line('Outlook', outlook),
@@ -111,11 +122,11 @@ function drawLatest({ reasoning, outlook, qualifications }) {
   return [h('h2.label', null, "The architect's last word"), h('div.scroll', { tabindex: 0 }, body)];
 }
 
-function noteForm(act, unread) {
+function noteForm(act: Act, unread: Node) {
   const label = "A note for the architect's next prompt";
   const field = h('textarea', { id: 'note', rows: 1, required: true, placeholder: label, 'aria-label': label });
   const button = h('button', { type: 'submit' }, 'Send note');
-  const onsubmit = async (event) => {
+  const onsubmit = async (event: Event) => {
     event.preventDefault();
     button.disabled = true;
     if (await act({ action: 'note', text: field.value }, 'The note is saved.')) field.value = '';

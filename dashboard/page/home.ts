@@ -1,9 +1,14 @@
-import { badge, command, h, region, words } from './dom.js';
-import { plural } from './format.js';
+import { badge, type Child, command, h, region, words } from './dom.ts';
+import { plural } from './format.ts';
+import type { GateRow, JobRow, Overview, PairingRow } from './views.ts';
 
-const pairingItem = (row) => ({ ...row, href: `#/pairing/${row.name}`, title: row.name });
-const jobItem = (row) => ({ ...row, href: `#/job/${row.name}`, title: row.topic || row.name });
-const gateItem = ({ key, title, topic }) => ({
+/** A pairing, a job or a gate, as the lists show it. */
+type Item = Pick<PairingRow, 'state' | 'tone' | 'waiting'> &
+  Partial<PairingRow & JobRow> & { href: string; title: string };
+
+const pairingItem = (row: PairingRow): Item => ({ ...row, href: `#/pairing/${row.name}`, title: row.name });
+const jobItem = (row: JobRow): Item => ({ ...row, href: `#/job/${row.name}`, title: row.topic || row.name });
+const gateItem = ({ key, title, topic }: GateRow): Item => ({
   href: `#/gate/${key}`,
   title,
   state: 'for review',
@@ -12,22 +17,23 @@ const gateItem = ({ key, title, topic }) => ({
 });
 
 /** A job at an open gate counts once, as that gate. */
-export function needsYou({ pairings, jobs, gates }) {
+export function needsYou({ pairings, jobs, gates }: Overview) {
   const ailing = jobs.filter(({ gateId, state }) => state !== 'failed' && !gates.some(({ id }) => id === gateId));
   const all = [...pairings.map(pairingItem), ...gates.map(gateItem), ...ailing.map(jobItem)];
   return all.filter(({ tone }) => tone === 'attention' || tone === 'trouble');
 }
 
-export function drawNav({ project, pairings, jobs, gates, here }) {
-  const link = (href, ...content) => h('a', { href, 'aria-current': href === here && 'page' }, content);
-  const entry = ({ href, title, state, tone, kind }) =>
+export function drawNav({ project, pairings, jobs, gates, here }: Overview & { here?: string }) {
+  const link = (href: string, ...content: Child[]) =>
+    h('a', { href, 'aria-current': href === here && 'page' }, content);
+  const entry = ({ href, title, state, tone, kind }: Item) =>
     link(
       href,
       h(`span.dot.${tone}`),
       h('span.name', null, title),
       h('small', null, kind ? `${kind} · ${state}` : state),
     );
-  const group = (title, items) => items.length > 0 && [h('h2', null, title), items.map(entry)];
+  const group = (title: string, items: Item[]) => items.length > 0 && [h('h2', null, title), items.map(entry)];
   return [
     link(
       '#/',
@@ -46,7 +52,7 @@ export function homePage() {
   return { node, refresh: update };
 }
 
-function drawHome(overview) {
+function drawHome(overview: Overview) {
   const { project, pairings, jobs } = overview;
   const waiting = needsYou(overview);
   const working = [...pairings, ...jobs].filter(({ tone }) => tone === 'working').length;
@@ -70,11 +76,11 @@ function drawHome(overview) {
   ];
 }
 
-const reason = (waiting) => words(waiting.replace(/^you( \(no daemon\))?: /, ''));
+const reason = (waiting: string) => words(waiting.replace(/^you( \(no daemon\))?: /, ''));
 
-function table(title, items, columns) {
+function table(title: string, items: Item[], columns: Record<string, keyof Item>) {
   if (items.length === 0) return null;
-  const row = (item) =>
+  const row = (item: Item) =>
     h(
       'tr',
       null,

@@ -1,14 +1,14 @@
-import { h } from './dom.js';
+import { h } from './dom.ts';
 
 /** Files beyond this many lines stay folded, and a folded file is not drawn until it is opened. */
 const OPEN_LINES = 300;
-const KINDS = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
+const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk', '\\': 'hunk' };
 
-export function drawDiff(patch) {
+export function drawDiff(patch: string) {
   let room = OPEN_LINES;
   const files = patch.split(/^(?=diff --git )/m).filter((text) => text.trim());
   return files.map(parseFile).map(({ name, remark, lines }) => {
-    const count = (sign) => lines.filter((line) => line[0] === sign).length;
+    const count = (sign: string) => lines.filter((line) => line[0] === sign).length;
     const open = lines.length <= room;
     if (open) room -= lines.length;
     const body = h('div.lines', { tabindex: 0 });
@@ -27,11 +27,11 @@ export function drawDiff(patch) {
   });
 }
 
-function parseFile(text) {
+function parseFile(text: string) {
   const all = text.replace(/\n$/, '').split('\n');
   const start = all.findIndex((line) => line.startsWith('@@'));
   const head = all.slice(0, start === -1 ? undefined : start).join('\n');
-  const find = (pattern) => pattern.exec(head)?.[1];
+  const find = (pattern: RegExp) => pattern.exec(head)?.[1];
   const name = find(/^rename to (.*)/m) ?? find(/^\+\+\+ "?b\/(.*?)"?\t?$/m) ?? find(/ "?b\/(.*?)"?$/m) ?? all[0];
   const remarks = [find(/^(new|deleted) file/m), find(/^rename (from .*)/m), find(/^(new mode .*)/m)];
   if (/^(Binary files|GIT binary)/m.test(head)) remarks.push('binary');
@@ -39,11 +39,11 @@ function parseFile(text) {
 }
 
 /** A run of lines of one kind is one element, which keeps a long file cheap. */
-function drawLines(lines) {
-  const runs = [];
+function drawLines(lines: string[]) {
+  const runs: { kind: string; lines: string[] }[] = [];
   for (const line of lines) {
-    const kind = KINDS[line[0]] ?? 'same';
-    if (runs.at(-1)?.kind === kind) runs.at(-1).lines.push(line);
+    const kind = KINDS[line.charAt(0)] ?? 'same';
+    if (runs.at(-1)?.kind === kind) runs.at(-1)?.lines.push(line);
     else runs.push({ kind, lines: [line] });
   }
   return runs.map((run) => h(`pre.${run.kind}`, null, run.lines.join('\n')));

@@ -1,17 +1,26 @@
-import { call, send } from './api.js';
-import { badge, command, h, region, toast, words } from './dom.js';
+import { call, messageOf, send } from './api.ts';
+import { badge, command, h, region, toast, words } from './dom.ts';
+import type { GateRow, JobView, Overview, Tone } from './views.ts';
 
-const FACET_TONES = { COVERED: 'done', UNCOVERED: 'idle', UNFETCHABLE: 'trouble' };
+/** From a gate's page, which an earlier release may have written. */
+type FrameMessage = MessageEvent<{ type?: unknown; gateId?: unknown; yaml?: unknown } | null>;
+type Closed = { submitted: boolean; gates: GateRow[]; running: string[] };
 
-export function jobPage(id) {
+const FACET_TONES: Record<JobView['facets'][number]['status'], Tone> = {
+  COVERED: 'done',
+  UNCOVERED: 'idle',
+  UNFETCHABLE: 'trouble',
+};
+
+export function jobPage(id: string) {
   const { node, update } = region(h('div'), drawJob);
-  let job;
-  let stamp;
-  async function refresh({ jobs, gates }) {
+  let job: JobView | undefined;
+  let stamp: string | undefined;
+  async function refresh({ jobs, gates }: Overview) {
     const now = jobs.find(({ name }) => name === id)?.stamp;
-    if (!job || now !== stamp) job = await call(`job/${id}`);
+    if (!job || now !== stamp) job = await call<JobView>(`job/${id}`);
     stamp = now;
-    update({ ...job, gate: gates.find((gate) => gate.id === job.gateId) });
+    update({ ...job, gate: gates.find((gate) => gate.id === job?.gateId) });
   }
   return { node, refresh };
 }
@@ -30,7 +39,7 @@ function drawJob({
   rounds,
   report,
   gate,
-}) {
+}: JobView & { gate?: GateRow }) {
   const stop = () => send(`job/${name}/stop`, {}, 'The job is stopped. It can be resumed.');
   const about = [
     kind,
@@ -76,24 +85,25 @@ function drawJob({
 }
 
 /** The only markup that this page takes in: the server renders it from Markdown, with raw HTML switched off. */
-function article(html) {
+function article(html: string) {
   const node = h('article.report');
   node.innerHTML = html;
   return node;
 }
 
 /** The gate's own page, in a sandboxed frame. Its Submit button hands the compiled answer to this one. */
-export function gatePage(key) {
+export function gatePage(key: string) {
   const node = h('div.gate');
-  let frame;
-  let gate;
+  let frame: HTMLIFrameElement | undefined;
+  let gate: GateRow | undefined;
   let submitted = false;
   let sending = false;
 
-  async function take({ source, data }) {
+  async function take({ source, data }: FrameMessage) {
     if (source !== frame?.contentWindow || data?.type !== 'loopd:answer' || sending || node.hidden) return;
-    const reply = (ok, message) => frame.contentWindow?.postMessage({ type: 'loopd:result', ok, message }, '*');
-    if (data.gateId !== gate.id) return reply(false, 'This page is not that of the open gate, so nothing was sent.');
+    const reply = (ok: boolean, message: string) =>
+      frame?.contentWindow?.postMessage({ type: 'loopd:result', ok, message }, '*');
+    if (data.gateId !== gate?.id) return reply(false, 'This page is not that of the open gate, so nothing was sent.');
     sending = true;
     try {
       await call(`gate/${key}`, { yaml: String(data.yaml) });
@@ -101,14 +111,14 @@ export function gatePage(key) {
       reply(true, 'Your answer was taken.');
       toast('Your answer was taken.');
     } catch (error) {
-      reply(false, error.message);
+      reply(false, messageOf(error));
     }
     sending = false;
     dispatchEvent(new Event('refresh'));
   }
   addEventListener('message', take);
 
-  const closed = region(h('div'), ({ submitted, gates, running }) => {
+  const closed = region(h('div'), ({ submitted, gates, running }: Closed) => {
     const title = submitted ? 'Your answer was taken' : 'This gate is no longer open';
     return [
       h('header', null, h('h1', null, title)),
@@ -120,7 +130,7 @@ export function gatePage(key) {
     ];
   });
 
-  function refresh({ gates, jobs }) {
+  function refresh({ gates, jobs }: Overview) {
     const open = gates.find((one) => one.key === key);
     if (open && !frame) {
       gate = open;
@@ -132,7 +142,7 @@ export function gatePage(key) {
     const running = jobs.filter(({ state }) => state === 'running').map(({ topic, name }) => topic || name);
     closed.update({ submitted, gates, running });
     // A page that was closed from elsewhere stays in view: it may hold what the user has typed.
-    if (submitted) frame.remove();
+    if (submitted) frame?.remove();
     if (!closed.node.isConnected) node.prepend(closed.node);
   }
   return { node, refresh };

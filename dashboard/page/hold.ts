@@ -1,9 +1,15 @@
-import { h, words } from './dom.js';
+import type { Fields } from './api.ts';
+import { h, words } from './dom.ts';
+import type { Hold, PairingView } from './views.ts';
+
+/** Sends a decision, and resolves to whether it was taken. */
+export type Act = (fields: Fields, done: string) => Promise<boolean>;
+type FormInput = Pick<PairingView, 'seen' | 'detail'> & { hold: Hold; act: Act; keep(text: string): void };
 
 /** A click that was aimed at what stood here before must not land on its successor. */
 const SETTLE_MS = 1200;
 
-const KINDS = {
+const KINDS: Record<Hold['kind'], { title: string; field?: string; button: string }> = {
   question: { title: 'The architect asks', field: 'Your answer', button: 'Answer and resume' },
   dispatch: { title: 'This dispatch waits for your approval', field: 'The dispatch', button: 'Approve and send' },
   completion: { title: 'Completion waits for your approval', button: 'Approve completion' },
@@ -13,38 +19,39 @@ const KINDS = {
 };
 
 /** What the pairing waits for a person to decide. Each decision is sent with the digest of what was shown. */
-export function holdPanel(act) {
+export function holdPanel(act: Act) {
   const node = h('div');
   const unsent = h('div');
-  const keep = (text) => unsent.append(unsentCard(text));
-  let shown;
+  const keep = (text: string) => unsent.append(unsentCard(text));
+  let shown: ({ key: string | null; hold?: Hold } & Partial<ReturnType<typeof form>>) | undefined;
 
-  function update({ hold, seen, pending, detail }) {
+  function update({ hold, seen, pending, detail }: PairingView) {
     const key = hold && pending !== 'RUN' ? seen : null;
     if (key === shown?.key) return;
     const typed = shown?.typed?.();
     const earlier = shown?.hold;
-    shown = key ? { key, hold, ...form({ hold, seen, detail, act, keep }, Boolean(earlier)) } : { key };
-    if (typed && hold?.kind === earlier.kind && hold.text === earlier.text && shown.field) shown.field.value = typed;
+    shown = key && hold ? { key, hold, ...form({ hold, seen, detail, act, keep }, Boolean(earlier)) } : { key };
+    if (typed && hold && hold.kind === earlier?.kind && hold.text === earlier.text && shown.field)
+      shown.field.value = typed;
     else if (typed) keep(typed);
     node.replaceChildren(shown.node ?? '', unsent);
   }
   return { node, update };
 }
 
-function form({ hold: { kind, text, seq }, seen, detail, act, keep }, replacesAnother) {
+function form({ hold: { kind, text, seq }, seen, detail, act, keep }: FormInput, replacesAnother: boolean) {
   const { title, field: label, button: action } = KINDS[kind];
   const isDispatch = kind === 'dispatch';
   const rows = isDispatch ? Math.min(20, text.split('\n').length + 1) : 2;
   const attributes = { rows, required: true, placeholder: label, 'aria-label': label, spellcheck: `${!isDispatch}` };
-  const field = label && h(isDispatch ? 'textarea.mono' : 'textarea', attributes);
-  if (isDispatch) field.value = text;
+  const field = label ? h(isDispatch ? 'textarea.mono' : 'textarea', attributes) : undefined;
+  if (field && isDispatch) field.value = text;
   const untouched = field?.value;
   const button = h('button.primary', { type: 'submit', disabled: replacesAnother }, action);
   if (replacesAnother) setTimeout(() => button.removeAttribute('disabled'), SETTLE_MS);
 
   let sent = false;
-  const onsubmit = async (event) => {
+  const onsubmit = async (event: Event) => {
     event.preventDefault();
     button.disabled = true;
     const given = field && { [isDispatch ? 'dispatch' : 'text']: field.value };
@@ -70,7 +77,7 @@ function form({ hold: { kind, text, seq }, seen, detail, act, keep }, replacesAn
   return { node, field, typed };
 }
 
-function unsentCard(text) {
+function unsentCard(text: string) {
   const dismiss = h('button', { type: 'button', onclick: () => card.remove() }, 'Dismiss');
   const title = h('h2', null, 'The pairing moved on, and this was not sent');
   const card = h('div.card.idle.hold', null, title, h('pre', null, text), dismiss);

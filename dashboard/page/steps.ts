@@ -1,13 +1,18 @@
-import { call } from './api.js';
-import { badge, h, region, words } from './dom.js';
-import { clock, plural } from './format.js';
-import { drawStep } from './step.js';
+import { call, messageOf } from './api.ts';
+import { badge, h, region, words } from './dom.ts';
+import { clock, plural } from './format.ts';
+import { drawStep } from './step.ts';
+import type { StepRow, StepView, Tone } from './views.ts';
 
 const PAGE = 40;
-const ACK_TONES = { verified: 'done', qualified: 'attention', rejected: 'trouble' };
+const ACK_TONES: Record<NonNullable<StepRow['ack']>, Tone> = {
+  verified: 'done',
+  qualified: 'attention',
+  rejected: 'trouble',
+};
 
 /** The timeline, newest first. Only a page of it is in the document, and a step's texts are fetched when it opens. */
-export function stepList(pairing) {
+export function stepList(pairing: string) {
   const filter = h('input', {
     id: 'filter',
     type: 'search',
@@ -17,7 +22,7 @@ export function stepList(pairing) {
   const doubtful = h('input', { type: 'checkbox' });
   const list = h('ol.steps');
   const empty = h('p.soft');
-  const button = (onclick) => h('button.more', { type: 'button', hidden: true, onclick });
+  const button = (onclick: () => void) => h('button.more', { type: 'button', hidden: true, onclick });
   const newer = button(() => show(Infinity));
   const older = button(() => show(from, count + 2 * PAGE));
   const tools = h(
@@ -29,13 +34,13 @@ export function stepList(pairing) {
     filter,
   );
   const node = h('section.timeline', { oninput: () => show(Infinity) }, tools, newer, list, empty, older);
-  let items = new Map();
-  let rows = [];
+  let items = new Map<number, ReturnType<typeof item>>();
+  let rows: StepRow[] = [];
   let from = Infinity;
   let count = PAGE;
-  let wanted;
+  let wanted: number | undefined;
 
-  function show(newest, size = PAGE) {
+  function show(newest: number, size = PAGE) {
     [from, count] = [newest, size];
     draw();
   }
@@ -61,7 +66,7 @@ export function stepList(pairing) {
     empty.textContent = items.size ? '' : rows.length ? 'No step matches.' : 'Nothing has happened yet.';
   }
 
-  function go(seq) {
+  function go(seq: number) {
     wanted = rows.length ? undefined : seq;
     if (!items.has(seq) && rows.some((row) => row.seq === seq)) {
       [filter.value, doubtful.checked] = ['', false];
@@ -71,7 +76,7 @@ export function stepList(pairing) {
     items.get(seq)?.reveal();
   }
 
-  function update(all, reset) {
+  function update(all: StepRow[], reset: boolean) {
     rows = all;
     if (reset) items.clear();
     draw();
@@ -80,21 +85,21 @@ export function stepList(pairing) {
   return { node, update, go };
 }
 
-const hasDoubt = ({ flags, ack }) => flags > 0 || ack === 'qualified' || ack === 'rejected';
+const hasDoubt = ({ flags, ack }: StepRow) => flags > 0 || ack === 'qualified' || ack === 'rejected';
 
-function matches({ seq, headline, result, ack, events }, needle) {
+function matches({ seq, headline, result, ack, events }: StepRow, needle: string) {
   if (/^#?\d+$/.test(needle)) return seq === Number(needle.replace('#', ''));
   const texts = () => [headline, result, ack, ...events.map((event) => `${event.tag} ${event.headline}`)];
   return !needle || texts().join('\n').toLowerCase().includes(needle);
 }
 
-function label(button, count, text) {
+function label(button: HTMLElement, count: number, text: string) {
   button.hidden = count <= 0;
   if (button.textContent !== text) button.textContent = text;
 }
 
 /** Leaves in place the nodes that stay, since moving one would take away its focus. */
-function arrange(parent, nodes) {
+function arrange(parent: Element, nodes: Element[]) {
   const staying = new Set(nodes);
   for (const child of [...parent.children]) if (!staying.has(child)) child.remove();
   let next = parent.firstChild;
@@ -104,16 +109,18 @@ function arrange(parent, nodes) {
   }
 }
 
-function item(pairing, seq) {
+function item(pairing: string, seq: number) {
   const events = region(h('div.events'), drawEvents);
   const summary = region(h('summary'), drawSummary);
-  const body = region(h('div.body'), (step) => (step.error ? h('p.problem', null, step.error) : drawStep(step)));
+  const body = region(h('div.body'), (step: StepView | { error: string }) =>
+    'error' in step ? h('p.problem', null, step.error) : drawStep(step),
+  );
   let asked = 0;
   let revealing = false;
   const load = async () => {
     if (!details.open) return;
     const turn = ++asked;
-    const step = await call(`pairing/${pairing}/${seq}`).catch(({ message }) => ({ error: message }));
+    const step = await call<StepView>(`pairing/${pairing}/${seq}`).catch((error) => ({ error: messageOf(error) }));
     if (turn !== asked) return;
     body.update(step);
     // Only now is the page long enough to bring the step to the top.
@@ -121,7 +128,7 @@ function item(pairing, seq) {
     revealing = false;
   };
   const details = h('details.step', { ontoggle: load }, summary.node, body.node);
-  let revision;
+  let revision: number | undefined;
   return {
     node: h('li', null, events.node, seq > 0 && details),
     isOpen: () => details.open,
@@ -131,7 +138,7 @@ function item(pairing, seq) {
       summary.node.focus({ preventScroll: true });
       details.scrollIntoView();
     },
-    update(row) {
+    update(row: StepRow) {
       if (row.revision === revision) return this;
       revision = row.revision;
       events.update({ events: row.events, earlier: row.earlierEvents });
@@ -142,7 +149,7 @@ function item(pairing, seq) {
   };
 }
 
-function drawSummary({ seq, at, headline, result, ack, flags }) {
+function drawSummary({ seq, at, headline, result, ack, flags }: StepRow) {
   return [
     h('span.seq', null, `${seq}`),
     h(
@@ -156,8 +163,8 @@ function drawSummary({ seq, at, headline, result, ack, flags }) {
   ];
 }
 
-function drawEvents({ events, earlier }) {
-  const line = ({ time, who, tag, headline }) =>
+function drawEvents({ events, earlier }: { events: StepRow['events']; earlier: number }) {
+  const line = ({ time, who, tag, headline }: (typeof events)[number]) =>
     h(
       'p',
       null,
