@@ -5,7 +5,7 @@ import { LoopdError } from '../protocol/errors.ts';
 import { mayBeExternal, type Rights, rightsOf } from '../protocol/policy/rights.ts';
 import { AGENT_NAMES, type AgentName, type Role } from '../protocol/turn.ts';
 import type { Environment } from './adapter.ts';
-import { AGENTS, cliOf, printsOnlyItsAnswer } from './registry.ts';
+import { AGENTS, cliOf } from './registry.ts';
 
 const WIDENING_FLAGS = /^(--dangerously-[\w-]+|--yolo|-y|--approve-for-me|--tools|--mcp-config|--agent)(=|$)/;
 
@@ -83,10 +83,6 @@ function describeRights(rights: Rights, agent: AgentName): string {
   if (descriptor.kind === 'cli') return `read-only${web}`;
   if (descriptor.asksPermission) return `read-only as far as the agent asks for permission${web}`;
   return 'runs with your rights; loopd cannot make it read-only';
-}
-
-export function canResume({ agent }: RoleConfig): boolean {
-  return AGENTS[agent].kind !== 'external' && !printsOnlyItsAnswer(agent);
 }
 
 export function programOf({ agent, command }: RoleConfig): string[] {

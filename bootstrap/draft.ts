@@ -1,20 +1,23 @@
 import { join } from 'node:path';
 import { runTurn } from '../agents/turn.ts';
+import { loadSettings } from '../daemon/settings.ts';
 import { writeAtomic } from '../notebooks/files.ts';
+import { readState } from '../notebooks/history.ts';
 import { lockFolder } from '../notebooks/lock.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { reap, startOwner } from '../processes/owner.ts';
 import { isUnwritten } from '../protocol/brief/edit.ts';
 import { parseBrief } from '../protocol/brief/parse.ts';
 import { briefLines, hasContent } from '../protocol/brief/sections.ts';
-import { addSpend, dollarsLeft, NO_SPEND, type Spend } from '../protocol/budget.ts';
+import { addSpend, NO_SPEND, type Spend } from '../protocol/budget.ts';
 import type { Config } from '../protocol/config/schema.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { closes, fenceOf } from '../protocol/fences.ts';
 import { splitLines } from '../protocol/message/labels.ts';
+import { admit } from '../protocol/policy/admission.ts';
 import { rightsOf } from '../protocol/policy/rights.ts';
 import { fenced, printable } from '../protocol/text.ts';
-import type { TurnEvent } from '../protocol/turn.ts';
+import type { AgentName, TurnEvent } from '../protocol/turn.ts';
 import { currentBrief, initNotebook, template, writeBrief } from './init.ts';
 
 export interface DraftOptions {
@@ -22,6 +25,10 @@ export interface DraftOptions {
   config: Config;
   signal: AbortSignal;
   onEvent(event: TurnEvent): void;
+}
+
+export async function configForDraft(place: Place, architect: AgentName | undefined): Promise<Config> {
+  return (await loadSettings(place, { architect }, readState(place.dir).settings, ['architect'])).config;
 }
 
 /** Has the architect draft brief.md. It never replaces what a user wrote, and starts nothing. */
@@ -63,6 +70,14 @@ async function ask(owner: ReturnType<typeof startOwner>, place: Place, folder: s
   let prompt = `${template('draft.md')}\n# The user's notes\n\n${given}\n`;
   let spend = NO_SPEND;
   for (const attempt of [1, 2]) {
+    const admission = admit({ limits: config.limits, spent: spend }, { now: Date.now() });
+    if (admission.kind !== 'grant') {
+      const why = admission.kind === 'pause' ? admission.limit : admission.why;
+      throw new LoopdError(
+        `The first draft, ${join(folder, 'answer.md')}, is no usable brief, and ${why}. Raise it, or mend that draft.`,
+        EXIT.needsPerson,
+      );
+    }
     writeAtomic(join(folder, `prompt-${attempt}.md`), prompt, { sync: false });
     const { pairing: LOOPD_PAIRING, dir: LOOPD_NOTEBOOK, project: LOOPD_PROJECT } = place;
     const outcome = await runTurn(owner, {
@@ -75,7 +90,7 @@ async function ask(owner: ReturnType<typeof startOwner>, place: Place, folder: s
       env: { LOOPD_ROLE: 'architect', LOOPD_SEQ: '0', LOOPD_PAIRING, LOOPD_NOTEBOOK, LOOPD_PROJECT },
       outputPath: join(folder, `output-${attempt}.log`),
       resume: null,
-      budgetUsd: dollarsLeft(spend, config.limits),
+      budgetUsd: admission.grant.budgetUsd,
       signal,
       onEvent,
     });

@@ -28,31 +28,38 @@ export function registerPairing(program: Command): void {
 
   const words = [
     ['pause', 'PAUSE', 'let the running turn finish, then wake nobody', 'loopd pause . csv'],
-    [
-      'resume',
-      'RUN',
-      'go on; also approves what is held and answers an escalation',
-      'loopd resume . csv "keep the old flag"',
-    ],
-    ['stop', 'STOP', 'end the running turn now, and the daemon', 'loopd stop . csv'],
+    ['resume', 'RUN', 'go on, with the config as it is now; a yes to whatever waits', 'loopd resume . csv'],
+    ['stop', 'STOP', 'end the running turn now, and the daemon', 'loopd stop . csv "use the old parser instead"'],
   ] as const;
   for (const [name, word, description, example] of words) {
     pairingCommand(program, name, description, example)
-      .argument('[text...]', "a note for the architect's next prompt")
-      .action(async (project, pairing, text, { notebook }) =>
-        (await steer()).control(project, pairing, word, text.join(' '), notebook),
-      );
+      .argument(
+        '[text...]',
+        `a note for the architect${word === 'STOP' ? ', who reads it before any more work' : "'s next prompt"}`,
+      )
+      .action(async (project, pairing, text, flags) => (await steer()).control(word, project, pairing, text, flags));
+  }
+  const verbs = [
+    ['answer', "answer the architect's question", 'the answer', '"keep the old flag"'],
+    ['approve', 'approve the held dispatch, completion or brief, or end a pause', 'a note', '--hold dispatch-3f9a1c07'],
+    ['reject', 'turn down the held dispatch or completion', 'the reason, for the architect', '"do not delete src"'],
+  ] as const;
+  for (const [verb, description, text, example] of verbs) {
+    pairingCommand(program, verb, description, `loopd ${verb} . csv ${example}`)
+      .argument('[text...]', text)
+      .option('--hold <id>', 'refuse unless this hold, as `status` names it, is the open one')
+      .action(async (project, pairing, text, flags) => (await steer()).settleHold(verb, project, pairing, text, flags));
   }
   pairingCommand(
     program,
     'say',
     "leave a note for the architect's next prompt",
     'loopd say . csv "no new dependencies"',
+    'loopd say . csv --now "wrong file: the parser is in lib/"',
   )
     .argument('<text...>')
-    .action(async (project, pairing, text, { notebook }) =>
-      (await steer()).say(project, pairing, text.join(' '), notebook),
-    );
+    .option('--now', 'end the running turn, keep its work, and wake the architect')
+    .action(async (project, pairing, text, flags) => (await steer()).say(project, pairing, text, flags));
 
   examples(program.command('status'), 'loopd status', 'loopd status . csv --json')
     .description("show one pairing, or all of a project's pairings and jobs")

@@ -6,13 +6,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { tmuxProblem } from '../bootstrap/doctor/machine.ts';
-import { readControl } from '../notebooks/control.ts';
+import { prepareNotebook, type StartFlags } from '../bootstrap/prepare.ts';
+import { runsOn } from '../client/status.ts';
 import { fingerprint, readIfPresent } from '../notebooks/files.ts';
-import { holderOf } from '../notebooks/lock.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { printable, shellWord } from '../protocol/text.ts';
-import type { StartFlags } from './commands/start.ts';
 import { print } from './terminal/style.ts';
 import type { Handover } from './tmux-pane.ts';
 
@@ -20,16 +19,16 @@ const PANE = fileURLToPath(new URL('./tmux-pane.js', import.meta.url));
 const PATIENCE_MS = 20_000;
 
 /**
- * Starts the pairing in a tmux session of its own, unless it runs there already, and attaches. `prepare` refuses
- * bad input before any session exists. Panes are addressed by id, so the user's base index does not matter.
+ * Starts the pairing in a tmux session of its own, unless it runs there already, and attaches. Bad input is
+ * refused before any session exists. Panes are addressed by id, so the user's base index does not matter.
  */
-export async function startInTmux(place: Place, flags: StartFlags, prepare: () => Promise<void>): Promise<void> {
+export async function startInTmux(place: Place, flags: StartFlags): Promise<void> {
   const problem = tmuxProblem();
   if (problem) throw new LoopdError(`${problem.text}. ${problem.fix}, or leave out --tmux.`);
   const session = `loopd-${place.pairing}-${createHash('sha256').update(place.dir).digest('hex').slice(0, 6)}`;
   const alive = () => findPane(session, 'daemon')?.dead === false;
   // A daemon that is just starting or stopping is about to settle the question.
-  await waitFor(() => !alive() || (holderOf(place.dir) !== undefined && readControl(place.dir)?.word !== 'STOP'));
+  await waitFor(() => !alive() || runsOn(place));
   if (alive()) {
     const { tmux: _tmux, notebook: _notebook, wait, ...others } = flags;
     const unused =
@@ -39,7 +38,7 @@ export async function startInTmux(place: Place, flags: StartFlags, prepare: () =
     print(`The pairing "${place.pairing}" is already running in the tmux session ${session}.${unused}`);
     openLog(place, session);
   } else {
-    await prepare();
+    await prepareNotebook(place, flags);
     await launch(place, flags, session);
   }
   attach(session);

@@ -3,10 +3,10 @@ import { readState } from '../notebooks/history.ts';
 import { bestJournal } from '../notebooks/journal.ts';
 import { type Entry, JournalDamage } from '../notebooks/journal-format.ts';
 import { parseLogLine } from '../protocol/log-line.ts';
-import type { Ack } from '../protocol/message/architect.ts';
 import { apply } from '../protocol/pairing/apply.ts';
-import type { Fact } from '../protocol/pairing/facts.ts';
 import { INITIAL_STATE, type PairingState, totalSpend } from '../protocol/pairing/state.ts';
+import type { Fact } from '../protocol/stored/pairing-facts.ts';
+import type { Ack } from '../protocol/stored/pairing-records.ts';
 import { oneLine } from '../protocol/text.ts';
 import { JournalTail, type Span } from './journal-tail.ts';
 
@@ -40,8 +40,6 @@ export class Timeline {
   readonly id = randomUUID();
   revision = 0;
   state: PairingState = INITIAL_STATE;
-  /** The revision of the latest change of status, which tells one pause from the next. */
-  statusRevision = 0;
   /** The architect's latest reasoning. */
   reasoning = '';
   readonly #tail: JournalTail<Fact> | undefined;
@@ -112,9 +110,6 @@ export class Timeline {
     }
     const row = (seq = seqToExecutor) => this.#touch(seq, at).row;
     switch (fact.type) {
-      case 'status':
-        this.statusRevision = this.revision;
-        break;
       case 'turn-started':
         if (fact.turn.role === 'architect') this.#architectAttempt = fact.turn.attempt;
         break;

@@ -5,11 +5,12 @@ import { fingerprint, inFolder } from '../notebooks/files.ts';
 import { lastHeartbeat } from '../notebooks/heartbeat.ts';
 import { turnFolder } from '../notebooks/history.ts';
 import { tagOf } from '../protocol/message/labels.ts';
-import { configOf, isExternal, otherRole, type Turn } from '../protocol/pairing/state.ts';
-import { tier } from '../protocol/retry.ts';
+import { isOvertaken } from '../protocol/pairing/next.ts';
+import { configOf, otherRole } from '../protocol/pairing/state.ts';
+import { tier } from '../protocol/policy/failure.ts';
+import type { Turn } from '../protocol/stored/pairing-records.ts';
 import type { PairRole } from '../protocol/turn.ts';
 import type { Context } from './context.ts';
-import { mailToSend } from './prompts/architect.ts';
 import { readMessage } from './steering.ts';
 
 /** How long a message file must lie still before it is taken. */
@@ -47,7 +48,8 @@ export class ExternalRole {
       return now;
     }
     if (pairing.state.status !== 'active') return undefined;
-    if (!this.#isOutdated(turn)) return this.#countSilence(turn, now);
+    const isPublished = existsSync(join(pairing.place.dir, promptName(turn.role)));
+    if (isPublished && !isOvertaken(pairing.state)) return this.#countSilence(turn, now);
     this.#withdrawPrompt(turn);
     pairing.dispatch({ type: 'turn-lost' });
     return now;
@@ -85,13 +87,6 @@ export class ExternalRole {
     }
     this.#withdrawPrompt(turn);
     pairing.dispatch({ type: 'external-message', stamp, message });
-  }
-
-  #isOutdated({ role, briefVersion, mailUpTo }: Turn): boolean {
-    const { place, state } = this.#context.pairing;
-    if (!isExternal(state, role) || !existsSync(join(place.dir, promptName(role)))) return true;
-    const hasNews = (mailToSend(state).at(-1)?.id ?? 0) > mailUpTo;
-    return role === 'architect' && (hasNews || briefVersion !== state.briefVersion);
   }
 
   #withdrawPrompt({ role }: Turn): void {

@@ -3,26 +3,38 @@ import { join } from 'node:path';
 import { outwaitDeletion } from '../notebooks/deletion.ts';
 import { DerivedFiles, lastingFile, messageFiles, messageName } from '../notebooks/derived.ts';
 import { createOnce, readIfPresent, readJsonObject } from '../notebooks/files.ts';
-import { makeFolder } from '../notebooks/paths.ts';
+import { makeFolder, type Place } from '../notebooks/paths.ts';
+import type { Store } from '../notebooks/store.ts';
 import { tagOf } from '../protocol/message/labels.ts';
-import type { Fact } from '../protocol/pairing/facts.ts';
-import { isExternal, otherRole } from '../protocol/pairing/state.ts';
-import { type StateFile, stateFile } from '../protocol/pairing/view.ts';
-import type { Pairing } from './pairing.ts';
+import type { EventOf } from '../protocol/pairing/events.ts';
+import { hasExternalRole, isExternal, otherRole, type PairingState } from '../protocol/pairing/state.ts';
+import type { StateFile } from '../protocol/pairing/state-file.ts';
+import { stateFile, type Waiting } from '../protocol/pairing/view.ts';
+import type { Fact } from '../protocol/stored/pairing-facts.ts';
 
 const STATE = 'state.json';
 
+/** What the keeper needs of the open notebook. */
+interface KeptNotebook {
+  readonly place: Place;
+  readonly store: Store<Fact>;
+  readonly state: PairingState;
+  dispatch(event: EventOf<'remark'>): void;
+  /** Makes control.txt say what the pairing is doing. */
+  reflect(): void;
+}
+
 /** Writes the notebook's files from the state, and puts back whatever someone else changed or removed. */
 export class Keeper {
-  readonly #pairing: Pairing;
+  readonly #pairing: KeptNotebook;
   readonly #dir: string;
   readonly #files: DerivedFiles;
-  #waiting: Parameters<typeof stateFile>[1];
+  #waiting: Waiting | undefined;
   #restorations = 0;
   /** The status that an external role wrote into state.json, until it is acted on. */
   statusRequest: 'paused' | 'stopped' | undefined;
 
-  constructor(pairing: Pairing) {
+  constructor(pairing: KeptNotebook) {
     this.#pairing = pairing;
     this.#dir = pairing.place.dir;
     this.#files = new DerivedFiles(this.#dir);
@@ -38,7 +50,7 @@ export class Keeper {
     this.#files.keepOnly([STATE, ...wanted.keys()]);
   }
 
-  publishState(waiting?: Parameters<typeof stateFile>[1]): void {
+  publishState(waiting?: Waiting): void {
     this.#waiting = waiting;
     this.#readStatusRequest();
     this.#files.publish(STATE, this.#stateText());
@@ -124,10 +136,10 @@ export class Keeper {
 
   /** Someone else may be writing this file now: an external role, or the user with a held dispatch. */
   #isOthers(name: string): boolean {
-    const { state, hasExternalRole } = this.#pairing;
+    const { state } = this.#pairing;
     if (name === messageName('executor') && state.step?.held) return true;
     if (state.running?.role === 'executor' && !state.running.external) return false;
-    if (name === STATE) return hasExternalRole;
+    if (name === STATE) return hasExternalRole(state);
     return (['architect', 'executor'] as const).some(
       (to) => name === messageName(to) && isExternal(state, otherRole(to)),
     );

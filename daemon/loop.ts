@@ -1,8 +1,10 @@
 import { inGitScope } from '../git/scope.ts';
 import { messageName } from '../notebooks/derived.ts';
 import { type Watcher, watchFolder } from '../notebooks/watch.ts';
-import { type Action, nextAction, type Timetable } from '../protocol/pairing/next.ts';
-import { configOf, unaudited } from '../protocol/pairing/state.ts';
+import { type Action, nextAction } from '../protocol/pairing/next.ts';
+import { configOf, hasExternalRole, unaudited } from '../protocol/pairing/state.ts';
+import type { Waiting } from '../protocol/pairing/view.ts';
+import type { Timetable } from '../protocol/policy/admission.ts';
 import { Alarm } from './alarm.ts';
 import type { startChildren } from './children/index.ts';
 import type { Context } from './context.ts';
@@ -12,7 +14,7 @@ import { obeyUser } from './steering.ts';
 import { audit, saveEvidence } from './tasks/audit.ts';
 import { checkAll } from './tasks/checks.ts';
 import { commitAccepted } from './tasks/commit.ts';
-import { type Prepared, prepareTurn, takeTurn } from './tasks/turn.ts';
+import { handOff, type Prepared, prepareTurn, takeTurn } from './tasks/turn.ts';
 import { setUpWorktree } from './tasks/worktree.ts';
 
 /** Most effects of a hand-off end sooner than this, and are not worth a write of state.json or a redraw. */
@@ -38,7 +40,7 @@ export class Loop {
   readonly #options: LoopOptions;
   readonly #alarm = new Alarm();
   readonly #external: ExternalRole;
-  #task: { kind: Action['kind']; abort: AbortController; done: Promise<void> } | undefined;
+  #task: { action: Action; abort: AbortController; done: Promise<void> } | undefined;
   #prepared: PreparedFor | undefined;
   #failure: { error: unknown } | undefined;
   #watch: { watcher: Watcher; key: string } | undefined;
@@ -95,19 +97,22 @@ export class Loop {
     const { signal, noWait } = this.#options;
     if (status === 'stopped' && reason === 'user') this.#leaveAt = Math.min(this.#leaveAt, Date.now() + AFTER_STOP_MS);
     if (signal.aborted || Date.now() >= this.#leaveAt) return 'exit';
-    if (status === 'stopped' && this.#task?.kind !== 'commit' && this.#task?.kind !== 'restore')
-      this.#task?.abort.abort();
+    const isGitWork = this.#task?.action.kind === 'commit' || this.#task?.action.kind === 'restore';
+    if (action.kind === 'interrupt' || (status === 'stopped' && !isGitWork)) this.#task?.abort.abort();
     if (!this.#task) {
       if (action.kind === 'exit' || (action.kind === 'wait' && action.for === 'person' && noWait)) return 'exit';
       const prepared = this.#prepared;
       this.#prepared = undefined;
-      if (action.kind !== 'wait') {
+      if (action.kind !== 'wait' && action.kind !== 'interrupt') {
         this.#begin(action, prepared);
         if (pairing.state.running) this.#watchFiles();
         return Date.now() + BRIEF_TASK_MS;
       }
     }
-    const waiting = action.kind === 'wait' ? action : { for: 'task', why: doing(action), until: undefined };
+    // A task can outlast the action that began it, as a check does a pause.
+    const busyWith = action.kind === 'wait' && action.for !== 'turn' ? this.#task?.action : undefined;
+    const waiting: Waiting =
+      action.kind === 'wait' && !busyWith ? action : { for: 'task', why: doing(busyWith ?? action) };
     saveEvidence(context);
     if (!arriving) pairing.keeper.publishState(waiting);
     pairing.observe({ type: 'state', state: pairing.state, waiting });
@@ -116,7 +121,7 @@ export class Loop {
     return Math.min(waiting.until ?? Infinity, externalDue ?? Infinity, childrenDue ?? Infinity);
   }
 
-  #begin(action: Exclude<Action, { kind: 'exit' | 'wait' }>, prepared: PreparedFor | undefined): void {
+  #begin(action: Exclude<Action, { kind: 'exit' | 'wait' | 'interrupt' }>, prepared: PreparedFor | undefined): void {
     const context = this.#context;
     const seq = context.pairing.state.seqToExecutor;
     const effect = async (signal: AbortSignal) => {
@@ -131,7 +136,7 @@ export class Loop {
         this.#task = undefined;
         this.#alarm.poke();
       });
-    this.#task = { kind: action.kind, abort, done };
+    this.#task = { action, abort, done };
   }
 
   /** The message that came with the request is dealt with first: it may complete or block the pairing itself. */
@@ -152,7 +157,7 @@ export class Loop {
     return { now: Date.now(), at, until, opensAt: (from) => windowOpensAt(window, from, timezone) };
   }
 
-  async #tickChildren({ now, at = 0, until = Infinity, opensAt }: Timetable): Promise<number | undefined> {
+  async #tickChildren(timetable: Timetable): Promise<number | undefined> {
     const { pairing, workspace, owner } = this.#context;
     if (pairing.state.jobs.length === 0 && configOf(pairing.state).research.schedule.length === 0) return undefined;
     this.#children ??= (await import('./children/index.ts')).startChildren({
@@ -161,16 +166,12 @@ export class Loop {
       owner,
       state: () => pairing.state,
       dispatch: (event) => {
-        const before = pairing.state;
-        pairing.dispatch(event);
-        if (pairing.state !== before) this.#alarm.poke();
+        if (pairing.dispatch(event).length) this.#alarm.poke();
       },
       poke: this.#alarm.poke,
       fail: this.#fail,
     });
-    const inTime = now >= at && now < until && (opensAt?.(now) ?? now) <= now;
-    const { status, completion } = pairing.state;
-    return this.#children.tick(now, status === 'active' && inTime && !completion?.recheck);
+    return this.#children.tick(timetable);
   }
 
   /** The work that grows with the notebook is done once someone else is busy, so that it delays no start. */
@@ -183,7 +184,9 @@ export class Loop {
   #watchFiles(): void {
     const { pairing } = this.#context;
     const external = ['architect', 'executor'] as const;
-    const theirs = pairing.hasExternalRole ? external.flatMap((role) => [messageName(role), `heartbeat-${role}`]) : [];
+    const theirs = hasExternalRole(pairing.state)
+      ? external.flatMap((role) => [messageName(role), `heartbeat-${role}`])
+      : [];
     const names = ['brief.md', 'control.txt', 'inbox', ...theirs, ...(theirs.length ? ['state.json'] : [])];
     const key = `${names.length}:${pairing.store.restorations}`;
     if (this.#watch?.key !== key) {
@@ -199,7 +202,8 @@ export class Loop {
 }
 
 const EFFECTS = {
-  deadline: async ({ pairing }) => pairing.dispatch({ type: 'deadline' }),
+  deadline: async ({ pairing }) => void pairing.dispatch({ type: 'deadline' }),
+  handoff: handOff,
   restore: restoreRewound,
   commit: commitAccepted,
   setup: setUpWorktree,
@@ -209,7 +213,7 @@ const EFFECTS = {
 } satisfies Record<string, (context: Context, signal: AbortSignal) => Promise<void>>;
 
 function doing(action: Action): string {
-  if (action.kind === 'wake') return `the ${action.role}`;
+  if ('role' in action) return `the ${action.role}`;
   if (action.kind === 'setup') return 'worktree.setup';
   return action.kind === 'restore' || action.kind === 'commit' ? 'git' : 'the checks';
 }

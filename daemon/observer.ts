@@ -1,12 +1,13 @@
 import type { CheckResult } from '../protocol/checks.ts';
 import type { PairingState } from '../protocol/pairing/state.ts';
+import type { Waiting } from '../protocol/pairing/view.ts';
 import type { PairRole, TurnEvent } from '../protocol/turn.ts';
 
 /** What a running pairing shows of itself. Text from agents and checks is passed on as it came. */
-export type Sight =
+export type PairingEvent =
   | { type: 'opened'; state: PairingState }
   | { type: 'log'; line: string }
-  | { type: 'state'; state: PairingState; waiting?: { for: string; why: string; until?: number } }
+  | { type: 'state'; state: PairingState; waiting?: Waiting }
   | { type: 'turn'; role: PairRole; seq: number; resumed: boolean }
   | { type: 'agent'; role: PairRole; event: TurnEvent }
   | { type: 'answer'; role: PairRole; seq: number; text: string }
@@ -14,4 +15,7 @@ export type Sight =
   | { type: 'check'; result: CheckResult }
   | { type: 'evidence'; flags: string[] };
 
-export type Observer = (sight: Sight) => void;
+export type Observer = (event: PairingEvent) => void;
+
+/** @deprecated The earlier name of `PairingEvent`. */
+export type Sight = PairingEvent;

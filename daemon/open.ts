@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { readAdoption } from '../notebooks/adopt.ts';
 import { anchorProject } from '../notebooks/anchor.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { journalPath } from '../notebooks/journal.ts';
-import { type Holder, type Lock, lockFolder, lockWorkingTree } from '../notebooks/lock.ts';
+import { type Holder, type Lock, lockFolder, lockWorkingTree, STEERING } from '../notebooks/lock.ts';
 import { hasMirror } from '../notebooks/mirror.ts';
 import { commandFor, makeFolder, type Place, reaperRecord } from '../notebooks/paths.ts';
 import { reapDead } from '../processes/owner.ts';
@@ -12,6 +13,8 @@ import { EXIT, LoopdError } from '../protocol/errors.ts';
 import type { Observer } from './observer.ts';
 import { Pairing } from './pairing.ts';
 import { Workspace } from './workspace.ts';
+
+const STEERING_PATIENCE_MS = 10_000;
 
 export interface OpenPairing {
   pairing: Pairing;
@@ -35,8 +38,7 @@ export async function withPairing<T>(
     // A notebook that cannot be adopted is refused before a journal is begun.
     if (!hasJournal(place)) readAdoption(place.dir);
     makeFolder(place.project, place.dir);
-    const { lock, holder } = lockFolder(place.dir, purpose);
-    if (!lock) throw alreadyRunning(place, holder);
+    const lock = await takeLock(place, purpose);
     locks.push(lock);
     const reaped = await reapDead(lock, reaperRecord(place.dir));
     const pairing = new Pairing(place, observe, () => {
@@ -70,12 +72,22 @@ export async function withPairing<T>(
   }
 }
 
+async function takeLock(place: Place, purpose: string): Promise<Lock> {
+  for (const deadline = Date.now() + STEERING_PATIENCE_MS; ; await sleep(20)) {
+    const { lock, holder } = lockFolder(place.dir, purpose);
+    if (lock) return lock;
+    if (holder.purpose !== STEERING || Date.now() > deadline) throw alreadyRunning(place, holder);
+  }
+}
+
 export function hasJournal({ dir }: Place): boolean {
   return existsSync(journalPath(dir)) || hasMirror(dir);
 }
 
+export class AlreadyRunning extends LoopdError {}
+
 export function alreadyRunning(place: Place, { pid, purpose }: Holder): LoopdError {
-  return new LoopdError(
+  return new AlreadyRunning(
     `The pairing "${place.pairing}" is already running (loopd ${purpose}, pid ${pid}). ` +
       `See "${commandFor(place, 'status')}", or end it with "${commandFor(place, 'stop')}".`,
   );

@@ -6,15 +6,15 @@ import { messageName } from '../notebooks/derived.ts';
 import { readJsonObject } from '../notebooks/files.ts';
 import { hasMirror } from '../notebooks/mirror.ts';
 import type { Place } from '../notebooks/paths.ts';
-import { checkStateFormat } from '../notebooks/status.ts';
 import { Store } from '../notebooks/store.ts';
 import { logLine } from '../protocol/log-line.ts';
 import { apply, replay } from '../protocol/pairing/apply.ts';
-import type { Notice } from '../protocol/pairing/draft.ts';
 import type { Event } from '../protocol/pairing/events.ts';
-import type { Fact } from '../protocol/pairing/facts.ts';
-import { INITIAL_STATE, isExternal, type PairingState } from '../protocol/pairing/state.ts';
+import { hasExternalRole, INITIAL_STATE, type PairingState } from '../protocol/pairing/state.ts';
+import { checkStateFormat } from '../protocol/pairing/state-file.ts';
 import { transition } from '../protocol/pairing/transition.ts';
+import type { Notice } from '../protocol/pairing/update.ts';
+import type { Fact } from '../protocol/stored/pairing-facts.ts';
 import { Keeper } from './keeper.ts';
 import type { Observer } from './observer.ts';
 
@@ -46,7 +46,7 @@ export class Pairing {
       replay: ({ facts }) => {
         for (const fact of facts) this.state = replay(this.state, fact);
       },
-      keepForeignLog: () => this.state === INITIAL_STATE || this.hasExternalRole || mustAdopt(),
+      keepForeignLog: () => this.state === INITIAL_STATE || hasExternalRole(this.state) || mustAdopt(),
       onLog: (line) => observe({ type: 'log', line }),
       onRestored,
     });
@@ -57,15 +57,11 @@ export class Pairing {
     this.keeper.mendAtStart({ isNew });
   }
 
-  get hasExternalRole(): boolean {
-    return isExternal(this.state, 'architect') || isExternal(this.state, 'executor');
-  }
-
   /** Runs one event through the state machine. Its facts are on disk before any file or caller acts on them. */
-  dispatch(event: Event): void {
+  dispatch(event: Event): Fact[] {
     const at = Date.now();
     const { state, facts, lines, notices } = transition(this.state, event, at);
-    if (facts.length === 0 && lines.length === 0) return;
+    if (facts.length === 0 && lines.length === 0) return facts;
     const tick: Fact[] = this.#ticking ? [{ type: 'ticks', count: state.ticks + 1 }] : [];
     this.store.append({ at, facts: [...facts, ...tick], log: lines });
     this.state = tick.reduce(apply, state);
@@ -73,6 +69,7 @@ export class Pairing {
     this.keeper.publish(facts);
     if (facts.some(({ type }) => type === 'status')) this.reflect();
     for (const notice of notices) this.onNotice(notice);
+    return facts;
   }
 
   /** A tick counts once it records something, so that an idle daemon writes nothing but its heartbeat. */
@@ -117,6 +114,6 @@ export class Pairing {
       Number(file?.[`seq_to_${to}`] ?? Infinity) > seq && existsSync(join(dir, messageName(to, seq + 1)));
     const { seqToExecutor, seqToArchitect } = this.state;
     // An external role's own message is taken in the usual way.
-    return !this.hasExternalRole && (ahead('executor', seqToExecutor) || ahead('architect', seqToArchitect));
+    return !hasExternalRole(this.state) && (ahead('executor', seqToExecutor) || ahead('architect', seqToArchitect));
   }
 }

@@ -1,7 +1,9 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readControl } from '../notebooks/control.ts';
 import { messageName } from '../notebooks/derived.ts';
-import { readNotes } from '../notebooks/inbox.ts';
+import { setAside } from '../notebooks/files.ts';
+import { readCommands, readNotes } from '../notebooks/inbox.ts';
 import { readUserText } from '../notebooks/user-text.ts';
 import type { ControlEdit } from '../protocol/control.ts';
 import { LoopdError } from '../protocol/errors.ts';
@@ -12,21 +14,45 @@ import type { Context } from './context.ts';
 import type { Pairing } from './pairing.ts';
 import { loadSettings } from './settings.ts';
 
-/** Takes in what the user has written: notes, control.txt and the brief. */
+type Desk = Pick<Context, 'pairing' | 'gate'>;
+
+/** Takes in what the user has written: notes, commands, control.txt and the brief. */
 export async function obeyUser(context: Context): Promise<void> {
   const { pairing, gate } = context;
-  // A command writes its note before its word, so reading in the other order never gives the word alone.
+  const readSettings = () => orProblem(() => loadSettings(pairing.place, {}, pairing.state.settings));
+  // `resume` writes its note before its word, so reading in the other order never gives the word alone.
   const edit = newEdit(pairing);
   takeNotes(pairing);
   if (edit && edit.word !== 'RUN') pairing.dispatch({ type: 'control', edit });
   if (pairing.state.status === 'stopped') return;
   await gate.pass();
+  await takeCommands(context, readSettings);
   if (edit?.word !== 'RUN' || newEdit(pairing)?.stamp !== edit.stamp) return;
-  if (pairing.state.status === 'active') pairing.dispatch({ type: 'control', edit });
-  else {
-    const settings = await orProblem(() => loadSettings(pairing.place, {}, pairing.state.settings));
-    pairing.dispatch({ type: 'control', edit, readiness: await readiness(context, settings) });
+  pairing.dispatch({ type: 'control', edit, readiness: await readiness(context, await readSettings()) });
+}
+
+/** Has the state machine judge the commands in the inbox. Says whether it accepted any. */
+export async function takeCommands(desk: Desk, readSettings?: () => Promise<Readiness['settings']>): Promise<boolean> {
+  const { pairing } = desk;
+  let accepted = false;
+  for (const { id, path, command } of readCommands(pairing.place.dir)) {
+    if (!command) {
+      const text = `a command could not be read, and is kept as ${setAside(path)}. Was it from a newer loopd?`;
+      pairing.dispatch({ type: 'remark', tag: 'warning', text });
+      continue;
+    }
+    const facts = pairing.dispatch({
+      type: 'command',
+      id,
+      command,
+      readiness: await readiness(desk, await readSettings?.()),
+    });
+    accepted ||= facts.some((fact) => fact.type === 'command' && fact.accepted);
+    // Its sender returns once the file is gone, and may look at state.json next.
+    pairing.keeper.publishState();
+    rmSync(path, { force: true });
   }
+  return accepted;
 }
 
 /** The same for a daemon that has just started. */
@@ -55,7 +81,7 @@ export function takeNotes(pairing: Pairing): void {
   const { notes, problems } = readNotes(pairing.place.dir);
   for (const text of problems) pairing.dispatch({ type: 'remark', tag: 'warning', text });
   if (notes.length === 0) return;
-  pairing.dispatch({ type: 'notes', notes: notes.map(({ id, text }) => ({ id, text })) });
+  pairing.dispatch({ type: 'notes', notes: notes.map(({ id, text, urgent }) => ({ id, text, urgent })) });
   for (const note of notes) note.remove();
 }
 
@@ -69,7 +95,7 @@ function newEdit({ place, state }: Pairing): ControlEdit | undefined {
   return edit?.stamp === state.controlStamp ? undefined : edit;
 }
 
-async function readiness({ pairing, gate }: Context, settings: Readiness['settings']): Promise<Readiness> {
+async function readiness({ pairing, gate }: Desk, settings: Readiness['settings']): Promise<Readiness> {
   const held = pairing.state.step?.held && (await readMessage(join(pairing.place.dir, messageName('executor'))));
   return { briefProblems: gate.problems, settings, ...(held && { heldDispatch: held }) };
 }

@@ -1,13 +1,27 @@
 import { basename } from 'node:path';
-import { lookAt } from '../cli/commands/overview.ts';
+import type { Gates } from '../client/gates.ts';
+import { jobLister, jobView, stopJobNamed } from '../client/jobs.ts';
+import { lookAt } from '../client/overview.ts';
+import { pairingView } from '../client/pairing-view.ts';
+import { stepView } from '../client/step-view.ts';
 import { Timeline } from '../client/timeline.ts';
 import { listPairings, type Place } from '../notebooks/paths.ts';
-import { findJob, stopJob } from '../research/jobs/manage.ts';
-import type { Gates } from './gates.ts';
+import { act } from './actions.ts';
 import { Refusal } from './http.ts';
-import { act, pairingView } from './pairing.ts';
-import { jobLister, jobView } from './research.ts';
-import { stepView } from './step.ts';
+
+export async function projectView(
+  project: string,
+  places: Place[],
+  jobs: ReturnType<ReturnType<typeof jobLister>>,
+  gates: Gates,
+) {
+  return {
+    project: { name: basename(project), path: project },
+    pairings: (await Promise.all(places.map(lookAt))).map(({ row, status }) => ({ ...row, headline: status?.step })),
+    jobs,
+    gates: gates.list().map(({ key, id, title, topic, page }) => ({ key, id, title, topic, page })),
+  };
+}
 
 export interface Call {
   /** As in `GET pairing/csv`. */
@@ -34,20 +48,13 @@ export function createApi(project: string, extra: Place | undefined, gates: Gate
     timelines.set(place.dir, timeline);
     return [place, timeline];
   };
-  const overview = async () => ({
-    project: { name: basename(project), path: project },
-    pairings: (await Promise.all(places().map(lookAt))).map(({ row, status }) => ({ ...row, headline: status?.step })),
-    jobs: jobs(),
-    gates: gates.list().map(({ key, id, title, topic, page }) => ({ key, id, title, topic, page })),
-  });
-
   const routes: [RegExp, (call: Call, name: string, seq: string) => unknown][] = [
-    [/^GET overview$/, overview],
+    [/^GET overview$/, () => projectView(project, places(), jobs(), gates)],
     [/^GET pairing\/([\w-]+)$/, ({ query }, name) => pairingView(...open(name), query.get('cursor'))],
     [/^GET pairing\/([\w-]+)\/(\d+)$/, (_, name, seq) => stepView(...open(name), Number(seq))],
     [/^POST pairing\/([\w-]+)$/, ({ fields }, name) => act(...open(name), fields)],
     [/^GET job\/([\w-]+)$/, (_, id) => jobView(project, id)],
-    [/^POST job\/([\w-]+)\/stop$/, async (_, id) => ({ state: (await stopJob(findJob(project, id))).status })],
+    [/^POST job\/([\w-]+)\/stop$/, async (_, id) => ({ state: (await stopJobNamed(project, id)).status })],
     [/^POST gate\/(\w+)$/, ({ fields }, key) => gates.answer(key, fields.yaml ?? '')],
   ];
   return async (call) => {

@@ -4,11 +4,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
+import { Conflict, NotFound } from '../client/errors.ts';
+import { Gates } from '../client/gates.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { errorCode, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { createApi } from './api.ts';
-import { Gates } from './gates.ts';
 import { GATE_POLICY, json, Refusal, type Reply, readFields, send } from './http.ts';
 
 export interface DashboardOptions {
@@ -101,6 +102,12 @@ function readAssets(): Map<string, Reply> {
 
 function refuse(thrown: unknown): Reply {
   const error = explainDiskFault(thrown);
-  const status = error instanceof Refusal ? error.status : error instanceof LoopdError ? 422 : 500;
-  return json({ error: errorMessage(error) }, status);
+  return json({ error: errorMessage(error) }, statusCodeOf(error));
+}
+
+function statusCodeOf(error: unknown): number {
+  if (error instanceof Refusal) return error.status;
+  if (error instanceof NotFound) return 404;
+  if (error instanceof Conflict) return 409;
+  return error instanceof LoopdError ? 422 : 500;
 }

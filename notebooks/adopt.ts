@@ -5,14 +5,15 @@ import { stepName } from '../protocol/message/architect.ts';
 import { ownLines } from '../protocol/message/blocks.ts';
 import { DECISION, isVerdict, splitLines, tagOf } from '../protocol/message/labels.ts';
 import { LEDGER_ROWS, newStep } from '../protocol/pairing/apply.ts';
-import type { Adopted, Fact } from '../protocol/pairing/facts.ts';
-import { INITIAL_STATE, REASONS } from '../protocol/pairing/state.ts';
-import { type StateFile, stateFile } from '../protocol/pairing/view.ts';
+import { INITIAL_STATE } from '../protocol/pairing/state.ts';
+import { checkStateFormat, type StateFile } from '../protocol/pairing/state-file.ts';
+import { stateFile } from '../protocol/pairing/view.ts';
+import type { Adopted, Fact } from '../protocol/stored/pairing-facts.ts';
+import { PAUSE_REASONS, STOP_REASONS } from '../protocol/stored/pairing-records.ts';
 import type { PairRole } from '../protocol/turn.ts';
 import { readControl } from './control.ts';
 import { messageName } from './derived.ts';
 import { listFolder, readIfPresent } from './files.ts';
-import { checkStateFormat } from './status.ts';
 import { readUserText } from './user-text.ts';
 
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -44,7 +45,9 @@ export function readAdoption(dir: string): Fact[] {
   const { usage, worktree } = found;
   const state: Adopted = {
     status: status ?? (seqToExecutor > 0 ? 'stopped' : 'awaiting_brief'),
-    reason: REASONS.find((reason) => reason === found.reason) ?? (status === 'paused' ? 'user' : null),
+    reason:
+      [...PAUSE_REASONS, ...STOP_REASONS].find((reason) => reason === found.reason) ??
+      (status === 'paused' ? 'user' : null),
     turn,
     seqToExecutor,
     seqToArchitect,

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Fact } from '../protocol/pairing/facts.ts';
 import type { PairingState } from '../protocol/pairing/state.ts';
+import type { Fact } from '../protocol/stored/pairing-facts.ts';
 import type { PairRole } from '../protocol/turn.ts';
 import { outwaitDeletion } from './deletion.ts';
 import { fingerprint, readIfPresent, writeAtomic } from './files.ts';

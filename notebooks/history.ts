@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { replay } from '../protocol/pairing/apply.ts';
-import type { Fact } from '../protocol/pairing/facts.ts';
 import { INITIAL_STATE, type PairingState } from '../protocol/pairing/state.ts';
+import type { Fact } from '../protocol/stored/pairing-facts.ts';
 import type { PairRole } from '../protocol/turn.ts';
 import { readAdoption } from './adopt.ts';
 import { bestJournal } from './journal.ts';

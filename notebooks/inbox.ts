@@ -2,7 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { LoopdError } from '../protocol/errors.ts';
-import { listFolder, setAside, writeAtomic } from './files.ts';
+import type { Command } from '../protocol/pairing/events.ts';
+import type { Mail } from '../protocol/stored/pairing-records.ts';
+import { listFolder, readJsonObject, setAside, writeAtomic } from './files.ts';
 import { readUserText } from './user-text.ts';
 
 const MAX_NOTE_BYTES = 64 * 1024;
@@ -13,20 +15,44 @@ export function inboxName(ending: string): string {
   return `${Date.now()}-${String(posted++).padStart(4, '0')}-${randomBytes(4).toString('hex')}.${ending}`;
 }
 
+const ENDINGS = { now: 'now.md', 'with-stop': 'stop.md' } as const;
+
 /** Leaves a note for the architect. It is on disk when this returns, whether or not a daemon runs. */
-export function postNote(dir: string, text: string): void {
+export function postNote(dir: string, text: string, urgent?: Mail['urgent']): void {
   if (!text.trim()) throw new LoopdError('The note is empty. Give the text that the architect should read.');
-  if (Buffer.byteLength(text) > MAX_NOTE_BYTES) {
-    throw new LoopdError(
-      `A note holds up to ${MAX_NOTE_BYTES / 1024} KiB. Put the text in a file and name it instead.`,
-    );
-  }
-  writeAtomic(join(dir, 'inbox', inboxName('md')), text);
+  checkSize(text);
+  writeAtomic(join(dir, 'inbox', inboxName(urgent ? ENDINGS[urgent] : 'md')), text);
+}
+
+function checkSize(text: string): void {
+  if (Buffer.byteLength(text) <= MAX_NOTE_BYTES) return;
+  throw new LoopdError(`A note holds up to ${MAX_NOTE_BYTES / 1024} KiB. Put the text in a file and name it instead.`);
+}
+
+/** Returns the command's id, which is its file's name. The file goes once the journal has the verdict. */
+export function postCommand(dir: string, command: Command): string {
+  checkSize(command.text);
+  const id = inboxName('command');
+  writeAtomic(join(dir, 'inbox', id), JSON.stringify({ format: 1, ...command }));
+  return id;
+}
+
+/** Oldest first. One that cannot be read has no `command`. */
+export function readCommands(dir: string): { id: string; path: string; command: Command | undefined }[] {
+  const ids = listFolder(join(dir, 'inbox')).filter((name) => /^[^.].*\.command$/.test(name));
+  return ids.sort().map((id) => {
+    const path = join(dir, 'inbox', id);
+    const { format, verb, hold, text } = readJsonObject(path) ?? {};
+    const isVerb = verb === 'approve' || verb === 'reject' || verb === 'answer';
+    const isWhole = format === 1 && isVerb && typeof hold === 'string' && typeof text === 'string';
+    return { id, path, command: isWhole ? { verb, hold, text } : undefined };
+  });
 }
 
 export interface InboxNote {
   id: string;
   text: string;
+  urgent: Mail['urgent'];
   remove(): void;
 }
 
@@ -45,8 +71,14 @@ export function readNotes(dir: string): { notes: InboxNote[]; problems: string[]
     try {
       // An empty file is a save in progress.
       const note = statSync(path, { throwIfNoEntry: false })?.size ? readUserText(path, MAX_NOTE_BYTES) : undefined;
+      const urgent = (['now', 'with-stop'] as const).find((kind) => name.endsWith(`.${ENDINGS[kind]}`));
       if (note)
-        notes.push({ id: `${name}@${note.mtimeMs}`, text: note.text, remove: () => rmSync(path, { force: true }) });
+        notes.push({
+          id: `${name}@${note.mtimeMs}`,
+          text: note.text,
+          urgent,
+          remove: () => rmSync(path, { force: true }),
+        });
     } catch (error) {
       if (!(error instanceof LoopdError)) throw error;
       problems.push(`a note was not delivered, and is kept as ${setAside(path)}: ${error.message}`);

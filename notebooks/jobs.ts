@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { LoopdError } from '../protocol/errors.ts';
-import { applyJobFact, emptyJob, type JobFact, type JobState } from '../protocol/research/job-state.ts';
+import { applyJobFact, emptyJob, type JobState } from '../protocol/research/job-state.ts';
+import type { JobFact } from '../protocol/stored/job-facts.ts';
 import { oneLine } from '../protocol/text.ts';
 import { isAbsent, listFolder } from './files.ts';
 import { bestJournal } from './journal.ts';

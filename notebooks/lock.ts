@@ -50,6 +50,14 @@ export function holderOf(dir: string): Holder | undefined {
     .find(Boolean);
 }
 
+/** The purpose of a command that holds a notebook for a moment, to record its effect while no daemon is up. */
+export const STEERING = 'steering';
+
+export function daemonOf(dir: string): Holder | undefined {
+  const holder = holderOf(dir);
+  return holder?.purpose === STEERING ? undefined : holder;
+}
+
 // The first is out of an agent's reach; the second also stops a process that has another HOME.
 function lockFolders(dir: string): string[] {
   return [join(privateFolder(dir), 'lock'), join(dir, '.lock')];

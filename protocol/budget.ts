@@ -1,14 +1,9 @@
 import type { Limits } from './config/schema.ts';
 import { formatDuration } from './duration.ts';
+import type { Spend } from './stored/values.ts';
 import { plural } from './text.ts';
 
-/** What a pairing or a job has used up. */
-export interface Spend {
-  turns: number;
-  runMs: number;
-  tokens: number;
-  costUsd: number;
-}
+export type { Spend };
 
 /** A spend as `--json` and state.json spell it. */
 export interface Usage {
@@ -45,10 +40,6 @@ export function limitReached(spend: Spend, limits: Limits): string | undefined {
   if (spend.turns >= turns) return `limits.turns reached (${spend.turns} of ${turns})`;
   if (spend.runMs < run_time) return undefined;
   return `limits.run_time reached (${formatDuration(spend.runMs)} of ${formatDuration(run_time)})`;
-}
-
-export function dollarsLeft(spend: Spend, limits: Limits): number | undefined {
-  return limits.cost_usd === undefined ? undefined : Math.max(0, limits.cost_usd - spend.costUsd);
 }
 
 export function describeSpend({ turns, runMs, tokens, costUsd }: Spend): string {

@@ -1,3 +1,7 @@
+import type { CheckResult, NoTests } from './stored/values.ts';
+
+export type { CheckResult, NoTests };
+
 /** A shell command from the brief that loopd runs itself. */
 export interface Check {
   command: string;
@@ -5,33 +9,6 @@ export interface Check {
   final: boolean;
   /** The text of the success criterion that it proves; may be empty. */
   criterion: string;
-}
-
-export interface CheckResult {
-  command: string;
-  passed: boolean;
-  /** Null when it ran out of time or was killed by a signal. */
-  exitCode: number | null;
-  timedOut: boolean;
-  /** It newly failed, then passed when run once more. */
-  flaky: boolean;
-  /** It did not run: it had passed on this very tree. */
-  skipped: boolean;
-  ms: number;
-  /** The end of its output, printable and at most a few KB. */
-  output: string;
-  /** It exited 0, and its test runners all reported that they ran no test. */
-  noTests?: NoTests;
-  /** Why none of it ran, if its text cannot be parsed. */
-  syntaxError?: string;
-  /** Stands for the `checks.env` that it ran with, if there was one, and holds none of the values. */
-  envDigest?: string;
-}
-
-export interface NoTests {
-  runners: string[];
-  /** The user told them to pass then, so the check passes with a warning. */
-  allowed: boolean;
 }
 
 export function describeNoTests({ runners, allowed }: NoTests): string {
@@ -44,7 +21,7 @@ export function noTestsNote({ noTests }: Pick<CheckResult, 'noTests'>): string {
   return noTests ? ` (${noTests.allowed ? 'warning: ' : ''}${describeNoTests(noTests)})` : '';
 }
 
-export function checkScore(results: readonly CheckResult[]): string {
+export function checkScore(results: readonly { passed: boolean }[]): string {
   return `${results.filter((result) => result.passed).length}/${results.length}`;
 }
 

@@ -1,31 +1,16 @@
 import { isoSeconds } from './log-line.ts';
+import type { Facet, Mode, Outlook } from './stored/job-progress.ts';
 import { oneLine } from './text.ts';
 
-export type Mode = 'breadth' | 'depth' | 'refinement';
-
-export interface Facet {
-  name: string;
-  status: 'UNCOVERED' | 'COVERED' | 'UNFETCHABLE';
-  /** Why it is unfetchable. */
-  reason?: string;
-}
-
 /** Tells a cold agent or a person where the progress lies on disk, and what to do next. */
-export interface Handoff {
+export interface Handoff extends Outlook {
   number: number;
   topic: string;
   at: number;
-  phase: string;
   run: number;
-  goal: string;
-  scope: string;
   budget: string;
   facets: Facet[];
   tried: { mode: Mode; query: string; link: string }[];
-  blocked: { what: string; unblock: string }[];
-  tensions: string[];
-  next: { question: string; mode: Mode; readFirst: string }[];
-  stateFiles: string[];
 }
 
 const NEXT_BATCH = 5;

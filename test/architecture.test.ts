@@ -1,39 +1,75 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
-const BASE = ['protocol', 'notebooks', 'processes', 'agents', 'git', 'audit'];
-const ALLOWED = {
-  protocol: [],
-  notebooks: ['protocol'],
-  processes: ['protocol', 'notebooks'],
-  agents: ['protocol', 'notebooks', 'processes'],
-  git: ['protocol', 'notebooks', 'processes'],
-  audit: ['protocol', 'notebooks', 'processes', 'git'],
-  daemon: BASE,
-  research: BASE,
-  bootstrap: BASE,
-};
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 
-const sources = (folder) =>
-  readdirSync(join(ROOT, folder), { recursive: true })
-    .filter((name) => name.endsWith('.ts'))
-    .map((name) => ({ path: join(folder, name), text: readFileSync(join(ROOT, folder, name), 'utf8') }));
-
-test.each(Object.entries(ALLOWED))('%s imports only from the layers below it', (folder, below) => {
-  const imports = sources(folder).flatMap(({ path, text }) =>
-    [...text.matchAll(/(?:from |import\()'(\.[^']*\.ts)'/g)].map(([, target]) => ({
+/** Each source file with the source files that it imports, for types and on demand too. */
+const IMPORTS = new Map(
+  JSON.parse(read('tsconfig.json'))
+    .include.flatMap((entry) =>
+      entry.endsWith('.ts')
+        ? entry
+        : readdirSync(join(ROOT, entry), { recursive: true }).map((name) => join(entry, name)),
+    )
+    .filter((path) => path.endsWith('.ts'))
+    .map((path) => [
       path,
-      layer: relative(ROOT, join(ROOT, dirname(path), target)).split('/')[0],
-    })),
-  );
-  expect(imports.length).toBeGreaterThan(0);
-  expect(imports.filter(({ layer }) => ![folder, ...below].includes(layer))).toEqual([]);
+      [...read(path).matchAll(/(?:from |import\()'(\.[^']*\.ts)'/g)].map(([, target]) => join(dirname(path), target)),
+    ]),
+);
+const edges = (from) =>
+  [...IMPORTS]
+    .filter(([path]) => path.startsWith(from))
+    .flatMap(([path, targets]) => targets.map((target) => [path, target]));
+
+/** The table in the docs, from the bottom layer up. */
+const ROWS = [...read('docs/architecture.md').matchAll(/^\| (`\w+\/`(?:, `[\w./]+`)*) \|/gm)].map(([, cell]) =>
+  cell.replaceAll('`', '').split(', '),
+);
+
+test('the table of layers names every source', () => {
+  expect([...IMPORTS.keys()].filter((path) => !ROWS.flat().some((layer) => path.startsWith(layer)))).toEqual([
+    'main.ts',
+  ]);
+});
+
+test.each(ROWS.flatMap((row, index) => row.map((layer) => [layer, ROWS.slice(0, index).flat()])))(
+  '%s imports only from the rows below it',
+  (layer, below) => {
+    expect(edges(layer).length).toBeGreaterThan(0);
+    expect(edges(layer).filter(([, target]) => ![layer, ...below].some((each) => target.startsWith(each)))).toEqual([]);
+  },
+);
+
+test("front ends see and steer through the client, never through a notebook's own files", () => {
+  const records = /^notebooks\/(?!paths|files|user-text|config)/;
+  expect(['cli/', 'dashboard/', 'index.ts'].flatMap(edges).filter(([, target]) => records.test(target))).toEqual([]);
+  expect(edges('dashboard/').filter(([, target]) => /^(daemon|research)\//.test(target))).toEqual([]);
+});
+
+test('no import leads back to where it began', () => {
+  const cleared = new Set();
+  const circleFrom = (path, trail) => {
+    if (trail.includes(path)) return [...trail.slice(trail.indexOf(path)), path];
+    if (cleared.has(path)) return undefined;
+    const circle = IMPORTS.get(path).reduce(
+      (found, target) => found ?? circleFrom(target, [...trail, path]),
+      undefined,
+    );
+    cleared.add(path);
+    return circle;
+  };
+  expect([...IMPORTS.keys()].flatMap((path) => circleFrom(path, [])?.join(' -> ') ?? [])).toEqual([]);
+});
+
+test('stored types depend on no live type', () => {
+  expect(edges('protocol/stored/').filter(([, target]) => !target.startsWith('protocol/stored/'))).toEqual([]);
 });
 
 test('protocol has no I/O and no clock', () => {
   const impure = /node:(fs|child_process|net|http|os|timers)|Date\.now\(|new Date\(\)|process\.(env|cwd)|Math\.random/;
-  expect(sources('protocol').flatMap(({ path, text }) => (impure.test(text) ? [path] : []))).toEqual([]);
+  expect([...IMPORTS.keys()].filter((path) => path.startsWith('protocol/') && impure.test(read(path)))).toEqual([]);
 });

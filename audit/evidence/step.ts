@@ -1,6 +1,6 @@
 import { errorMessage } from '../../protocol/errors.ts';
-import type { Surroundings } from '../../protocol/pairing/state.ts';
 import { quoted } from '../../protocol/quote.ts';
+import type { Surroundings } from '../../protocol/stored/pairing-records.ts';
 import { isWithin } from '../../protocol/text.ts';
 import { type DiffPart, withDiff } from '../diff/file.ts';
 import { auditClaims, type ClaimInput } from '../findings/claimed-files.ts';

@@ -1,5 +1,5 @@
-import type { Surroundings } from '../../protocol/pairing/state.ts';
 import { quotedList } from '../../protocol/quote.ts';
+import type { Surroundings } from '../../protocol/stored/pairing-records.ts';
 import { type Finding, flag } from './finding.ts';
 
 /** What happened in a step that no checkpoint shows. */

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { explain, needOf, nextCommands, stateWord } from '../../client/standing.ts';
+import { type PairingStatus, readStatus } from '../../client/status.ts';
 import { readControl } from '../../notebooks/control.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
 import { readState } from '../../notebooks/history.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
-import { type PairingStatus, readStatus } from '../../notebooks/status.ts';
 import { parseBrief } from '../../protocol/brief/parse.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
-import { isComplete } from '../../protocol/pairing/view.ts';
+import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { currentBrief } from '../init.ts';
 import { type Finding, fromMessage, ok, problem, warning } from './finding.ts';
@@ -35,24 +36,21 @@ export function failure(name: string, error: unknown, otherwise: string): Findin
   return fromMessage(name, errorMessage(explainDiskFault(error)), otherwise);
 }
 
-function daemon(place: Place, { status, reason, detail, running, pid, seq_to_executor }: PairingStatus): Finding {
-  const start = commandFor(place, 'start');
-  if (status === 'active' && !running) return warning('notebook', 'it is active, but its daemon is gone', start);
-  if (reason === 'blocked') return warning('notebook', `blocked: ${oneLine(detail, 400)}`, `Mend that, then: ${start}`);
-  if (reason === 'changed') return warning('notebook', oneLine(detail, 400), `Mend that, then: ${start}`);
-  if (reason === 'complete' && !isComplete({ reason, detail })) return warning('notebook', `rewound: ${detail}`, start);
-  if (status === 'paused') {
-    const resume = commandFor(place, 'resume', reason === 'escalated' ? '"YOUR ANSWER"' : '');
-    return warning('notebook', `paused: ${oneLine(detail, 400)}`, running ? resume : `${resume} && ${start}`);
+function daemon(place: Place, found: PairingStatus): Finding {
+  const word = stateWord(found);
+  const [next = commandFor(place, 'start')] = nextCommands(place, found);
+  const why = oneLine(explain(found), 400);
+  if (word === 'dead') return warning('notebook', 'it is active, but its daemon is gone', next);
+  if (word === 'blocked') return warning('notebook', `blocked: ${why}`, `Mend that, then: ${next}`);
+  if (word === 'changed') return warning('notebook', why, `Mend that, then: ${next}`);
+  if (word === 'rewound' || word === 'ready' || word === 'pausing') return warning('notebook', `${word}: ${why}`, next);
+  if (found.status === 'paused') return warning('notebook', `paused: ${why}`, next);
+  if (found.status === 'stopped' && (found.hold || (word === 'complete' && found.waiting_notes))) {
+    return warning('notebook', `${word}; it waits for you: ${oneLine(needOf(found), 400)}`, next);
   }
-  const where = running
-    ? `its daemon runs (pid ${pid})`
-    : status === 'stopped'
-      ? reason === 'complete'
-        ? reason
-        : status
-      : 'not started';
-  return ok('notebook', `sound, ${plural(seq_to_executor, 'step')}, ${where}`);
+  const idle = word === 'complete' ? word : found.status === 'stopped' ? 'stopped' : 'not started';
+  const where = found.running ? `its daemon runs (pid ${found.pid})` : idle;
+  return ok('notebook', `sound, ${plural(found.seq_to_executor, 'step')}, ${where}`);
 }
 
 function control({ dir }: Place): Finding[] {
@@ -62,8 +60,8 @@ function control({ dir }: Place): Finding[] {
   return [warning('control', text, `Write RUN, PAUSE or STOP in ${join(dir, 'control.txt')}`)];
 }
 
-function worktree({ worktree, reason, detail }: PairingState): Finding[] {
-  if (!worktree || isComplete({ reason, detail })) return [];
+function worktree({ worktree, outcome }: PairingState): Finding[] {
+  if (!worktree || isComplete({ outcome })) return [];
   if (existsSync(worktree.workdir)) return [ok('worktree', `${worktree.workdir}, on ${worktree.branch}`)];
   return [warning('worktree', `${worktree.workdir} is gone`, `The next start checks out ${worktree.branch} again`)];
 }

@@ -5,13 +5,14 @@ import { agentExaminer } from '../../bootstrap/doctor/agents.ts';
 import { type Finding, fromMessage, ok, warning } from '../../bootstrap/doctor/finding.ts';
 import { examineMachine } from '../../bootstrap/doctor/machine.ts';
 import { examineNotebook, failure } from '../../bootstrap/doctor/notebook.ts';
+import { jobRow } from '../../client/overview.ts';
 import { loadSettings } from '../../daemon/settings.ts';
 import { readConfigFiles } from '../../notebooks/config.ts';
 import { listPairings, locateProject, type Place } from '../../notebooks/paths.ts';
 import { mergeSettings, resolveConfig } from '../../protocol/config/resolve.ts';
 import type { Config } from '../../protocol/config/schema.ts';
 import { EXIT, errorMessage } from '../../protocol/errors.ts';
-import { isComplete } from '../../protocol/pairing/view.ts';
+import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { plural, printable } from '../../protocol/text.ts';
 import type { Role } from '../../protocol/turn.ts';
 import { listJobs } from '../../research/jobs/manage.ts';
@@ -19,7 +20,6 @@ import { namedPairing } from '../places.ts';
 import { withSignals } from '../signals.ts';
 import { deliverWhole } from '../terminal/output.ts';
 import { print, style } from '../terminal/style.ts';
-import { jobRow } from './overview.ts';
 
 type Examine = ReturnType<typeof agentExaminer>;
 

@@ -1,8 +1,6 @@
 import { join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { draftBrief } from '../../bootstrap/draft.ts';
-import { loadSettings } from '../../daemon/settings.ts';
-import { readState } from '../../notebooks/history.ts';
+import { configForDraft, draftBrief } from '../../bootstrap/draft.ts';
 import { commandFor, locate } from '../../notebooks/paths.ts';
 import { decodeText, readUserText } from '../../notebooks/user-text.ts';
 import { MAX_BRIEF_BYTES } from '../../protocol/brief/parse.ts';
@@ -20,7 +18,7 @@ export async function draft(
   { architect, notebook }: { architect?: AgentName; notebook?: string },
 ): Promise<void> {
   const place = locate(project, pairing, notebook);
-  const { config } = await loadSettings(place, { architect }, readState(place.dir).settings, ['architect']);
+  const config = await configForDraft(place, architect);
   const notes = await readNotes(source);
   const onEvent = (event: TurnEvent) => event.type === 'tool' && print(style.dim(`  ${oneLine(event.summary)}`));
   await withSignals(async (signal) => {

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
-import { previewRewind } from '../../daemon/inspect.ts';
-import { prepareRewind, rewind as rewindTo } from '../../daemon/rewind.ts';
+import { previewRewind } from '../../client/checkpoints.ts';
+import { prepareRewind, rewind as rewindTo } from '../../client/rewind.ts';
 import { commandFor, locateExisting } from '../../notebooks/paths.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { oneLine, plural } from '../../protocol/text.ts';

@@ -1,12 +1,13 @@
-import { waitingNotes } from '../../notebooks/inbox.ts';
-import { commandFor, locateProject, type Place } from '../../notebooks/paths.ts';
-import { type PairingStatus, readStatus } from '../../notebooks/status.ts';
+import { localTime } from '../../client/local-time.ts';
+import { explain, nextCommands, stateWord } from '../../client/standing.ts';
+import { type PairingStatus, readStatus } from '../../client/status.ts';
+import { locateProject, type Place } from '../../notebooks/paths.ts';
+import { describeSpend } from '../../protocol/budget.ts';
 import { inline, noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { namedPairing } from '../places.ts';
-import { localTime, print } from '../terminal/style.ts';
-import { detailOf, nextMove, spendOf, stateWord } from '../terminal/words.ts';
+import { print } from '../terminal/style.ts';
 
 export async function status(
   project: string,
@@ -23,13 +24,13 @@ export async function status(
 }
 
 function describe(place: Place, found: PairingStatus): string {
-  const { turn, turn_started, next_wake, checks, worktree } = found;
-  const notes = waitingNotes(place.dir).length;
-  const move = nextMove(found);
+  const { turn, turn_started, next_wake, checks, worktree, hold, usage, waiting_notes: notes } = found;
+  const spend = { turns: usage.turns, runMs: usage.run_time_ms, tokens: usage.tokens, costUsd: usage.cost_usd };
   const elapsed = turn_started ? `, for ${formatDuration(Date.now() - Date.parse(turn_started))}` : '';
   const rows: [string, string | false | null | undefined][] = [
     ['pairing', `${place.pairing} (${place.dir})`],
-    ['status', `${stateWord(found)}${found.detail && `: ${detailOf(found)}`}`],
+    ['status', `${stateWord(found)}${found.detail && `: ${explain(found)}`}`],
+    ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${hold.text}`)],
     ['daemon', found.running ? `running, pid ${found.pid}` : 'not running'],
     ['turn', found.reason !== 'complete' && `${turn}${elapsed}`],
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
@@ -39,10 +40,10 @@ function describe(place: Place, found: PairingStatus): string {
       'check',
       `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${noTestsNote({ noTests: no_tests })}`,
     ]),
-    ['spend', spendOf(found)],
+    ['spend', describeSpend(spend)],
     ['worktree', worktree && `${worktree.workdir}, on ${worktree.branch}`],
     ['inbox', notes > 0 && `${plural(notes, 'note')} waiting`],
-    ['next', move && commandFor(place, move.verb, move.rest)],
+    ...nextCommands(place, found).map((line, index): [string, string] => [index ? 'or' : 'next', line]),
   ];
   return rows.flatMap(([label, text]) => (text ? [`${label.padEnd(10)}${oneLine(text, 1000)}`] : [])).join('\n');
 }

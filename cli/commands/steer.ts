@@ -1,43 +1,26 @@
-import { join } from 'node:path';
-import { writeControl } from '../../notebooks/control.ts';
-import { readJsonObject } from '../../notebooks/files.ts';
-import { postNote } from '../../notebooks/inbox.ts';
-import { holderOf } from '../../notebooks/lock.ts';
-import { commandFor, locateExisting, type Place } from '../../notebooks/paths.ts';
+import * as steering from '../../client/steering.ts';
+import { locateExisting } from '../../notebooks/paths.ts';
 import type { ControlWord } from '../../protocol/control.ts';
+import type { Verb } from '../../protocol/pairing/hold.ts';
+import { printable } from '../../protocol/text.ts';
 import { print } from '../terminal/style.ts';
 
-const EFFECTS = {
-  RUN: 'The daemon goes on.',
-  PAUSE: 'The running turn will finish; then nobody is woken.',
-  STOP: 'The daemon ends the running turn and exits.',
-};
-
-export function control(project: string, pairing: string, word: ControlWord, note: string, notebook?: string): void {
-  const place = locateExisting(project, pairing, notebook);
-  steer(place, word, note);
-  print(`Wrote ${word} to control.txt${note.trim() && ', with your note'}. ${effect(place, word)}`);
+interface Flags {
+  notebook?: string;
+  hold?: string;
+  now?: boolean;
 }
 
-export function say(project: string, pairing: string, note: string, notebook?: string): void {
-  const place = locateExisting(project, pairing, notebook);
-  postNote(place.dir, note);
-  print(`The note is saved for the architect's next prompt.${holderOf(place.dir) ? '' : ` ${noDaemon(place)}`}`);
+export async function control(word: ControlWord, project: string, pairing: string, words: string[], flags: Flags) {
+  const note = words.length ? words.join(' ') : undefined;
+  print(await steering.control(locateExisting(project, pairing, flags.notebook), word, note));
 }
 
-/** The note goes first, so that a resume finds its answer waiting. */
-export function steer({ dir }: Place, word: ControlWord, note = ''): void {
-  if (note.trim()) postNote(dir, note);
-  writeControl(dir, word);
+export async function say(project: string, pairing: string, words: string[], flags: Flags) {
+  print(printable(await steering.say(locateExisting(project, pairing, flags.notebook), words.join(' '), flags)));
 }
 
-function effect(place: Place, word: ControlWord): string {
-  if (holderOf(place.dir)) return EFFECTS[word];
-  const status = readJsonObject(join(place.dir, 'state.json'))?.status;
-  if (word !== 'PAUSE' || status === 'active' || status === 'paused') return noDaemon(place);
-  return `Nothing is under way to pause, and "${commandFor(place, 'start')}" will run the pairing all the same.`;
-}
-
-function noDaemon(place: Place): string {
-  return `No daemon is running; it takes effect at: ${commandFor(place, 'start')}`;
+export async function settleHold(verb: Verb, project: string, pairing: string, words: string[], flags: Flags) {
+  const send = (await import('../../client/holds.ts'))[verb];
+  print(printable(await send(locateExisting(project, pairing, flags.notebook), words.join(' '), { hold: flags.hold })));
 }

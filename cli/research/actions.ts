@@ -1,5 +1,4 @@
 import { createInterface } from 'node:readline/promises';
-import { writeControl } from '../../notebooks/control.ts';
 import { locateProject } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
@@ -95,9 +94,8 @@ export function story(path: string, name: string, n: string, decision: Decision,
 
 export async function resume(path: string, name: string, json?: boolean): Promise<void> {
   const job = findJob(path, name);
-  const { project, id, dir, state, status } = job;
-  if (status === 'paused' && state.open) {
-    writeControl(dir, 'RUN');
+  const { project, id, state, status } = job;
+  if ((await import('../../client/jobs.ts')).urgeJob(job)) {
     return print(
       json,
       { ...describeJob(job), status: 'running' },

@@ -1,6 +1,8 @@
+import { stopJobNamed } from '../../client/jobs.ts';
+import { locateProject } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { describeJob, findJob, listJobs, stopJob } from '../../research/jobs/manage.ts';
+import { listJobs } from '../../research/jobs/manage.ts';
 import { researchCommand } from '../../research/jobs/naming.ts';
 import { print } from './print.ts';
 
@@ -15,7 +17,7 @@ export function list(project: string, json?: boolean): void {
 }
 
 export async function stop(project: string, name: string, json?: boolean): Promise<void> {
-  const job = await stopJob(findJob(project, name));
+  const job = await stopJobNamed(project, name);
   const { id, status } = job;
   if (status === 'running' || status === 'paused') {
     const advice = 'Its control.txt says STOP, which it obeys as soon as it can. Is its process suspended?';
@@ -23,7 +25,7 @@ export async function stop(project: string, name: string, json?: boolean): Promi
   }
   const text =
     status === 'stopped'
-      ? `The job ${id} is stopped. Go on with: ${researchCommand('resume', job.project, id)}`
+      ? `The job ${id} is stopped. Go on with: ${researchCommand('resume', locateProject(project), id)}`
       : `The job ${id} had already ended (${status}).`;
-  print(json, describeJob(job), text);
+  print(json, job, text);
 }

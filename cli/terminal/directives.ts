@@ -1,10 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
-import { postNote } from '../../notebooks/inbox.ts';
+import { postNote, writeWord } from '../../client/steering.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import { parseTyped, type Typed } from '../../protocol/control.ts';
 import { errorMessage } from '../../protocol/errors.ts';
-import { steer } from '../commands/steer.ts';
 import { isBehind } from './output.ts';
 import type { Screen } from './screen.ts';
 import { style } from './style.ts';
@@ -21,11 +20,11 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
     const typed = parseTyped(line);
     if (question) {
       const yes = /^y(es)?$/i.test(line.trim());
-      if (yes) steer(place, question.word, question.note);
+      if (yes) writeWord(place, question.word, question.note);
       else postNote(place.dir, question.note);
       if (yes || /^(no?|note)?$/i.test(line.trim())) return;
     }
-    if (typed?.kind === 'control') steer(place, typed.word, typed.note);
+    if (typed?.kind === 'control') writeWord(place, typed.word, typed.note);
     else if (typed?.kind === 'note') postNote(place.dir, typed.note);
     else if (typed) {
       asked = typed;

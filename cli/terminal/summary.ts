@@ -1,22 +1,25 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { explain, nextCommands, stateWord } from '../../client/standing.ts';
+import { type PairingStatus, withPresent } from '../../client/status.ts';
 import type { PairingResult } from '../../daemon/run.ts';
 import { mergeCommands } from '../../git/worktree.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
 import { inline, noTestsNote } from '../../protocol/checks.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { style } from './style.ts';
-import { detailOf, nextMove, stateWord } from './words.ts';
 
 const SHOWN = 12;
 
 /** What the person who comes back needs to know. */
-export function summary(place: Place, { state, changedFiles }: PairingResult): string {
-  const word = state.status === 'active' ? 'interrupted' : stateWord({ ...state, running: false });
-  const colour = state.reason === 'complete' ? style.green : style.yellow;
-  const detail = oneLine(detailOf(state), 2000);
+export function summary(place: Place, { state, status, changedFiles }: PairingResult): string {
+  const found = withPresent(place, status);
+  const word = state.status === 'active' ? 'interrupted' : stateWord(found);
+  const colour = isComplete(found) ? style.green : style.yellow;
+  const detail = oneLine(explain(found), 2000);
   const open = state.jobs.filter(({ status }) => status !== 'ended');
   const { step } = state;
   const uncompared =
@@ -33,7 +36,7 @@ export function summary(place: Place, { state, changedFiles }: PairingResult): s
       open.map(({ kind, topic, id }) => `unfinished: ${kind} ${oneLine(topic, 60)}${id ? ` (job ${id})` : ''}`),
     ],
     ['spend', [`${plural(state.seqToExecutor, 'step')}, ${describeSpend(totalSpend(state))}`]],
-    ['next', nextCommands(place, state)],
+    ['next', waysOn(place, state, found)],
   ];
   const lines = rows.flatMap(([label, texts]) =>
     texts.map((text, index) => `  ${(index ? '' : label).padEnd(10)} ${oneLine(text, 2000)}`),
@@ -49,18 +52,18 @@ function criterionRows(state: PairingState, { text, commands }: { text: string; 
   });
 }
 
-function nextCommands(place: Place, state: PairingState): string[] {
-  const move = nextMove({ ...state, running: false });
+function waysOn(place: Place, state: PairingState, found: PairingStatus): string[] {
+  const commands = nextCommands(place, found);
   const start = commandFor(place, 'start');
   if (state.status === 'awaiting_brief') return [`finish ${join(place.dir, 'brief.md')}, then: ${start}`];
-  if (move?.verb === 'resume') return [`${commandFor(place, move.verb, move.rest)} && ${start}`];
   if (state.reason === 'changed') {
     return [
       `mend it, then: ${start}`,
       `or have the agents do so: ${commandFor(place, 'say', '"WHAT TO MEND"')} && ${start}`,
     ];
   }
-  if (move) return [state.reason === 'blocked' ? `mend the cause, then: ${start}` : start];
+  if (state.reason === 'blocked') return [`mend the cause, then: ${start}`];
+  if (commands.length) return commands.map((line, index) => (index ? `or ${line}` : line));
   if (state.worktree && existsSync(state.worktree.path)) {
     const { copiedFiles = [] } = state.worktree;
     const copied = copiedFiles.length > SHOWN ? configOf(state).worktree.copy : copiedFiles;

@@ -1,15 +1,19 @@
 import { join } from 'node:path';
 import { describeAgent } from '../../agents/catalog.ts';
-import type { Observer, Sight } from '../../daemon/observer.ts';
-import { commandFor, type Place } from '../../notebooks/paths.ts';
+import { localTime } from '../../client/local-time.ts';
+import { nextCommands } from '../../client/standing.ts';
+import { withPresent } from '../../client/status.ts';
+import type { Observer, PairingEvent } from '../../daemon/observer.ts';
+import type { Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
 import { type CheckResult, inline, noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { parseLogLine } from '../../protocol/log-line.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import { stateFile } from '../../protocol/pairing/view.ts';
 import { clip, oneLine } from '../../protocol/text.ts';
 import type { Screen } from './screen.ts';
-import { localTime, quote, style } from './style.ts';
+import { quote, style } from './style.ts';
 
 const MAX_SHOWN = 20_000;
 
@@ -25,14 +29,21 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
     const doing = activity
       ? `${activity.text} ${formatDuration(Math.max(1000, Date.now() - activity.since))}`
       : waitingText;
-    return [doing, state && describeSpend(totalSpend(state)), activity?.tool].filter(Boolean).join(' · ');
+    return [
+      activity && state?.status === 'paused' && 'pausing',
+      doing,
+      state && describeSpend(totalSpend(state)),
+      activity?.tool,
+    ]
+      .filter(Boolean)
+      .join(' · ');
   };
   const setActivity = (text?: string) => {
     activity = text === undefined ? undefined : { text, since: Date.now() };
     screen.setStatus(statusLine, activity !== undefined);
   };
 
-  const onState = ({ state: next, waiting }: Extract<Sight, { type: 'state' }>) => {
+  const onState = ({ state: next, waiting }: Extract<PairingEvent, { type: 'state' }>) => {
     const spent = state && state.spend.turns !== next.spend.turns;
     state = next;
     if (spent) screen.print(style.dim(`         so far: ${describeSpend(totalSpend(next))}`));
@@ -53,28 +64,28 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
     setActivity();
   };
 
-  return (sight) => {
-    if (sight.type === 'opened') screen.print(banner(place, sight.state));
-    else if (sight.type === 'log') stamp(logEntry(sight.line));
-    else if (sight.type === 'state') onState(sight);
-    else if (sight.type === 'turn') {
-      const title = `${sight.role} ${sight.role === 'architect' ? 'plans' : 'works on'} step ${sight.seq}`;
+  return (seen) => {
+    if (seen.type === 'opened') screen.print(banner(place, seen.state));
+    else if (seen.type === 'log') stamp(logEntry(seen.line));
+    else if (seen.type === 'state') onState(seen);
+    else if (seen.type === 'turn') {
+      const title = `${seen.role} ${seen.role === 'architect' ? 'plans' : 'works on'} step ${seen.seq}`;
       screen.print('');
-      stamp(style.bold(style[sight.role](title)) + (sight.resumed ? style.dim(' (conversation resumed)') : ''));
+      stamp(style.bold(style[seen.role](title)) + (seen.resumed ? style.dim(' (conversation resumed)') : ''));
       setActivity(title);
-    } else if (sight.type === 'agent') {
-      const { event } = sight;
+    } else if (seen.type === 'agent') {
+      const { event } = seen;
       if (event.type === 'tool' && activity && screen.live) {
         activity.tool = oneLine(event.summary);
         screen.setStatus(statusLine, true);
       } else if (event.type === 'tool') screen.print(`  > ${oneLine(event.summary)}`);
       else if (event.type === 'notice') screen.print(style.yellow(`  ! ${oneLine(event.text)}`));
-    } else if (sight.type === 'answer') {
-      screen.print(quote(clip(sight.text, MAX_SHOWN, 'turns/'), style[sight.role]));
-      if (activity) stamp(style.dim(`the ${sight.role} answered after ${formatDuration(Date.now() - activity.since)}`));
-    } else if (sight.type === 'check-started') setActivity(`checking ${oneLine(inline(sight.command), 60)}`);
-    else if (sight.type === 'check') stamp(checkEntry(sight.result));
-    else for (const flag of sight.flags) stamp(`${style.red('evidence:')} ${oneLine(flag, 400)}`);
+    } else if (seen.type === 'answer') {
+      screen.print(quote(clip(seen.text, MAX_SHOWN, 'turns/'), style[seen.role]));
+      if (activity) stamp(style.dim(`the ${seen.role} answered after ${formatDuration(Date.now() - activity.since)}`));
+    } else if (seen.type === 'check-started') setActivity(`checking ${oneLine(inline(seen.command), 60)}`);
+    else if (seen.type === 'check') stamp(checkEntry(seen.result));
+    else for (const flag of seen.flags) stamp(`${style.red('evidence:')} ${oneLine(flag, 400)}`);
   };
 }
 
@@ -120,11 +131,15 @@ function checkEntry({ command, passed, skipped, flaky, timedOut, ms, output, noT
   return `${verdict}: ${oneLine(inline(command))}${noTestsNote({ noTests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
 }
 
-function howToGoOn(place: Place, { status, reason, detail }: PairingState): string {
-  const resume = commandFor(place, 'resume', reason === 'escalated' ? '"YOUR ANSWER"' : '');
-  const typed = reason === 'escalated' ? '"resume: your answer"' : '"resume"';
+function howToGoOn(place: Place, state: PairingState): string {
+  const found = withPresent(place, stateFile(state));
   const first =
-    status === 'awaiting_brief' ? `Finish ${join(place.dir, 'brief.md')}.` : `Paused: ${oneLine(detail, 2000)}`;
-  const here = process.stdin.isTTY ? `type ${typed} here, ` : '';
-  return `${first}\n         To go on, ${here}write RUN in control.txt, or run: ${resume}`;
+    state.status === 'awaiting_brief'
+      ? `Finish ${join(place.dir, 'brief.md')}.`
+      : `Paused: ${oneLine(state.detail, 2000)}`;
+  const isQuestion = found.hold?.kind === 'question';
+  const typed = process.stdin.isTTY ? `type "${isQuestion ? 'resume: your answer' : 'resume'}" here, ` : '';
+  const shorthand = `${typed}${isQuestion ? '' : 'write RUN in control.txt, '}`;
+  const commands = nextCommands(place, found).join('\n         or: ');
+  return commands ? `${first}\n         To go on, ${shorthand && `${shorthand}or `}run: ${commands}` : first;
 }

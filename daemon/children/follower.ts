@@ -4,11 +4,15 @@ import { journalPath } from '../../notebooks/journal.ts';
 import { holderOf } from '../../notebooks/lock.ts';
 import { limitReached } from '../../protocol/budget.ts';
 import { LoopdError } from '../../protocol/errors.ts';
-import type { JobEvent } from '../../protocol/pairing/jobs.ts';
-import { type ChildJob, configOf, totalSpend } from '../../protocol/pairing/state.ts';
+import type { JobEvent } from '../../protocol/pairing/events.ts';
+import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import type { Timetable } from '../../protocol/policy/admission.ts';
+import { tier } from '../../protocol/policy/failure.ts';
+import { identify } from '../../protocol/policy/waits.ts';
 import type { FromChild } from '../../protocol/research/child-messages.ts';
-import { type Ending, isSettled, type JobState } from '../../protocol/research/job-state.ts';
-import { tier } from '../../protocol/retry.ts';
+import { isSettled, type JobState } from '../../protocol/research/job-state.ts';
+import type { Ending } from '../../protocol/stored/job-facts.ts';
+import type { ChildJob } from '../../protocol/stored/pairing-records.ts';
 import { oneLine, plural, shellWord } from '../../protocol/text.ts';
 import type { Host } from './host.ts';
 import { type JobProcess, startJobProcess } from './process.ts';
@@ -26,8 +30,10 @@ export class Follower {
   #read: { stamp: string | undefined; state: JobState | undefined } | undefined;
   #elsewhere = false;
   #reportedPaths = 0;
-  #wakes = 0;
-  #permittedTurns = 0;
+  /** For each turn that it asks for, how many it would start side by side. */
+  #wakes: number[] = [];
+  /** What its waits were last ended for. */
+  #lifted = '';
   #crashes = 0;
   #answers = 0;
   #notBefore = 0;
@@ -52,14 +58,6 @@ export class Follower {
     return this.running || this.#elsewhere || this.#job.status !== 'open' ? undefined : this.#notBefore;
   }
 
-  get wantsTurn(): boolean {
-    return this.#wakes > 0;
-  }
-
-  get unrecordedTurns(): number {
-    return this.running ? Math.max(0, this.#permittedTurns - this.#job.spend.turns) : 0;
-  }
-
   start(): void {
     const { place, owner } = this.#host;
     const { kind, topic } = this.#job;
@@ -67,28 +65,36 @@ export class Follower {
     const where = { pairing: place.pairing, notebook: place.dir, workdir: this.#host.workdir() };
     const parent = { ...where, order: this.#order, agent: config.researcher.agent };
     let said: FromChild | undefined;
-    this.#permittedTurns = 0;
+    this.#lifted = liftOf(this.#host.state());
     const start = { type: 'start', project: place.project, kind, topic, config, parent } as const;
     this.#process = startJobProcess(owner, start, (message) => {
       if ('id' in message) this.#id = message.id;
       // At once, so that a file is known to be the job's before anyone sees it change.
       if (message.type === 'recorded') return void this.#account();
-      if (message.type === 'wake') this.#wakes += 1;
+      if (message.type === 'wake') this.#wakes.push(message.turns);
       else said = message;
       this.#host.poke();
     });
     this.#ended = this.#process.exited
       .then((how) => {
-        [this.#process, this.#wakes, this.#exit] = [undefined, 0, { how, said }];
+        [this.#process, this.#wakes, this.#exit] = [undefined, [], { how, said }];
         this.#host.poke();
       })
       .catch((error) => this.#host.fail(error));
   }
 
-  permit(budgetUsd: number | undefined): void {
-    this.#wakes -= 1;
-    this.#permittedTurns = Math.max(this.#permittedTurns, this.#job.spend.turns) + 1;
-    this.#process?.send({ type: 'permit', budgetUsd });
+  /** Passes on what the state machine grants the job, and that the user has ended the waits. */
+  serve(timetable: Timetable): void {
+    const lifted = liftOf(this.#host.state());
+    if (lifted !== this.#lifted) this.#process?.send({ type: 'retry' });
+    this.#lifted = lifted;
+    const [turns] = this.#wakes;
+    if (turns === undefined || this.#job.grant) return;
+    this.#host.dispatch({ type: 'job-wake', number: this.#number, turns, timetable });
+    const { grant } = this.#job;
+    if (!grant) return;
+    this.#wakes.shift();
+    this.#process?.send({ type: 'permit', grant, config: configOf(this.#host.state()) });
   }
 
   /** A result that came in this last moment is left in the job's journal, for the next start. */
@@ -153,10 +159,29 @@ export class Follower {
     return this.#id === null ? undefined : jobFolder(this.#host.place.project, this.#id);
   }
 
-  /** Reads the job's journal if it has changed, and reports its spend and the paths that it wrote. */
+  /** Reports the job's spend, what it has reserved and the paths that it wrote. */
   #account(): JobState | undefined {
     const [id, dir] = [this.#id, this.#dir];
     if (id === null || dir === undefined) return undefined;
+    const state = this.#readJournal(dir);
+    if (state?.parent?.order !== this.#order) return state;
+    const { spend, written } = state.forParent;
+    const wrote = this.#inProject ? [...new Set(written.slice(this.#reportedPaths))] : [];
+    this.#reportedPaths = written.length;
+    const reservedUsd = state.open && (this.running || this.#elsewhere) ? state.reservedUsd : 0;
+    this.#host.dispatch({
+      type: 'job-progress',
+      number: this.#number,
+      id,
+      spend,
+      wrote,
+      reservedUsd,
+      isChild: this.running,
+    });
+    return state;
+  }
+
+  #readJournal(dir: string): JobState | undefined {
     const stamp = fingerprint(journalPath(dir));
     if (this.#read && stamp === this.#read.stamp) return this.#read.state;
     this.#read = { stamp, state: undefined };
@@ -166,15 +191,7 @@ export class Follower {
       // A damaged journal is the job's trouble: its process, once started, refuses with the same words.
       if (!(error instanceof LoopdError)) throw error;
     }
-    const { state } = this.#read;
-    if (state?.parent?.order !== this.#order) return state;
-    const { spend, written } = state.forParent;
-    const wrote = this.#inProject ? [...new Set(written.slice(this.#reportedPaths))] : [];
-    this.#reportedPaths = written.length;
-    if (wrote.length || JSON.stringify([id, spend]) !== JSON.stringify([this.#job.id, this.#job.spend])) {
-      this.#host.dispatch({ type: 'job-progress', number: this.#number, id, spend, wrote });
-    }
-    return state;
+    return this.#read.state;
   }
 
   get #inProject(): boolean {
@@ -197,4 +214,8 @@ export class Follower {
     const where = this.#inProject ? '' : `\nIts paths are relative to ${project}.`;
     return `${result}\n\nThis is job ${this.#id}, on: ${oneLine(this.#job.topic, 300)}${where}`;
   }
+}
+
+function liftOf(state: PairingState): string {
+  return `${state.waitLifts} ${identify(configOf(state).researcher).key}`;
 }

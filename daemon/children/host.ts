@@ -1,6 +1,6 @@
 import type { Place } from '../../notebooks/paths.ts';
 import type { ProcessOwner } from '../../processes/owner.ts';
-import type { JobEvent } from '../../protocol/pairing/jobs.ts';
+import type { JobEvent } from '../../protocol/pairing/events.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
 
 /** What child jobs need of the daemon. */

@@ -1,7 +1,7 @@
 import { readAt } from '../../notebooks/files.ts';
 import { bestJournal, journalPath } from '../../notebooks/journal.ts';
-import { addSpend, dollarsLeft, limitReached } from '../../protocol/budget.ts';
-import { configOf, totalSpend } from '../../protocol/pairing/state.ts';
+import { jobsMayRun, mayStartJob } from '../../protocol/pairing/jobs.ts';
+import type { Timetable } from '../../protocol/policy/admission.ts';
 import { Follower } from './follower.ts';
 import type { Host } from './host.ts';
 import { startSchedule } from './schedule.ts';
@@ -9,8 +9,8 @@ import { startSchedule } from './schedule.ts';
 export type { Host } from './host.ts';
 
 export interface Children {
-  /** Starts what may start, and returns when it next needs a tick. Without `mayRun` no job gets a new turn. */
-  tick(now: number, mayRun: boolean): number | undefined;
+  /** Starts what may start, and returns when it next needs a tick. */
+  tick(timetable: Timetable): number | undefined;
   /** Ends the jobs' processes, resumably, and reports what they spent. */
   stop(): Promise<void>;
 }
@@ -46,28 +46,16 @@ export function startChildren(host: Host): Children {
   }
 
   return {
-    tick(now, mayRun) {
+    tick(timetable) {
       if (stopped) return undefined;
+      const { now } = timetable;
       follow();
-      const due = schedule(now, mayRun);
+      const due = schedule(now, jobsMayRun(host.state(), timetable));
       const all = follow();
-      const { limits, research } = configOf(host.state());
-      const running = () => all.filter((follower) => follower.running);
-      // A turn that was permitted counts before its job has recorded it.
-      const spend = () =>
-        all.reduce(
-          (total, { unrecordedTurns }) => addSpend(total, { turns: unrecordedTurns }),
-          totalSpend(host.state()),
-        );
-      const affordable = () => mayRun && !limitReached(spend(), limits);
-
       for (const follower of all) {
-        const free = running().length < research.concurrency;
-        if (free && follower.startsAt !== undefined && follower.startsAt <= now && affordable()) follower.start();
-        while (follower.wantsTurn && affordable()) {
-          const left = dollarsLeft(spend(), limits);
-          follower.permit(left === undefined ? undefined : left / running().length);
-        }
+        const running = all.filter((each) => each.running).length;
+        if ((follower.startsAt ?? Infinity) <= now && mayStartJob(host.state(), timetable, running)) follower.start();
+        follower.serve(timetable);
       }
       const later = [due, ...all.map(({ startsAt }) => startsAt)].flatMap((at) => (at && at > now ? at : []));
       return later.length ? Math.min(...later) : undefined;

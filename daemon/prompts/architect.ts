@@ -3,11 +3,12 @@ import { messageName } from '../../notebooks/derived.ts';
 import { dollars } from '../../protocol/budget.ts';
 import { type CheckResult, inline, noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
-import { configOf, type Mail, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import { mailToSend } from '../../protocol/pairing/mail.ts';
+import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import type { Mail } from '../../protocol/stored/pairing-records.ts';
 import { clip, fenced, oneLine, tail } from '../../protocol/text.ts';
 import { assemble, delivery, lastAttempt, ledger, opening, type PromptInput, section } from './parts.ts';
 
-const MAIL_BUDGET = 32_000;
 const REPLY_BUDGET = 24_000;
 const DISPATCH_BUDGET = 12_000;
 
@@ -37,15 +38,6 @@ export function architectPrompt(input: PromptInput): string {
       delivery('architect', input),
     ),
   );
-}
-
-/** The mail that fits in one prompt; the rest comes in the next. */
-export function mailToSend({ mail }: PairingState): Mail[] {
-  let size = 0;
-  return mail.filter(({ title, body }, index) => {
-    size += title.length + body.length;
-    return index === 0 || size <= MAIL_BUDGET;
-  });
 }
 
 function showMail({ kind, title, body }: Mail): string {

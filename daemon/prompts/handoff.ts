@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import { messageName } from '../../notebooks/derived.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import { inline } from '../../protocol/checks.ts';
-import { type Facet, renderHandoff } from '../../protocol/handoff.ts';
+import { renderHandoff } from '../../protocol/handoff.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
+import type { Facet } from '../../protocol/stored/job-progress.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { budgetLeft } from './architect.ts';
 

@@ -12,7 +12,8 @@ import { createWorktree, patiently, repositoryForWorktree } from '../../git/work
 import { journalPath } from '../../notebooks/journal.ts';
 import { privateFolder, realPath, stateRoot } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
-import { configOf, type Worktree } from '../../protocol/pairing/state.ts';
+import { configOf } from '../../protocol/pairing/state.ts';
+import type { Worktree } from '../../protocol/stored/pairing-records.ts';
 import type { Site } from '../context.ts';
 import { throwIfFatal } from '../workspace.ts';
 
@@ -23,16 +24,16 @@ import { throwIfFatal } from '../workspace.ts';
 export async function ensureWorktree(site: Site, wanted: boolean): Promise<void> {
   const { state, place } = site.pairing;
   if (!state.worktree && !wanted && !state.wantsWorktree) return;
-  if (!state.worktree && state.seqToExecutor > 0) {
+  const usualPath = realPath(join(stateRoot(), 'worktrees', basename(privateFolder(place.dir))));
+  if (state.worktree) return findAgain(site, await repositoryForWorktree(place.project), state.worktree, usualPath);
+  // After a checkout that was cut short, a plain `start` must not set the agents to work in the user's own tree.
+  site.pairing.dispatch({ type: 'worktree-wanted', wanted: true });
+  if (!site.pairing.state.wantsWorktree) {
     throw new LoopdError(
       'This pairing has already worked in the project itself, and a worktree would leave that work behind. ' +
         'Go on without --worktree, or commit the work and start a new pairing.',
     );
   }
-  const usualPath = realPath(join(stateRoot(), 'worktrees', basename(privateFolder(place.dir))));
-  if (state.worktree) return findAgain(site, await repositoryForWorktree(place.project), state.worktree, usualPath);
-  // After a checkout that was cut short, a plain `start` must not set the agents to work in the user's own tree.
-  site.pairing.dispatch({ type: 'worktree-wanted', wanted: true });
   try {
     await createFirst(site, await repositoryForWorktree(place.project), usualPath);
   } catch (error) {

@@ -1,24 +1,21 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { canResume } from '../../agents/catalog.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { inFolder, writeAtomic } from '../../notebooks/files.ts';
 import { turnFolder } from '../../notebooks/history.ts';
 import { startStopwatch } from '../../processes/awake.ts';
-import { dollarsLeft, PROGRESS_MS } from '../../protocol/budget.ts';
-import { configOf, type SavedConversation, type Turn, totalSpend } from '../../protocol/pairing/state.ts';
+import { PROGRESS_MS } from '../../protocol/budget.ts';
+import { configOf } from '../../protocol/pairing/state.ts';
 import { rightsOf } from '../../protocol/policy/rights.ts';
 import type { PairRole, TurnEvent } from '../../protocol/turn.ts';
 import type { Context } from '../context.ts';
 import { promptName } from '../external.ts';
-import { architectPrompt, mailToSend } from '../prompts/architect.ts';
+import { architectPrompt } from '../prompts/architect.ts';
 import { executorPrompt } from '../prompts/executor.ts';
 import { pairingHandoff } from '../prompts/handoff.ts';
+import { takeNotes } from '../steering.ts';
 import { evidenceText, saveEvidence } from './audit.ts';
 import { noteMainCheckout } from './surroundings.ts';
-
-/** A conversation this close to `limits.context_tokens` has no room for another turn. */
-const NEARLY_FULL = 0.9;
 
 export interface Prepared {
   role: PairRole;
@@ -47,20 +44,15 @@ export async function takeTurn(context: Context, prepared: Prepared, signal: Abo
   const { pairing, workspace, gate, owner } = context;
   const { place, observe } = pairing;
   const { role, tree, head } = prepared;
-  const resume = conversationToResume(context, role);
   const { state } = pairing;
   const config = configOf(state);
+  pairing.dispatch({ type: 'turn-ready', tree, head });
+  const turn = pairing.state.running;
+  if (!turn) return;
+  const resume = turn.resumed ? state.conversations[role] : null;
   // A conversation that never answered may have lost its first prompt.
   const input = { ...prepared, state, place, workdir: workspace.workdir, cold: resume?.briefVersion == null };
   const prompt = role === 'architect' ? architectPrompt(input) : executorPrompt(input);
-  pairing.dispatch({
-    type: 'turn-started',
-    resumed: !!resume,
-    mailUpTo: mailToSend(state).at(-1)?.id ?? 0,
-    tree,
-    head,
-  });
-  const turn = pairing.state.running as Turn;
   const folder = turnFolder(place.dir, turn);
   const keep = (name: string, text: string) =>
     inFolder(join(folder, name), () => writeFileSync(join(folder, name), text));
@@ -70,7 +62,7 @@ export async function takeTurn(context: Context, prepared: Prepared, signal: Abo
     return;
   }
 
-  pairing.keeper.publishState({ why: `the ${role}` });
+  pairing.keeper.publishState({ for: 'turn', why: `the ${role}` });
   context.beat(role);
   observe({ type: 'state', state: pairing.state });
   observe({ type: 'turn', role, seq: turn.seq, resumed: !!resume });
@@ -88,7 +80,7 @@ export async function takeTurn(context: Context, prepared: Prepared, signal: Abo
     readDirs: place.dir.startsWith(`${workspace.workdir}/`) ? [] : [place.dir],
     writeDirs: state.worktree ? [state.worktree.gitDir] : [],
     resume,
-    budgetUsd: dollarsLeft(totalSpend(state), config.limits),
+    budgetUsd: turn.grant?.budgetUsd,
     signal: progress.signal,
     onEvent: progress.onEvent,
   }).finally(progress.end);
@@ -100,22 +92,13 @@ export async function takeTurn(context: Context, prepared: Prepared, signal: Abo
     observe({ type: 'answer', role, seq: turn.seq, text: outcome.text });
   }
   await gate.pass();
+  // A note from before a question must be on record before it, or it would pass for the answer.
+  takeNotes(pairing);
   pairing.dispatch({ type: 'turn-ended', outcome, briefUnfinished: gate.problems.length > 0 });
 }
 
-/** Writes a handoff first if the role's conversation has come to its end. */
-function conversationToResume({ pairing }: Context, role: PairRole): SavedConversation | null {
-  const { state, place } = pairing;
-  const { [role]: config, limits } = configOf(state);
-  const saved = state.conversations[role];
-  if (!saved || saved.agent !== config.agent || !canResume(config)) return null;
-  // Only the architect is sent changes of the brief.
-  if (role === 'executor' && (saved.briefVersion ?? state.briefVersion) !== state.briefVersion) return null;
-  // A `fresh` role keeps a conversation only to pick it up after a usage limit.
-  if (config.context === 'fresh' && state.waits === 0) return null;
-  if (!saved.spent && saved.contextTokens < NEARLY_FULL * limits.context_tokens) return saved;
-  pairing.dispatch({ type: 'handoff', text: pairingHandoff(state, place, Date.now()) });
-  return null;
+export async function handOff({ pairing }: Context): Promise<void> {
+  pairing.dispatch({ type: 'handoff', text: pairingHandoff(pairing.state, pairing.place, Date.now()) });
 }
 
 /** Journals the turn's spend as it accrues. If that fails, the turn is ended and `end` throws the cause. */
@@ -136,7 +119,7 @@ function trackProgress({ pairing, beat }: Context, role: PairRole, outer: AbortS
   const record = () => {
     const { usage = { tokens: 0, costUsd: 0 }, conversation = null } = latest ?? {};
     pairing.dispatch({ type: 'turn-progress', usage, conversation, ms: stopwatch.elapsedMs() });
-    pairing.keeper.publishState({ why: `the ${role}` });
+    pairing.keeper.publishState({ for: 'turn', why: `the ${role}` });
     pairing.observe({ type: 'state', state: pairing.state });
   };
   const timer = setInterval(() => guarded(record), PROGRESS_MS);

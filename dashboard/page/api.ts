@@ -16,10 +16,10 @@ export async function call<View>(path: string, fields?: Fields): Promise<View> {
 }
 
 /** Sends what the user did, says how it went, and has the page catch up. */
-export async function send(path: string, fields: Fields, done: string) {
+export async function send(path: string, fields: Fields, done?: string) {
   try {
-    await call(path, fields);
-    toast(done);
+    const { message = '' } = await call<{ message?: string }>(path, fields);
+    toast(done ?? message);
     return true;
   } catch (error) {
     toast(messageOf(error), true);

@@ -3,8 +3,8 @@ import { plural } from './format.ts';
 import type { GateRow, JobRow, Overview, PairingRow } from './views.ts';
 
 /** A pairing, a job or a gate, as the lists show it. */
-type Item = Pick<PairingRow, 'state' | 'tone' | 'waiting'> &
-  Partial<PairingRow & JobRow> & { href: string; title: string };
+type Item = Pick<PairingRow, 'tone' | 'need'> &
+  Partial<Omit<PairingRow & JobRow, 'state'>> & { state: string; href: string; title: string };
 
 const pairingItem = (row: PairingRow): Item => ({ ...row, href: `#/pairing/${row.name}`, title: row.name });
 const jobItem = (row: JobRow): Item => ({ ...row, href: `#/job/${row.name}`, title: row.topic || row.name });
@@ -13,7 +13,7 @@ const gateItem = ({ key, title, topic }: GateRow): Item => ({
   title,
   state: 'for review',
   tone: 'attention',
-  waiting: topic,
+  need: topic,
 });
 
 /** A job at an open gate counts once, as that gate. */
@@ -61,8 +61,8 @@ function drawHome(overview: Overview) {
     : 'Nothing needs you';
   return [
     h('header', null, h('h1', null, title), h('p.soft', null, `${project.path} · ${working || 'nothing'} running`)),
-    waiting.map(({ href, title, state, tone, waiting }) =>
-      h(`a.card.${tone}`, { href }, h('h2', null, title, ' ', badge(state, tone)), h('p.clamp', null, reason(waiting))),
+    waiting.map(({ href, title, state, tone, need }) =>
+      h(`a.card.${tone}`, { href }, h('h2', null, title, ' ', badge(state, tone)), h('p.clamp', null, words(need))),
     ),
     table('Pairings', pairings.map(pairingItem), { Step: 'step', Checks: 'checks', Spend: 'spend' }),
     table('Research', jobs.toReversed().map(jobItem), { Kind: 'kind', Spend: 'spend' }),
@@ -75,8 +75,6 @@ function drawHome(overview: Overview) {
       ),
   ];
 }
-
-const reason = (waiting: string) => words(waiting.replace(/^you( \(no daemon\))?: /, ''));
 
 function table(title: string, items: Item[], columns: Record<string, keyof Item>) {
   if (items.length === 0) return null;

@@ -7,7 +7,18 @@ import { stepList } from './steps.ts';
 import type { PairingView, StepRow, Tone } from './views.ts';
 
 const HEAD = ['name', 'state', 'tone', 'status', 'running', 'goal', 'agents', 'branch', 'spendInFull'] as const;
-const NOTICE = ['state', 'status', 'running', 'detail', 'waiting', 'pending', 'start'] as const;
+const NOTICE = [
+  'state',
+  'status',
+  'running',
+  'explanation',
+  'waiting',
+  'pending',
+  'start',
+  'next',
+  'waitingNotes',
+  'hold',
+] as const;
 type Part<Keys extends readonly (keyof PairingView)[]> = Pick<PairingView, Keys[number]>;
 
 const pick = <Keys extends readonly (keyof PairingView)[]>(view: PairingView, keys: Keys) =>
@@ -17,7 +28,7 @@ export function pairingPage(name: string) {
   const act: Act = (fields, done) => send(`pairing/${name}`, fields, done);
   const list = stepList(name);
   const charts = plots((seq) => list.go(seq));
-  const hold = holdPanel(act);
+  const hold = holdPanel(name, act);
   const head = region(h('header'), (view: Part<typeof HEAD>) => drawHead(view, act));
   const notice = region(h('div'), drawNotice);
   const criteria = region(h('section.card.criteria'), drawCriteria);
@@ -53,7 +64,7 @@ function drawHead(
   { name, state, tone, status, running, goal, agents, branch, spendInFull }: Part<typeof HEAD>,
   act: Act,
 ) {
-  const button = (label: string, action: string, done: string) =>
+  const button = (label: string, action: string, done?: string) =>
     h('button', { type: 'button', onclick: () => act({ action }, done) }, label);
   const about = [
     agents && h('span', null, h('b.architect', null, 'architect '), agents.architect),
@@ -68,30 +79,41 @@ function drawHead(
       h('h1', null, name),
       badge(state, tone),
       h('span.spacer'),
-      running && status === 'active' && button('Pause', 'pause', 'It pauses when the running turn has finished.'),
+      running && status === 'active' && button('Pause', 'pause', 'It is pausing: the running turn will finish first.'),
       running && status !== 'stopped' && button('Stop', 'stop', 'The running turn ends now, and the daemon with it.'),
+      !running && (status === 'active' || status === 'paused') && button('Stop', 'stop'),
     ),
     goal && h('p.goal.clamp', null, words(goal)),
     h('p.about', null, about),
   ];
 }
 
-function drawNotice({ state, status, running, detail, waiting, pending, start }: Part<typeof NOTICE>) {
-  const card = (tone: Tone, text: string, next?: string) =>
-    h(`div.card.${tone}`, null, h('p', null, words(text)), next && command(next));
+function drawNotice(view: Part<typeof NOTICE>) {
+  const { state, status, running, explanation, waiting, pending, start, next, waitingNotes, hold } = view;
+  const card = (tone: Tone, text: string, line?: string | null) =>
+    h(`div.card.${tone}`, null, h('p', null, words(text)), line && command(line));
+  const now = (text: string) => h('p.now', null, h('span.dot.working'), text);
   if (state === 'unreadable') return card('trouble', waiting);
-  if (state === 'complete') return card('done', detail.replace(/^complete/, 'Complete') || 'Complete');
-  if (running && status === 'active') {
-    return h('p.now', null, h('span.dot.working'), pending ? `${pending} is on its way.` : `Waiting for ${waiting}`);
+  if (state === 'complete') {
+    const notes = `${plural(waitingNotes, 'note')} for the architect. The pairing reopens with:`;
+    return [
+      card('done', explanation ? `Complete: ${explanation}` : 'Complete'),
+      waitingNotes > 0 && card('attention', notes, next),
+    ];
   }
+  if (state === 'pausing') return now(`Pausing: still waiting for ${waiting}`);
+  if (state === 'active') return now(pending ? `${pending} is on its way.` : `Waiting for ${waiting}`);
   if (running) return null;
-  if (pending) return card('attention', `${pending} is written. No daemon runs, so it takes effect at:`, start);
-  if (state === 'dead') return card('trouble', 'Its daemon is gone. It goes on from where it was with:', start);
-  if (status === 'paused') return card('idle', 'No daemon runs. What you decide here takes effect at:', start);
+  if (state === 'ready')
+    return card('attention', 'It has been told to go on. No daemon runs, so that takes effect at:', next);
+  if (hold && status !== 'awaiting_brief')
+    return card('idle', 'No daemon runs. What you decide here takes effect at:', start);
+  if (pending === 'PAUSE') return card('attention', 'PAUSE is written. No daemon runs, so it takes effect at:', start);
+  if (state === 'dead') return card('trouble', 'Its daemon is gone. It goes on from where it was with:', next);
   return card(
-    ['blocked', 'changed'].includes(state) ? 'attention' : 'idle',
-    detail || 'It has not been started.',
-    start,
+    state === 'blocked' || state === 'changed' ? 'attention' : 'idle',
+    explanation || 'It has not been started.',
+    next,
   );
 }
 
@@ -126,11 +148,16 @@ function noteForm(act: Act, unread: Node) {
   const label = "A note for the architect's next prompt";
   const field = h('textarea', { id: 'note', rows: 1, required: true, placeholder: label, 'aria-label': label });
   const button = h('button', { type: 'submit' }, 'Send note');
-  const onsubmit = async (event: Event) => {
+  const urgent = h(
+    'button',
+    { type: 'submit', title: 'Ends the running turn, and keeps its work' },
+    'Interrupt with it',
+  );
+  const onsubmit = async (event: SubmitEvent) => {
     event.preventDefault();
-    button.disabled = true;
-    if (await act({ action: 'note', text: field.value }, 'The note is saved.')) field.value = '';
-    button.disabled = false;
+    button.disabled = urgent.disabled = true;
+    if (await act({ action: 'note', text: field.value, now: `${event.submitter === urgent}` })) field.value = '';
+    button.disabled = urgent.disabled = false;
   };
-  return h('form.note', { onsubmit }, field, button, unread);
+  return h('form.note', { onsubmit }, field, button, urgent, unread);
 }

@@ -60,6 +60,19 @@ function researcherSettings({ architect, researcher }: Settings): Settings['rese
   };
 }
 
+/** A config from a journal, with the default of each key that its release did not have. */
+export function withDefaults(stored: Tree): Config {
+  const fill = (defaults: Tree, given: Tree): Tree => {
+    const filled = { ...defaults, ...given };
+    for (const [key, value] of Object.entries(given)) {
+      const below = defaults[key];
+      if (isTree(below) && isTree(value)) filled[key] = fill(below, value);
+    }
+    return filled;
+  };
+  return fill(resolveConfig(mergeSettings([]), undefined, []), stored) as Config;
+}
+
 /** The keys whose values differ. Values are left out: `env` may hold secrets. */
 export function changedKeys(before: unknown, after: unknown, prefix = ''): string[] {
   if (!isTree(before) || !isTree(after)) return JSON.stringify(before) === JSON.stringify(after) ? [] : [prefix];

@@ -1,9 +1,8 @@
+import type { Ack } from '../stored/pairing-records.ts';
 import { clip, oneLine } from '../text.ts';
 import { type Block, findBlocks, isMessage, ownLines, unfencedAfter } from './blocks.ts';
 import { doubtAboutCompletion, isQuotation, isSketch } from './doubt.ts';
 import * as label from './labels.ts';
-
-export type Ack = 'verified' | 'qualified' | 'rejected';
 
 export interface ResearchOrder {
   kind: string;

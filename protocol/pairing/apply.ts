@@ -1,7 +1,10 @@
 import { addSpend } from '../budget.ts';
+import { withDefaults } from '../config/resolve.ts';
 import { LoopdError } from '../errors.ts';
-import type { Fact } from './facts.ts';
-import { INITIAL_STATE, type LedgerRow, type PairingState, type Step } from './state.ts';
+import { identify, type Wait } from '../policy/waits.ts';
+import type { Fact } from '../stored/pairing-facts.ts';
+import type { LedgerRow, Step } from '../stored/pairing-records.ts';
+import { type AcceptedConfig, INITIAL_STATE, type Outcome, type PairingState } from './state.ts';
 
 export const LEDGER_ROWS = 15;
 const MAX_OUTPUTS = 500;
@@ -16,22 +19,33 @@ export function replay(state: PairingState, fact: Fact): PairingState {
   return Object.assign(state === INITIAL_STATE ? { ...state } : state, changes(state, fact));
 }
 
-const ANSWERED = { feedback: null, retry: null, waits: 0, handoff: null };
-
 function changes(state: PairingState, fact: Fact): Partial<PairingState> {
   const { running, step } = state;
   const inStep = (change: Partial<Step>) => ({ step: step && { ...step, ...change } });
   switch (fact.type) {
     case 'adopted':
-      return { ...fact.state, extra: fact.extra, wasComplete: fact.state.reason === 'complete' };
+      return {
+        ...fact.state,
+        extra: fact.extra,
+        wasComplete: fact.state.reason === 'complete',
+        outcome: fact.state.reason === 'complete' ? 'judged' : null,
+        statusChanges: state.statusChanges + 1,
+      };
     case 'adopted-snapshot':
       return {};
     case 'ticks':
       return { ticks: fact.count };
     case 'config':
-      return { settings: fact.settings };
+      return { settings: { ...fact.settings, config: withDefaults(fact.settings.config) } as AcceptedConfig };
     case 'brief':
-      return { brief: fact.brief, briefVersion: state.briefVersion + 1, unconfirmed: fact.unconfirmed };
+      return {
+        brief: fact.brief,
+        briefVersion: state.briefVersion + 1,
+        unconfirmed: fact.unconfirmed,
+        origin: state.origin || fact.brief.mtimeMs,
+      };
+    case 'brief-confirmed':
+      return { confirmedAt: fact.at, unconfirmed: null };
     case 'decision':
       return { decisions: [...state.decisions, fact.line] };
     case 'decisions-logged':
@@ -46,21 +60,31 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         status: fact.status,
         reason: fact.reason,
         detail: fact.detail,
+        refusal: fact.refusal ?? null,
+        outcome: fact.reason === 'complete' ? (state.outcome ?? outcomeOf(state)) : null,
+        statusChanges: state.statusChanges + 1,
+        askedForApproval: fact.reason === 'approval' || (state.askedForApproval && fact.status !== 'active'),
         ...(fact.reason === 'complete' && { wasComplete: true }),
       };
+    case 'command':
+      return { lastCommandId: fact.id };
     case 'resumed':
-      return { misses: { architect: 0, executor: 0 }, stalls: 0, escalation: null };
+      return { misses: { architect: 0, executor: 0 }, stalls: 0, question: null };
     case 'escalated':
-      return { escalation: fact.question };
+      return { question: { text: fact.question, afterMail: state.mailCount } };
     case 'mail':
       return { mailCount: state.mailCount + 1, mail: [...state.mail, { ...fact.mail, id: state.mailCount + 1 }] };
     case 'taken':
-      return { taken: fact.ids };
-    case 'turn-started':
+      return { lastNoteIds: fact.ids };
+    case 'turn-started': {
+      const { settings, waits } = state;
+      const agent = fact.turn.agent ?? (settings ? identify(settings.config[fact.turn.role]) : state.lastAgent);
+      const wait = waits[agent.key];
       return {
         running: fact.turn,
         attempts: fact.turn.attempt,
-        retry: null,
+        lastAgent: agent,
+        waits: wait ? { ...waits, [agent.key]: { ...wait, until: 0 } } : waits,
         tree: fact.tree ?? state.tree,
         ...(fact.turn.role === 'executor' &&
           step && {
@@ -69,6 +93,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
             wasComplete: false,
           }),
       };
+    }
     case 'turn-progress':
       return { running: running && { ...running, spend: fact.spend } };
     case 'turn-ended':
@@ -86,10 +111,18 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'misses':
       return { misses: { ...state.misses, [fact.role]: fact.count } };
     case 'retry':
-      return { feedback: fact.feedback, retry: fact.retry, waits: fact.waits };
+      return {
+        feedback: fact.feedback,
+        waits: withWait(state, { until: fact.retry?.at ?? 0, why: fact.retry?.why ?? '', usageLimits: fact.waits }),
+      };
+    case 'waits-lifted':
+      return {
+        waits: Object.fromEntries(Object.entries(state.waits).map(([key, wait]) => [key, { ...wait, until: 0 }])),
+        waitLifts: state.waitLifts + 1,
+      };
     case 'answered':
       return {
-        ...ANSWERED,
+        ...afterMessage(state),
         mail: state.mail.filter(({ id }) => id > fact.mailUpTo),
         processedFromExecutor: state.seqToArchitect > 0 ? state.seqToArchitect : state.processedFromExecutor,
         outlook: fact.outlook || state.outlook,
@@ -114,7 +147,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       };
     case 'reply':
       return {
-        ...ANSWERED,
+        ...afterMessage(state, fact.reply.status === 'skipped'),
         turn: 'architect',
         seqToArchitect: fact.seq,
         processedFromArchitect: fact.seq,
@@ -161,7 +194,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'completion':
       return { completion: fact.completion };
     case 'completed':
-      return { completedAt: fact.at };
+      return { completedAt: fact.at, outcome: outcomeOf(state, fact.recheck) };
     case 'committed':
       return { lastCommit: fact.commit };
     case 'worktree-wanted':
@@ -173,7 +206,15 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'rewind':
       return { rewinds: fact.number, rewinding: { label: fact.label, target: fact.target, undo: fact.undo } };
     case 'rewound':
-      return { rewinding: null, ...(fact.done && { tree: state.rewinding?.target, results: [], stalls: 0 }) };
+      return {
+        rewinding: null,
+        ...(fact.done && {
+          tree: state.rewinding?.target,
+          results: [],
+          stalls: 0,
+          outcome: state.outcome && 'rewound',
+        }),
+      };
     case 'job':
       return {
         jobs: state.jobs.toSpliced(fact.job.number - 1, 1, fact.job),
@@ -205,6 +246,21 @@ export function newStep(seq: number, dispatch: string, headline: string): Step {
     checked: false,
     audited: false,
   };
+}
+
+function outcomeOf({ results }: PairingState, recheck = false): Outcome {
+  return results.length ? 'checked' : recheck ? 'judged-earlier' : 'judged';
+}
+
+/** A reply that loopd gave in the executor's place says nothing of that agent's usage limit. */
+function afterMessage(state: PairingState, skipped = false): Partial<PairingState> {
+  const isLimited = skipped && state.waits[state.lastAgent.key]?.usageLimits;
+  return { feedback: null, handoff: null, waits: isLimited ? state.waits : withWait(state) };
+}
+
+function withWait({ waits, lastAgent }: PairingState, wait?: Wait): PairingState['waits'] {
+  const { [lastAgent.key]: _ended, ...others } = waits;
+  return wait?.until || wait?.usageLimits ? { ...others, [lastAgent.key]: wait } : others;
 }
 
 function inRow({ ledger }: PairingState, seq: number, change: Partial<LedgerRow>): LedgerRow[] {

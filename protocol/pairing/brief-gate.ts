@@ -3,29 +3,29 @@ import type { Brief } from '../brief/parse.ts';
 import { strayKeywords } from '../brief/strays.ts';
 import { isoSeconds } from '../log-line.ts';
 import { oneLine } from '../text.ts';
-import type { Draft } from './draft.ts';
 import type { EventOf } from './events.ts';
+import type { StateUpdate } from './update.ts';
 
-export function onBrief(draft: Draft, { brief, diff }: EventOf<'brief'>): void {
-  const { brief: before, running, unconfirmed, confirmedAt, dispatches, baseline, attempts } = draft.state;
+export function onBrief(update: StateUpdate, { brief, diff }: EventOf<'brief'>): void {
+  const { brief: before, running, unconfirmed, confirmedAt, dispatches, baseline, attempts } = update.state;
   const altered = before && alteredRules(before, brief);
   const suspect = running?.role === 'executor' && brief.text !== before?.text;
   const needsConfirming = suspect && altered && confirmedAt < brief.mtimeMs;
-  draft.record({ type: 'brief', brief, unconfirmed: needsConfirming ? altered : unconfirmed });
-  for (const warning of strayKeywords(brief.text)) draft.log('loopd', 'warning', warning);
+  update.record({ type: 'brief', brief, unconfirmed: needsConfirming ? altered : unconfirmed });
+  for (const warning of strayKeywords(brief.text)) update.log('loopd', 'warning', warning);
   if (!before) return;
 
-  if (altered && dispatches === 0 && baseline) draft.record({ type: 'baseline-dropped' });
+  if (altered && dispatches === 0 && baseline) update.record({ type: 'baseline-dropped' });
   const when = suspect ? " during the executor's turn" : '';
   const pause = needsConfirming ? '; the pairing pauses after this turn unless you confirm with resume' : '';
-  draft.log(suspect ? 'loopd' : 'user', 'brief', `brief changed${when}${altered ? `: it ${altered}` : ''}${pause}`);
+  update.log(suspect ? 'loopd' : 'user', 'brief', `brief changed${when}${altered ? `: it ${altered}` : ''}${pause}`);
   if (attempts === 0) return;
   const doubt = suspect ? ", so the edit may be the executor's rather than the user's" : '';
-  draft.mail('change', `The brief changed${when}${doubt}`, diff);
+  update.mail('change', `The brief changed${when}${doubt}`, diff);
 }
 
-export function onBriefUnfinished(draft: Draft, { problems }: EventOf<'brief-unfinished'>): void {
-  if (draft.state.status === 'active') draft.pause('brief', unfinished(problems));
+export function onBriefUnfinished(update: StateUpdate, { problems }: EventOf<'brief-unfinished'>): void {
+  if (update.state.status === 'active') update.pause('brief', unfinished(problems));
 }
 
 export function unfinished(problems: readonly string[]): string {
@@ -34,8 +34,8 @@ export function unfinished(problems: readonly string[]): string {
 }
 
 /** Queues a line for the brief's Decisions log. */
-export function decide(draft: Draft, by: string, decision: string): void {
-  draft.record({ type: 'decision', line: `- ${isoSeconds(draft.now).slice(0, 10)} (${by}): ${decision}` });
+export function decide(update: StateUpdate, by: string, decision: string): void {
+  update.record({ type: 'decision', line: `- ${isoSeconds(update.now).slice(0, 10)} (${by}): ${decision}` });
 }
 
 function alteredRules(before: Brief, after: Brief): string | null {

@@ -1,17 +1,29 @@
+import type { Spend } from '../budget.ts';
 import type { ControlEdit } from '../control.ts';
+import type { ResearchOrder } from '../message/architect.ts';
+import type { Timetable } from '../policy/admission.ts';
+import type { Fact } from '../stored/pairing-facts.ts';
+import type { Mail, Surroundings, Worktree } from '../stored/pairing-records.ts';
 import type { Conversation, TurnOutcome, TurnUsage } from '../turn.ts';
-import type { Fact } from './facts.ts';
-import type { JobEvent } from './jobs.ts';
-import type { AcceptedBrief, AcceptedConfig, Surroundings, Worktree } from './state.ts';
+import type { Verb } from './hold.ts';
+import type { AcceptedBrief, AcceptedConfig } from './state.ts';
 
 /** What the daemon read before a pairing may go on. */
 export interface Readiness {
   /** Why brief.md is unfinished; empty if it is finished, and so accepted. */
   briefProblems: string[];
-  /** The config files, read anew; or why they were refused. */
-  settings: AcceptedConfig | { problem: string };
+  /** The config files, read anew; or why they were refused. Missing when no daemon is up to go on. */
+  settings?: AcceptedConfig | { problem: string };
   /** to-executor.md, when a dispatch is held. */
   heldDispatch?: { text: string } | { problem: string };
+}
+
+/** The user's word on one hold. */
+export interface Command {
+  verb: Verb;
+  hold: string;
+  /** The answer, the reason or a note; it may be empty. */
+  text: string;
 }
 
 /** What came of committing a worktree. */
@@ -24,6 +36,27 @@ export type CommitOutcome =
   /** With `isCommitted`, the branch has the work, and git failed at the worktree's own HEAD or index. */
   | { kind: 'failed'; problem: string; isCommitted?: boolean };
 
+/** What the daemon learns of its child jobs. Each may be reported again after a crash, and counts once. */
+export type JobEvent =
+  /** `spend` is the job's total for this order; `wrote` are paths in the working tree, relative to it. `isChild`: its process is the daemon's, and alive. */
+  | {
+      type: 'job-progress';
+      number: number;
+      id: string;
+      spend: Spend;
+      wrote: string[];
+      reservedUsd: number;
+      isChild: boolean;
+    }
+  /** It wants to start `turns` turns, and is granted one at a time. */
+  | { type: 'job-wake'; number: number; turns: number; timetable: Timetable }
+  | { type: 'job-gate'; number: number; gate: string; message: string; summary: string }
+  /** Its gate was answered. */
+  | { type: 'job-reopened'; number: number }
+  | { type: 'job-ended'; number: number; failed: boolean; summary: string }
+  /** An entry of `research.schedule` came due. Without an `order`, only the instant is kept. */
+  | { type: 'job-due'; key: string; instant: number; order?: ResearchOrder };
+
 /** What the world tells the state machine. */
 export type Event =
   | { type: 'config'; settings: AcceptedConfig }
@@ -34,14 +67,15 @@ export type Event =
   | { type: 'control-written'; stamp: string }
   /** An external role changed `status` in state.json. */
   | { type: 'status-request'; status: 'paused' | 'stopped' }
-  | { type: 'notes'; notes: { id: string; text: string }[] }
+  | { type: 'notes'; notes: { id: string; text: string; urgent?: Mail['urgent'] }[] }
+  | { type: 'command'; id: string; command: Command; readiness: Readiness }
   | { type: 'brief'; brief: AcceptedBrief; diff: string }
   | { type: 'brief-unfinished'; problems: string[] }
   | { type: 'decisions-logged'; text: string; mtimeMs: number }
   | { type: 'deadline' }
   | { type: 'tree-changed'; tree: string; paths: string[] }
   | { type: 'handoff'; text: string }
-  | { type: 'turn-started'; resumed: boolean; mailUpTo: number; tree: string | null; head?: string }
+  | { type: 'turn-ready'; tree: string | null; head?: string }
   | { type: 'turn-progress'; usage: TurnUsage; ms: number; conversation: Conversation | null }
   | { type: 'turn-ended'; outcome: TurnOutcome; briefUnfinished: boolean }
   /** The turn was cut by a dead daemon, or an external role's prompt is out of date. */

@@ -1,14 +1,18 @@
 import { violation } from '../brief/forbid.ts';
 import { type ArchitectAnswer, parseArchitectAnswer } from '../message/architect.ts';
 import { parseReply } from '../message/executor.ts';
+import type { Turn } from '../stored/pairing-records.ts';
 import { clip, oneLine } from '../text.ts';
 import type { PairRole } from '../turn.ts';
 import { decide } from './brief-gate.ts';
-import type { Draft } from './draft.ts';
+import { awaitingAnswer } from './hold.ts';
 import { orderJob } from './jobs.ts';
-import { isExternal, otherRole, type PairingState, type Turn } from './state.ts';
+import { isExternal, otherRole, type PairingState } from './state.ts';
+import type { StateUpdate } from './update.ts';
 
 const MAX_OPEN_QUALIFICATIONS = 10;
+/** Characters. The mark of a cut makes the recorded text longer than this. */
+export const KEPT_REASONING = 3000;
 
 export interface Message {
   text: string;
@@ -18,92 +22,95 @@ export interface Message {
 }
 
 /** Records what a role answered, or asks for it again. */
-export function takeMessage(draft: Draft, turn: Turn, message: Message): void {
-  if (turn.role === 'executor') takeReply(draft, turn, message);
-  else if (message.briefUnfinished || turn.briefVersion !== draft.state.briefVersion) {
-    const feedback = { problem: 'the brief changed while you worked, so it was not acted on' };
-    draft.record({ type: 'retry', feedback, retry: null, waits: 0 });
-    draft.log('loopd', 'retry', "the brief changed during the architect's turn, so its answer is asked for again");
-  } else takeAnswer(draft, turn, message.text);
+export function takeMessage(update: StateUpdate, turn: Turn, message: Message): void {
+  if (turn.role === 'executor') takeReply(update, turn, message);
+  else if (message.briefUnfinished || turn.briefVersion !== update.state.briefVersion) {
+    update.askAgain({ problem: 'the brief changed while you worked, so it was not acted on' });
+    update.log('loopd', 'retry', "the brief changed during the architect's turn, so its answer is asked for again");
+  } else takeAnswer(update, turn, message.text);
 }
 
 /** Counts a miss for a message that cannot be used, and asks again at once. */
-export function refuse(draft: Draft, role: PairRole, problem: string, details?: string): void {
-  const misses = draft.state.misses[otherRole(role)] + 1;
-  const { limits } = draft.config;
-  draft.setMisses(otherRole(role), misses);
-  draft.record({ type: 'retry', feedback: { problem, ...(details && { details }) }, retry: null, waits: 0 });
-  draft.log('loopd', 'miss', `the ${role}'s message was refused (miss ${misses} of ${limits.misses}): ${problem}`);
+export function refuse(update: StateUpdate, role: PairRole, problem: string, details?: string): void {
+  const misses = update.state.misses[otherRole(role)] + 1;
+  const { limits } = update.config;
+  update.setMisses(otherRole(role), misses);
+  update.askAgain({ problem, ...(details && { details }) });
+  update.log('loopd', 'miss', `the ${role}'s message was refused (miss ${misses} of ${limits.misses}): ${problem}`);
   if (misses < limits.misses) return;
   const detail = `the ${role} gave no usable message ${misses} times in a row; the last time, ${problem}`;
-  if (!isExternal(draft.state, role)) draft.pause('misses', detail);
-  else if (misses === limits.misses) draft.notices.push({ event: 'waiting', message: detail });
+  if (!isExternal(update.state, role)) update.pause('misses', detail);
+  else if (misses === limits.misses) update.notices.push({ event: 'waiting', message: detail });
 }
 
-function takeReply(draft: Draft, turn: Turn, { text, denied, allDenied }: Message): void {
+function takeReply(update: StateUpdate, turn: Turn, { text, denied, allDenied }: Message): void {
   const { value, problem } = parseReply(text, turn.seq, { tagRequired: turn.external });
   if (!value) {
-    refuse(draft, 'executor', problem);
+    refuse(update, 'executor', problem);
     return;
   }
   const reply = { ...value, text: asWritten(turn, text, value.text) };
-  draft.record({ type: 'reply', seq: turn.seq, reply, denied: denied.slice(0, 20), allDenied });
+  update.record({ type: 'reply', seq: turn.seq, reply, denied: denied.slice(0, 20), allDenied });
   // A claim that stops the pairing directly is a good message only once the checks bear it out.
-  if (reply.status !== 'complete' || draft.config.final_audit) draft.setMisses('architect', 0);
+  if (reply.status !== 'complete' || update.config.final_audit) update.setMisses('architect', 0);
 }
 
-function takeAnswer(draft: Draft, turn: Turn, text: string): void {
+function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
   const { value: answer, problem } = parseArchitectAnswer(text, turn.seq, { tagRequired: turn.external });
-  const objection = answer ? objectTo(draft, answer) : problem;
+  const objection = answer ? objectTo(update, answer) : problem;
   if (!answer || objection) {
-    refuse(draft, 'architect', objection ?? '');
+    refuse(update, 'architect', objection ?? '');
     return;
   }
   const { move, ack, outlook } = answer;
   const { seq } = turn;
-  const { step, processedFromExecutor } = draft.state;
-  const qualifications = qualify(draft.state, answer);
-  const reasoning = clip(answer.reasoning, 3000);
-  draft.record({ type: 'answered', mailUpTo: turn.mailUpTo, ack, reasoning, outlook, qualifications });
+  const { step, processedFromExecutor } = update.state;
+  const qualifications = qualify(update.state, answer);
+  const reasoning = clip(answer.reasoning, KEPT_REASONING);
+  update.record({ type: 'answered', mailUpTo: turn.mailUpTo, ack, reasoning, outlook, qualifications });
   const accepted = ack === null ? move.kind === 'dispatch' && processedFromExecutor < seq - 1 : ack !== 'rejected';
-  if (accepted) commitStep(draft);
-  if (move.kind !== 'complete') draft.setMisses('executor', 0);
+  if (accepted) commitStep(update);
+  if (move.kind !== 'complete') update.setMisses('executor', 0);
 
   if (move.kind === 'dispatch') {
     const { headline } = move;
-    const held = draft.config.approve.includes('dispatch');
-    draft.record({ type: 'dispatch', seq, text: asWritten(turn, text, move.text), headline, held });
+    const held = update.config.approve.includes('dispatch');
+    update.record({ type: 'dispatch', seq, text: asWritten(turn, text, move.text), headline, held });
     const verdict = step ? (ack ? `${ack}; next` : 'next') : 'first step';
-    draft.log('architect', `seq:${seq}`, `${verdict}: ${headline} - see to-executor-${seq}.md`);
+    update.log('architect', `seq:${seq}`, `${verdict}: ${headline} - see to-executor-${seq}.md`);
   }
   for (const decision of answer.ratify) {
-    decide(draft, `architect, step ${seq - 1}`, decision);
-    draft.log('architect', 'ratify', decision);
+    decide(update, `architect, step ${seq - 1}`, decision);
+    update.log('architect', 'ratify', decision);
   }
-  const jobs = answer.research.flatMap((order) => orderJob(draft, order, null) ?? []);
-  if (move.kind === 'research') draft.record({ type: 'awaiting', jobs });
-  if (move.kind === 'complete') draft.record({ type: 'completion', completion: { by: 'architect', approved: false } });
+  const jobs = answer.research.flatMap((order) => orderJob(update, order, null) ?? []);
+  if (move.kind === 'research') update.record({ type: 'awaiting', jobs });
+  if (move.kind === 'complete') update.record({ type: 'completion', completion: { by: 'architect', approved: false } });
   if (move.kind === 'blocked') {
-    draft.mail('notice', 'You reported BLOCKED, and the user has started the pairing again since. You said', move.text);
-    draft.stop('blocked', oneLine(move.text, 300) || 'no reason given', 'architect');
+    update.mail(
+      'notice',
+      'You reported BLOCKED, and the user has started the pairing again since. You said',
+      move.text,
+    );
+    update.stop('blocked', oneLine(move.text, 300) || 'no reason given', 'architect');
   }
   if (move.kind === 'escalate') {
-    const detail = `awaiting user input on: ${move.text}`;
-    draft.record({ type: 'escalated', question: move.text });
-    draft.log('architect', 'escalate', detail);
-    draft.pause('escalated', detail, null);
+    const detail = awaitingAnswer(move.text);
+    update.record({ type: 'escalated', question: move.text });
+    update.log('architect', 'escalate', detail);
+    update.pause('escalated', detail, null);
   }
 }
 
 /** In a worktree, an accepted step becomes a commit. */
-function commitStep(draft: Draft): void {
-  const { step, worktree } = draft.state;
+function commitStep(update: StateUpdate): void {
+  const { step, worktree } = update.state;
   if (!worktree || !step?.after) return;
-  draft.record({ type: 'to-commit', commit: { tree: step.after, message: `Step ${step.seq}: ${step.headline}` } });
+  update.record({ type: 'to-commit', commit: { tree: step.after, message: `Step ${step.seq}: ${step.headline}` } });
 }
 
-function objectTo(draft: Draft, answer: ArchitectAnswer): string | undefined {
-  const { state, config } = draft;
+function objectTo(update: StateUpdate, answer: ArchitectAnswer): string | undefined {
+  const { state, config } = update;
   const { move } = answer;
   const broken = move.kind === 'dispatch' && violation(move.text, state.brief?.forbids ?? []);
   if (broken) return `the dispatch was not sent: ${broken}`;

@@ -1,7 +1,13 @@
+import { type Admission, admit, type Timetable } from '../policy/admission.ts';
+import { chooseStart } from '../policy/conversation.ts';
 import type { PairRole } from '../turn.ts';
-import { isExternal, type PairingState, unaudited } from './state.ts';
+import { budgetOf, currentWait } from './budget.ts';
+import { mailToSend } from './mail.ts';
+import { configOf, isExternal, type PairingState, unaudited } from './state.ts';
 
-/** The effect that a state calls for. It follows from the state alone, so a restart needs no recovery of its own. */
+type Awaited = 'person' | 'turn' | 'external' | 'research' | 'time' | 'budget';
+
+/** The effect that a state calls for. After a crash, the one that was cut is due again. */
 export type Action =
   | { kind: 'exit' }
   | { kind: 'restore' }
@@ -11,26 +17,23 @@ export type Action =
   | { kind: 'audit' }
   | { kind: 'verify' }
   | { kind: 'deadline' }
+  | { kind: 'handoff' }
   | { kind: 'wake'; role: PairRole }
-  | { kind: 'wait'; for: 'person' | 'turn' | 'external' | 'research' | 'time'; why: string; until?: number };
-
-export interface Timetable {
-  now: number;
-  /** `--at` and `--until`. */
-  at?: number;
-  until?: number;
-  /** When the schedule's window is next open; `now` if it is. */
-  opensAt?: (from: number) => number;
-}
+  /** End the running turn. */
+  | { kind: 'interrupt'; role: PairRole }
+  | { kind: 'wait'; for: Awaited; why: string; until?: number };
 
 export function nextAction(state: PairingState, timetable: Timetable): Action {
   const { status, reason, running, turn } = state;
-  const { now, at = 0, until = Infinity, opensAt } = timetable;
-  const wait = (what: 'external' | 'research' | 'time' | 'person', why: string, due = Infinity): Action => {
+  const { now, at = 0, until = Infinity } = timetable;
+  const wait = (what: Awaited, why: string, due = Infinity): Action => {
     const end = Math.min(due, until);
     return { kind: 'wait', for: what, why, ...(end < Infinity && { until: end }) };
   };
-  if (running && !running.external) return { kind: 'wait', for: 'turn', why: `the ${running.role}` };
+  if (running && !running.external) {
+    const { role } = running;
+    return isOvertaken(state) ? { kind: 'interrupt', role } : { kind: 'wait', for: 'turn', why: `the ${role}` };
+  }
   if (state.rewinding) return { kind: 'restore' };
   if (state.toCommit) return { kind: 'commit' };
   if (status === 'stopped') return { kind: 'exit' };
@@ -47,9 +50,35 @@ export function nextAction(state: PairingState, timetable: Timetable): Action {
   if (!state.baseline) return { kind: 'baseline' };
   if (state.awaitedJobs.length) return wait('research', 'the research that the architect ordered');
 
-  const due = Math.max(now, isExternal(state, turn) ? 0 : (state.retry?.at ?? 0));
-  const opening = opensAt?.(due) ?? due;
-  if (opening > due) return wait('time', 'the schedule window to open', opening);
-  if (due > now) return wait('time', `a retry, as ${state.retry?.why}`, due);
-  return { kind: 'wake', role: turn };
+  const admission = admitTurn(state, timetable);
+  if (admission.kind === 'pause') return wait('person', admission.limit);
+  if (admission.kind === 'wait') return wait(admission.for, admission.why, admission.until);
+  return startOfTurn(state) === 'handoff' ? { kind: 'handoff' } : { kind: 'wake', role: turn };
+}
+
+/** An external role spends nothing that loopd could count. */
+export function admitTurn(state: PairingState, timetable: Timetable): Admission {
+  const budget = budgetOf(state);
+  if (!isExternal(state, state.turn)) return admit(budget, timetable, currentWait(state));
+  const admission = admit({ ...budget, reservedUsd: 0 }, timetable);
+  return admission.kind === 'grant' ? { kind: 'grant', grant: {} } : admission;
+}
+
+export function startOfTurn(state: PairingState): ReturnType<typeof chooseStart> {
+  const { turn, conversations, briefVersion } = state;
+  const saved = conversations[turn];
+  // Only the architect is sent changes of the brief.
+  if (turn === 'executor' && (saved?.briefVersion ?? briefVersion) !== briefVersion) return 'cold';
+  return chooseStart(saved, configOf(state)[turn], configOf(state).limits);
+}
+
+/** The running turn's prompt lacks something that cannot wait for its end. An external prompt is cheap to renew. */
+export function isOvertaken(state: PairingState): boolean {
+  const { running, briefVersion } = state;
+  if (!running) return false;
+  const news = mailToSend(state).filter(({ id }) => id > running.mailUpTo);
+  if (news.some(({ urgent }) => urgent === 'now' || (urgent && running.external))) return true;
+  if (!running.external) return false;
+  if (!isExternal(state, running.role)) return true;
+  return running.role === 'architect' && (news.length > 0 || running.briefVersion !== briefVersion);
 }

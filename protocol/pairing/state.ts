@@ -3,25 +3,27 @@ import { addSpend, NO_SPEND, type Spend } from '../budget.ts';
 import type { CheckResult } from '../checks.ts';
 import type { AgentChoice } from '../config/resolve.ts';
 import type { Config } from '../config/schema.ts';
-import type { Ack } from '../message/architect.ts';
-import type { Conversation, PairRole } from '../turn.ts';
+import type { Wait } from '../policy/waits.ts';
+import type {
+  ChildJob,
+  Completion,
+  Feedback,
+  LedgerRow,
+  Mail,
+  Qualification,
+  Reason,
+  SavedConversation,
+  Status,
+  Step,
+  Turn,
+  WantedCommit,
+  Worktree,
+} from '../stored/pairing-records.ts';
+import type { AgentIdentity } from '../stored/values.ts';
+import type { PairRole } from '../turn.ts';
 
-export type Status = 'awaiting_brief' | 'active' | 'paused' | 'stopped';
-
-export const REASONS = [
-  'complete',
-  'blocked',
-  'user',
-  'escalated',
-  'limit',
-  'misses',
-  'stalled',
-  'auth',
-  'brief',
-  'approval',
-  'changed',
-] as const;
-export type Reason = (typeof REASONS)[number];
+/** What "complete" rests on: the checks, the agents' word on this tree or on an earlier one, or nothing any more. */
+export type Outcome = 'checked' | 'judged' | 'judged-earlier' | 'rewound';
 
 export interface AcceptedBrief extends Brief {
   text: string;
@@ -37,127 +39,21 @@ export interface AcceptedConfig {
   filesSaid: AgentChoice;
 }
 
-/** Something for the architect's next prompt. It stays until an answer to a prompt that held it is recorded. */
-export interface Mail {
-  id: number;
-  /** A `change` is the user's: an edit of the brief, or a rewind. Completion waits for all but a `notice`. */
-  kind: 'note' | 'research' | 'change' | 'notice';
-  title: string;
-  /** Someone else's words, shown as data. */
-  body: string;
-}
-
-export interface Turn {
-  role: PairRole;
-  seq: number;
-  /** Counts every attempt of either role; it names the folder in turns/. */
-  attempt: number;
-  startedAt: number;
-  external: boolean;
-  resumed: boolean;
-  briefVersion: number;
-  /** The last mail in its prompt. */
-  mailUpTo: number;
-  /** Used so far, and not yet in the totals. */
-  spend: Spend;
-}
-
-export interface SavedConversation extends Conversation {
-  agent: string;
-  /** The brief that it last answered under; null until it has answered once. */
-  briefVersion: number | null;
-  /** It cannot be resumed: the next turn starts from a handoff. */
-  spent: boolean;
-}
-
-/** A dispatch and what came of it. */
-export interface Step {
-  seq: number;
-  headline: string;
-  dispatch: string;
-  briefVersion: number;
-  /** It waits for the user's approval, and has no snapshot yet. */
-  held: boolean;
-  attempts: number;
-  /** Checkpoints from before the first attempt and after the last. */
-  before: string | null;
-  after: string | null;
-  reply: { text: string; status: 'complete' | 'blocked' | 'skipped' | null } | null;
-  denied: string[];
-  /** Every tool call of the reply's turn was denied. */
-  allDenied: boolean;
-  /** The checks as they stood before it. */
-  previous: CheckResult[];
-  /** The tree on which `previous` held. An edit between two steps makes it differ from `before`. */
-  previousTree?: string | null;
-  checked: boolean;
-  audited: boolean;
-  surroundings?: Surroundings;
-  /** Paths that changed during this step's checks, and never during earlier ones: the user may have saved them. */
-  newOutputs?: string[];
-}
-
-/** What a step in a worktree left that its diff does not show. */
-export interface Surroundings {
-  /** Files of the user's own checkout that changed during it. */
-  mainCheckout: string[];
-  /** A merge or the like that keeps it from being committed. */
-  unfinished?: string;
-}
-
-/** A COMPLETE that loopd has yet to bear out. */
-export interface Completion {
-  by: PairRole;
-  approved: boolean;
-  /** The pairing was complete before, and its tree has changed since. */
-  recheck?: boolean;
-  /** How often the checks ran again because files changed under them. */
-  reruns?: number;
-}
-
-export interface LedgerRow {
-  seq: number;
-  headline: string;
-  result: string;
-  ack: Ack | null;
-}
-
-export interface ChildJob {
-  /** Counts from 1 within the pairing. */
-  number: number;
-  kind: string;
-  topic: string;
-  /** The entry of `research.schedule` that ordered it, if one did. */
-  schedule: string | null;
-  /** The job's own id, once it is known. */
-  id: string | null;
-  status: 'open' | 'gate' | 'ended';
-  gate: string | null;
-  spend: Spend;
-}
-
-export interface Worktree {
-  path: string;
-  workdir: string;
-  branch: string;
-  gitDir: string;
-  ready: boolean;
-  /** Set while it is being checked out anew: the checkpoint to restore in it, if there is one. */
-  refill?: string | null;
-  /** What `worktree.copy` brought and git does not ignore. Checkpoints hold these files, and commits must not. */
-  copiedFiles?: string[];
-  /** `worktree.copy` has changed, and its files are yet to be brought. */
-  recopy?: boolean;
-  /** It was removed after completion, and is back at this commit only to be checked. */
-  forChecking?: { commit: string; hadBranch: boolean };
-}
-
 /** A fold of the journal. Nothing in it grows with the number of steps. */
 export interface PairingState {
   status: Status;
   reason: Reason | null;
-  /** Why, in words. */
+  /** Why, in words for people. Nothing reads it. */
   detail: string;
+  /** Why it did not go on when the user last told it to. */
+  refusal: string | null;
+  /** Set while the reason is `complete`. */
+  outcome: Outcome | null;
+  /** With `origin`, the mtime of the first brief, it tells one hold from every other. */
+  statusChanges: number;
+  origin: number;
+  /** The user was asked to approve the held dispatch or the completion. */
+  askedForApproval: boolean;
   turn: PairRole;
   seqToExecutor: number;
   seqToArchitect: number;
@@ -180,17 +76,21 @@ export interface PairingState {
   mail: Mail[];
   mailCount: number;
   /** The inbox files recorded last, which a crash may have left behind. */
-  taken: string[];
-  escalation: string | null;
+  lastNoteIds: string[];
+  lastCommandId: string | null;
+  /** The architect's open question, and the last mail from before it, which cannot be its answer. */
+  question: { text: string; afterMail: number } | null;
   /** Lines on their way into the brief's Decisions log. */
   decisions: string[];
   running: Turn | null;
   attempts: number;
-  /** What the awaited role is told about its last attempt. */
-  feedback: { problem: string; details?: string } | null;
-  retry: { at: number; why: string } | null;
-  /** Usage limits in a row. */
-  waits: number;
+  /** Who made the latest attempt. */
+  lastAgent: AgentIdentity;
+  feedback: Feedback | null;
+  /** By the agent's key. */
+  waits: Record<string, Wait>;
+  /** How often the user has ended them, which child jobs follow. */
+  waitLifts: number;
   conversations: Record<PairRole, SavedConversation | null>;
   handoffs: number;
   handoff: { role: PairRole; text: string } | null;
@@ -201,7 +101,7 @@ export interface PairingState {
   lastReply: string;
   dispatches: number;
   ledger: LedgerRow[];
-  qualifications: { id: number; point: string; seq: number }[];
+  qualifications: Qualification[];
   outlook: string;
   completion: Completion | null;
   /** It has been complete, and no step has begun since. */
@@ -227,8 +127,7 @@ export interface PairingState {
   worktree: Worktree | null;
   /** `--worktree` was given. It counts also if the checkout was cut short. */
   wantsWorktree: boolean;
-  /** The worktree is committed as it stands. With `passed` that must still be `tree`, on which the checks passed. */
-  toCommit: { tree: string; message: string; passed?: boolean } | null;
+  toCommit: WantedCommit | null;
   /** The tip of the worktree's branch when loopd last committed or checked it out. */
   lastCommit: string | null;
   rewinds: number;
@@ -245,6 +144,11 @@ export const INITIAL_STATE: PairingState = {
   status: 'awaiting_brief',
   reason: null,
   detail: '',
+  refusal: null,
+  outcome: null,
+  statusChanges: 0,
+  origin: 0,
+  askedForApproval: false,
   turn: 'architect',
   seqToExecutor: 0,
   seqToArchitect: 0,
@@ -261,14 +165,16 @@ export const INITIAL_STATE: PairingState = {
   confirmedAt: 0,
   mail: [],
   mailCount: 0,
-  taken: [],
-  escalation: null,
+  lastNoteIds: [],
+  lastCommandId: null,
+  question: null,
   decisions: [],
   running: null,
   attempts: 0,
+  lastAgent: { name: '', key: '' },
   feedback: null,
-  retry: null,
-  waits: 0,
+  waits: {},
+  waitLifts: 0,
   conversations: { architect: null, executor: null },
   handoffs: 0,
   handoff: null,
@@ -323,13 +229,17 @@ export function isExternal(state: PairingState, role: PairRole): boolean {
   return state.settings?.config[role].agent === 'external';
 }
 
+export function hasExternalRole(state: PairingState): boolean {
+  return isExternal(state, 'architect') || isExternal(state, 'executor');
+}
+
 /** Everything spent, by the running turn and by child jobs too. */
 export function totalSpend(state: PairingState): Spend {
   const own = addSpend(state.spend, state.running?.spend ?? {});
   return state.jobs.reduce((total, job) => addSpend(total, job.spend), own);
 }
 
-/** The paths whose changes are nobody's, since checks or research jobs write them. */
+/** The paths whose changes are no agent's, since checks or research jobs write them. */
 export function generatedPaths({ checkOutputs, jobOutputs }: PairingState): string[] {
   return [...checkOutputs, ...jobOutputs];
 }

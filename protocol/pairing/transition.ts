@@ -1,15 +1,18 @@
-import { onChecks, onEvidence, onRewind, onRewound, onStepCheckpoint, onTreeChanged } from './audit.ts';
+import type { Fact } from '../stored/pairing-facts.ts';
 import { onBrief, onBriefUnfinished } from './brief-gate.ts';
+import { onCommand } from './commands.ts';
 import { onChangedSinceComplete, onCommitted } from './completion.ts';
-import { Draft, type Notice } from './draft.ts';
 import type { Event, EventOf } from './events.ts';
+import { onChecks, onEvidence, onStepCheckpoint, onTreeChanged } from './evidence.ts';
 import { onExternalAlive, onExternalMessage, onExternalSilent } from './external.ts';
-import type { Fact } from './facts.ts';
 import { onJobEvent } from './jobs.ts';
-import { settle } from './settle.ts';
+import { acceptConfig } from './resume.ts';
+import { onRewind, onRewindFailed, onRewound } from './rewind.ts';
+import { enforceRules } from './rules.ts';
 import type { PairingState } from './state.ts';
-import { acceptConfig, onControl, onNotes, onStart, onStatusRequest } from './steering.ts';
-import { onHandoff, onTurnEnded, onTurnLost, onTurnProgress, onTurnStarted } from './turns.ts';
+import { onControl, onNotes, onStart, onStatusRequest } from './steering.ts';
+import { onHandoff, onTurnEnded, onTurnLost, onTurnProgress, onTurnReady } from './turns.ts';
+import { type Notice, StateUpdate } from './update.ts';
 
 export interface Transition {
   state: PairingState;
@@ -21,26 +24,27 @@ export interface Transition {
 
 /** The pairing's state machine. It is pure; `nextAction` says what the new state calls for. */
 export function transition(state: PairingState, event: Event, now: number): Transition {
-  const draft = new Draft(state, now);
-  (HANDLERS[event.type] as (draft: Draft, event: Event) => void)(draft, event);
-  settle(draft);
-  return { state: draft.state, facts: draft.facts, lines: draft.lines, notices: draft.notices };
+  const update = new StateUpdate(state, now);
+  (HANDLERS[event.type] as (update: StateUpdate, event: Event) => void)(update, event);
+  enforceRules(update);
+  return { state: update.state, facts: update.facts, lines: update.lines, notices: update.notices };
 }
 
-const HANDLERS: { [Type in Event['type']]: (draft: Draft, event: EventOf<Type>) => void } = {
-  config: (draft, { settings }) => acceptConfig(draft, settings),
+const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<Type>) => void } = {
+  config: (update, { settings }) => acceptConfig(update, settings),
   start: onStart,
   control: onControl,
-  'control-written': (draft, { stamp }) => draft.record({ type: 'control', stamp }),
+  'control-written': (update, { stamp }) => update.record({ type: 'control', stamp }),
   'status-request': onStatusRequest,
   notes: onNotes,
+  command: onCommand,
   brief: onBrief,
   'brief-unfinished': onBriefUnfinished,
-  'decisions-logged': (draft, event) => draft.record(event),
-  deadline: (draft) => draft.stop('limit', 'the time given with --until has come'),
+  'decisions-logged': (update, event) => update.record(event),
+  deadline: (update) => update.stop('limit', 'the time given with --until has come'),
   'tree-changed': onTreeChanged,
   handoff: onHandoff,
-  'turn-started': onTurnStarted,
+  'turn-ready': onTurnReady,
   'turn-progress': onTurnProgress,
   'turn-ended': onTurnEnded,
   'turn-lost': onTurnLost,
@@ -50,24 +54,25 @@ const HANDLERS: { [Type in Event['type']]: (draft: Draft, event: EventOf<Type>) 
   'step-checkpoint': onStepCheckpoint,
   checks: onChecks,
   evidence: onEvidence,
-  'worktree-wanted': (draft, event) => draft.record(event),
-  worktree: (draft, { worktree, tip }) => {
-    draft.record({ type: 'worktree', worktree });
-    if (tip) draft.record({ type: 'committed', commit: tip });
+  // A worktree would leave behind what was already done in the project itself.
+  'worktree-wanted': (update, event) => {
+    if (update.state.seqToExecutor === 0) update.record(event);
+  },
+  worktree: (update, { worktree, tip }) => {
+    update.record({ type: 'worktree', worktree });
+    if (tip) update.record({ type: 'committed', commit: tip });
   },
   committed: onCommitted,
   'changed-since-complete': onChangedSinceComplete,
   rewind: onRewind,
   rewound: onRewound,
-  'rewind-failed': (draft, { problem }) => {
-    draft.log('loopd', 'rewind', `the rewind failed: ${problem}`);
-    draft.record({ type: 'rewound', done: false });
-  },
-  remark: (draft, { tag, text, tell }) => {
-    draft.log('loopd', tag, text);
-    if (tell) draft.mail('notice', 'loopd reports', text);
+  'rewind-failed': onRewindFailed,
+  remark: (update, { tag, text, tell }) => {
+    update.log('loopd', tag, text);
+    if (tell) update.mail('notice', 'loopd reports', text);
   },
   'job-progress': onJobEvent,
+  'job-wake': onJobEvent,
   'job-gate': onJobEvent,
   'job-reopened': onJobEvent,
   'job-ended': onJobEvent,

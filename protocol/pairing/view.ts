@@ -1,43 +1,17 @@
-import { type Usage, usageOf } from '../budget.ts';
-import type { NoTests } from '../checks.ts';
-import { type PairingState, type Reason, type Status, totalSpend } from './state.ts';
+import { usageOf } from '../budget.ts';
+import { currentWait } from './budget.ts';
+import { holdOf } from './hold.ts';
+import { type PairingState, totalSpend } from './state.ts';
+import { STATE_FORMAT, type StateFile } from './state-file.ts';
 
-export const STATE_FORMAT = 1;
-
-/** The detail of a complete pairing after a rewind: "all checks pass" was said of another tree. */
-export const REWOUND = 'it was complete, and this tree has not been checked; start reopens it';
-
-export function isComplete({ reason, detail }: Pick<StateFile, 'reason' | 'detail'>): boolean {
-  return reason === 'complete' && detail !== REWOUND;
+/** What the daemon is busy with, or waits for. */
+export interface Waiting {
+  for: string;
+  why: string;
+  until?: number;
 }
 
-/** state.json. */
-export interface StateFile {
-  format: number;
-  status: Status;
-  reason: Reason | null;
-  turn: 'architect' | 'executor';
-  seq_to_executor: number;
-  seq_to_architect: number;
-  last_seq_processed_from_executor: number;
-  last_seq_processed_from_architect: number;
-  consecutive_misses_architect: number;
-  consecutive_misses_executor: number;
-  brief_md_mtime: number;
-  tick_count: number;
-  /** The reason in words. */
-  detail: string;
-  waiting_for: string | null;
-  next_wake: string | null;
-  /** When the turn under way began. */
-  turn_started: string | null;
-  step: string | null;
-  checks: { command: string; passed: boolean; no_tests?: NoTests }[];
-  usage: Usage & { dispatches: number };
-  worktree: { path: string; workdir: string; branch: string; git_dir: string } | null;
-}
-
-export function stateFile(state: PairingState, waiting?: { why: string; until?: number }): StateFile {
+export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
   const { worktree, running } = state;
   const iso = (at: number | undefined) => (at === undefined ? null : new Date(at).toISOString());
   return {
@@ -54,8 +28,12 @@ export function stateFile(state: PairingState, waiting?: { why: string; until?: 
     brief_md_mtime: Math.floor((state.brief?.mtimeMs ?? 0) / 1000),
     tick_count: state.ticks,
     detail: state.detail,
+    outcome: state.outcome,
+    hold: holdOf(state),
+    pausing: state.status === 'paused' && (running?.external === false || waiting?.for === 'task'),
+    control_stamp: state.controlStamp,
     waiting_for: waiting?.why ?? null,
-    next_wake: iso(waiting?.until ?? state.retry?.at),
+    next_wake: iso(waiting?.until ?? (currentWait(state)?.until || undefined)),
     turn_started: iso(running?.startedAt),
     step: state.step?.headline ?? null,
     checks: state.results.map(({ command, passed, noTests }) => ({

@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema.ts';
-import type { Parent } from './job-state.ts';
+import type { Parent } from '../stored/job-facts.ts';
+import type { Grant } from '../stored/values.ts';
 
 // A daemon and its child job exchange JSON lines on the child's stdin and stdout. The messages carry requests and
 // hints only: what a job has done, spent and written is read from its journal.
@@ -7,11 +8,13 @@ import type { Parent } from './job-state.ts';
 export type ToChild =
   | { type: 'start'; project: string; kind: string; topic: string; config: Config; parent: Parent }
   /** Answers the oldest `wake`. */
-  | { type: 'permit'; budgetUsd?: number };
+  | { type: 'permit'; grant: Grant; config: Config }
+  /** The user has ended the waits. */
+  | { type: 'retry' };
 
 export type FromChild =
-  /** Asks to start a turn. No answer comes while the pairing is paused or at a limit. */
-  | { type: 'wake' }
+  /** Asks to start a turn, one of `turns` that wait. No answer comes while the pairing is paused or at a limit. */
+  | { type: 'wake'; turns: number }
   /** The job's journal has grown. */
   | { type: 'recorded'; id: string }
   /** Another process is running this job. */

@@ -1,62 +1,7 @@
 import { addSpend, NO_SPEND, type Spend } from '../budget.ts';
-import type { AgentName, Failure } from '../turn.ts';
-import type { Coverage, JobResult, Outlook, Round } from './progress.ts';
-
-/** The pairing that ordered a job. */
-export interface Parent {
-  pairing: string;
-  notebook: string;
-  /** Where the pairing works: the project, or its own worktree. */
-  workdir: string;
-  /** Tells this order from every other, also of another pairing. */
-  order: string;
-  /** The researcher's agent, which the pairing may have from a flag. */
-  agent: AgentName;
-}
-
-/** A run that ended without a result. `user` is a STOP; `signal` and `killed` came from outside. */
-export type Unfinished = { message: string } & (
-  | { kind: 'paused'; reason: 'auth' | 'limit' | 'misses' }
-  | { kind: 'stopped'; reason: 'user' | 'signal' | 'killed' }
-);
-
-export type Ending = JobResult | Unfinished;
-
-export interface Answer {
-  text: string;
-  /** Null when the CLI does not report tool calls. */
-  toolCalls: number | null;
-}
-
-export type Attempt = ({ kind: 'answered' } & Answer) | { kind: 'failed'; failure: Failure };
-
-/** Where an unanswered question stands. */
-export interface Retry {
-  misses: number;
-  /** Usage limits in a row. */
-  waits: number;
-  notBefore: number;
-  /** What was wrong with the last answer. */
-  complaint?: string;
-}
-
-export type JobFact =
-  | { type: 'started'; kind: string; topic: string; params: unknown }
-  | { type: 'ordered'; parent: Parent }
-  | { type: 'spent'; spend: Partial<Spend> }
-  | { type: 'answered'; key: string; attempt: Attempt }
-  | { type: 'missed'; key: string; retry: Retry }
-  | { type: 'value'; key: string; value: unknown }
-  | { type: 'logged'; key: string }
-  | { type: 'covered'; facets: Coverage[]; replace: boolean }
-  | { type: 'round'; round: Round }
-  | { type: 'outlook'; outlook: Partial<Outlook> }
-  | { type: 'wrote'; paths: string[] }
-  | { type: 'control'; stamp: string; held: boolean }
-  | { type: 'handoff'; text: string }
-  | { type: 'ended'; ending: Ending }
-  /** The invocation was refused, and the ending before it stands. */
-  | { type: 'refused'; topic: string; params: unknown };
+import type { Wait } from '../policy/waits.ts';
+import type { Attempt, Ending, JobFact, Parent, Retry } from '../stored/job-facts.ts';
+import type { Coverage, Outlook, Round } from '../stored/job-progress.ts';
 
 export interface JobState {
   kind: string;
@@ -74,6 +19,8 @@ export interface JobState {
   ending: Ending | null;
   failures: number;
   spend: Spend;
+  /** What its running turns may still spend. */
+  reservedUsd: number;
   /** What was spent and written since `parent` ordered the job. Each write adds its paths. */
   forParent: { spend: Spend; written: string[] };
   answers: Map<string, Attempt>;
@@ -103,6 +50,7 @@ export function emptyJob(): JobState {
     ending: null,
     failures: 0,
     spend: NO_SPEND,
+    reservedUsd: 0,
     forParent: { spend: NO_SPEND, written: [] },
     answers: new Map(),
     retries: new Map(),
@@ -122,12 +70,13 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
   state.updatedAt = at;
   switch (fact.type) {
     case 'started':
-      // Resuming a paused job clears its misses. The wait for a usage limit holds through everything.
+      // Resuming a paused job clears its misses. The wait for a usage limit outlasts a restart.
       for (const [key, retry] of state.ending?.kind === 'paused' ? state.retries : []) {
         state.retries.set(key, { ...retry, misses: 0, notBefore: retry.waits ? retry.notBefore : 0 });
       }
       Object.assign(state, { kind: fact.kind, topic: fact.topic, params: fact.params, open: true, held: false });
       state.runs += 1;
+      state.reservedUsd = 0;
       break;
     case 'ordered':
       state.parent = fact.parent;
@@ -136,6 +85,7 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
     case 'spent':
       state.spend = addSpend(state.spend, fact.spend);
       state.forParent.spend = addSpend(state.forParent.spend, fact.spend);
+      state.reservedUsd = fact.reservedUsd ?? state.reservedUsd;
       break;
     case 'answered':
       state.answers.set(fact.key, fact.attempt);
@@ -143,6 +93,9 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
       break;
     case 'missed':
       state.retries.set(fact.key, fact.retry);
+      break;
+    case 'waits-lifted':
+      for (const [key, retry] of state.retries) state.retries.set(key, { ...retry, notBefore: 0 });
       break;
     case 'value':
       state.values.set(fact.key, fact.value);
@@ -179,6 +132,23 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
       Object.assign(state, { topic: fact.topic, params: fact.params, open: false, held: false });
       break;
   }
+}
+
+/** What a question has to wait for: its own backoff, or a usage limit that any question met with this agent. */
+export function waitOf({ retries }: JobState, question: string, agent: string): Wait {
+  const own = retries.get(question);
+  const binding = [...retries.values()].filter(
+    (retry) => (retry === own || retry.waits) && (retry.agent ?? agent) === agent,
+  );
+  return {
+    until: Math.max(0, ...binding.map(({ notBefore }) => notBefore)),
+    why: 'the last turn failed',
+    usageLimits: own && binding.includes(own) ? own.waits : 0,
+  };
+}
+
+export function isWaiting({ retries }: JobState, now: number): boolean {
+  return [...retries.values()].some(({ notBefore }) => notBefore > now);
 }
 
 export type JobStatus = 'running' | 'paused' | 'waiting' | 'stopped' | 'interrupted' | 'done' | 'failed';

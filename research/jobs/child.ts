@@ -2,13 +2,14 @@
 import { createHash } from 'node:crypto';
 import { LoopdError } from '../../protocol/errors.ts';
 import { type FromChild, messageReader, type ToChild } from '../../protocol/research/child-messages.ts';
+import type { Permit, Permitted } from './admission.ts';
 import { findKind } from './kinds.ts';
 import { JobBusy } from './open.ts';
-import type { Permit } from './researcher.ts';
 import { runJob } from './run.ts';
 
 const stop = new AbortController();
-const waiting: ((granted: { budgetUsd?: number }) => void)[] = [];
+const waiting: ((granted: Permitted) => void)[] = [];
+const retries = new EventTarget();
 const tell = (message: FromChild) => void process.stdout.write(`${JSON.stringify(message)}\n`);
 
 const leave = () => stop.abort("its pairing's stop");
@@ -18,6 +19,7 @@ process.stdin.on('end', leave).on(
   'data',
   messageReader<ToChild>((message) => {
     if (message.type === 'permit') waiting.shift()?.(message);
+    else if (message.type === 'retry') retries.dispatchEvent(new Event('retry'));
     else void work(message).finally(() => process.stdin.destroy());
   }),
 );
@@ -31,7 +33,15 @@ async function work({ project, kind: name, topic, config, parent }: ToChild & { 
     id =
       kind.identity?.(params) ?? `${kind.name}-${createHash('sha256').update(parent.order).digest('hex').slice(0, 8)}`;
     const onRecord = () => tell({ type: 'recorded', id });
-    await runJob({ project, id, kind, params, signal: stop.signal, child: { config, parent, permit }, onRecord });
+    await runJob({
+      project,
+      id,
+      kind,
+      params,
+      signal: stop.signal,
+      child: { config, parent, permit, retries },
+      onRecord,
+    });
     onRecord();
   } catch (error) {
     if (!(error instanceof LoopdError)) throw error;
@@ -39,7 +49,7 @@ async function work({ project, kind: name, topic, config, parent }: ToChild & { 
   }
 }
 
-function permit(signal: AbortSignal): ReturnType<Permit> {
+function permit(turns: number, signal: AbortSignal): ReturnType<Permit> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const giveUp = () => reject(signal.reason);
@@ -48,6 +58,6 @@ function permit(signal: AbortSignal): ReturnType<Permit> {
       signal.removeEventListener('abort', giveUp);
       resolve(granted);
     });
-    tell({ type: 'wake' });
+    tell({ type: 'wake', turns });
   });
 }

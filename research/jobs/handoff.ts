@@ -1,6 +1,7 @@
 import { describeSpend } from '../../protocol/budget.ts';
 import { renderHandoff } from '../../protocol/handoff.ts';
-import { type Ending, headlineOf, type JobState } from '../../protocol/research/job-state.ts';
+import { headlineOf, type JobState } from '../../protocol/research/job-state.ts';
+import type { Ending } from '../../protocol/stored/job-facts.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { plain } from './markdown.ts';
 import { MANIFEST, ROUND_LOG, roundPath } from './views.ts';

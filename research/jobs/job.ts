@@ -1,9 +1,9 @@
 import type { Config } from '../../protocol/config/schema.ts';
-import type { Answer, Attempt } from '../../protocol/research/job-state.ts';
-import type { Coverage, JobResult, Outlook, Round } from '../../protocol/research/progress.ts';
+import type { Answer, Attempt } from '../../protocol/stored/job-facts.ts';
+import type { Coverage, JobResult, Outlook, Round } from '../../protocol/stored/job-progress.ts';
 
-export type { Answer, Attempt } from '../../protocol/research/job-state.ts';
-export type { Coverage, Gate, JobResult, Outlook, Round } from '../../protocol/research/progress.ts';
+export type { Answer, Attempt } from '../../protocol/stored/job-facts.ts';
+export type { Coverage, Gate, JobResult, Outlook, Round } from '../../protocol/stored/job-progress.ts';
 
 /**
  * A kind of job is a durable function. `run` starts from the top on every run of the job (the first, one after a

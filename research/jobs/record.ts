@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { createOnce } from '../../notebooks/files.ts';
 import { Store } from '../../notebooks/store.ts';
 import { logLine, type Who } from '../../protocol/log-line.ts';
-import { applyJobFact, emptyJob, type JobFact } from '../../protocol/research/job-state.ts';
+import { applyJobFact, emptyJob } from '../../protocol/research/job-state.ts';
+import type { JobFact } from '../../protocol/stored/job-facts.ts';
 import { Views } from './views.ts';
 
 export type Note = [tag: string, headline: string, who?: Who];

@@ -3,23 +3,25 @@ import { checkAgent } from '../../agents/catalog.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { writeAtomic } from '../../notebooks/files.ts';
 import type { ProcessOwner } from '../../processes/owner.ts';
-import { dollarsLeft, limitReached } from '../../protocol/budget.ts';
+import type { Spend } from '../../protocol/budget.ts';
 import type { Config } from '../../protocol/config/schema.ts';
+import { errorMessage } from '../../protocol/errors.ts';
 import { isoSeconds } from '../../protocol/log-line.ts';
+import { admit, unspent, waitForTime } from '../../protocol/policy/admission.ts';
+import { reactTo } from '../../protocol/policy/failure.ts';
 import { rightsOf } from '../../protocol/policy/rights.ts';
-import type { Retry } from '../../protocol/research/job-state.ts';
+import { identify } from '../../protocol/policy/waits.ts';
+import { waitOf } from '../../protocol/research/job-state.ts';
 import { slugOf } from '../../protocol/research/slug.ts';
-import { reactTo } from '../../protocol/retry.ts';
+import type { Retry } from '../../protocol/stored/job-facts.ts';
 import { fenced, oneLine, plural } from '../../protocol/text.ts';
-import type { Failure, TurnOutcome } from '../../protocol/turn.ts';
-import { spendThatCounts } from './config.ts';
+import type { TurnOutcome } from '../../protocol/turn.ts';
+import { budgetOfJob, type Permit, type Permitted } from './admission.ts';
+import { loadJobConfig } from './config.ts';
 import type { Attempt, Question } from './job.ts';
 import { startMeter } from './meter.ts';
 import type { JobRecord } from './record.ts';
 import { Interruption, type Steering } from './steering.ts';
-
-/** A pairing's leave to start one turn. It keeps the pause and the budget of a child job. */
-export type Permit = (signal: AbortSignal) => Promise<{ budgetUsd?: number }>;
 
 export interface Workplace {
   id: string;
@@ -37,16 +39,24 @@ export interface Workplace {
   progress(step: string, state: string | null): void;
 }
 
-const FRESH: Retry = { misses: 0, waits: 0, notBefore: 0 };
+type AdmittedTurn = Permitted & { number: number };
 
-/** Puts questions to fresh agent processes, with the retry and budget rules of a pairing. */
+const FRESH: Retry = { misses: 0, waits: 0, notBefore: 0 };
+const BUDGET_POLL_MS = 500;
+
+/** Puts questions to fresh agent processes, under the turn policy. */
 export class Researcher {
   readonly #place: Workplace;
   readonly #open = new Set<Promise<Attempt>>();
+  /** What each running turn may still spend, by its question. */
+  readonly #reserved = new Map<string, number>();
+  #config: Config;
+  #reading = { runs: 0, done: Promise.resolve() };
   #checked = false;
 
   constructor(place: Workplace) {
     this.#place = place;
+    this.#config = place.config;
   }
 
   /** With `persist`, a failure is retried until the job pauses. Without, it is the result. */
@@ -68,78 +78,145 @@ export class Researcher {
   }
 
   async #pursue(question: Question, persist: boolean): Promise<Attempt> {
-    const { record, config, steering, project, progress } = this.#place;
+    const { record, steering, project } = this.#place;
     const { key, step } = question;
     if (!this.#checked) {
       this.#place.needAgent();
-      checkAgent('researcher', config.researcher, config.limits, project);
+      checkAgent('researcher', this.#config.researcher, this.#config.limits, project);
       this.#checked = true;
     }
     record.add([]);
+    const conclude = (attempt: Attempt) => {
+      record.add([{ type: 'answered', key, attempt }]);
+      return attempt;
+    };
     for (;;) {
+      const turn = await this.#admit(question);
       const retry = record.state.retries.get(key) ?? FRESH;
-      if (retry.notBefore > Date.now()) progress(step, `waiting until ${isoSeconds(retry.notBefore)}`);
-      await steering.clearance(retry.notBefore, () => progress(step, 'paused'));
-      const outcome = await this.#wake(question, retry);
+      const outcome = await this.#wake(question, retry, turn);
       if (outcome.kind === 'cancelled') throw steering.signal.reason;
-      const settle = (attempt: Attempt) => {
-        record.add([{ type: 'answered', key, attempt }]);
-        return attempt;
-      };
       if (outcome.kind === 'failed') {
-        if (this.#retryAfter(outcome.failure, question, retry, persist)) continue;
-        return settle({ kind: 'failed', failure: outcome.failure });
+        if (this.#retryAfter(outcome, question, turn, persist)) continue;
+        return conclude({ kind: 'failed', failure: outcome.failure });
       }
       const { text, toolCalls } = outcome;
       const complaint = question.check?.(text);
       if (complaint === undefined || (!persist && retry.complaint))
-        return settle({ kind: 'answered', text, toolCalls });
+        return conclude({ kind: 'answered', text, toolCalls });
       const misses = retry.misses + 1;
       const message = `${step}: the answer could not be used. ${complaint}`;
       record.add([{ type: 'missed', key, retry: { ...FRESH, misses, complaint } }], ['miss', message]);
-      if (persist && misses >= config.limits.misses)
+      if (persist && misses >= turn.config.limits.misses)
         throw new Interruption({ kind: 'paused', reason: 'misses', message });
     }
   }
 
+  /** Returns once the turn is granted and counted. */
+  async #admit({ key, step }: Question): Promise<AdmittedTurn> {
+    const { id, record, steering, permit, progress } = this.#place;
+    const turns = () => this.#open.size - this.#reserved.size;
+    for (let until = 0; ; ) {
+      await steering.pass(until, () => progress(step, 'paused'));
+      await this.#readConfigAfterRun();
+      const config = this.#config;
+      const timetable = { now: Date.now() };
+      const wait = waitOf(record.state, key, identify(config.researcher).key);
+      const admission = permit
+        ? waitForTime(timetable, wait)
+        : admit(budgetOfJob(id, record.state, config, turns()), timetable, wait);
+      if (admission?.kind === 'pause')
+        throw new Interruption({ kind: 'paused', reason: 'limit', message: `${admission.limit}.` });
+      if (admission?.kind === 'wait') {
+        until = admission.until ?? timetable.now + BUDGET_POLL_MS;
+        progress(step, admission.until ? `waiting until ${isoSeconds(until)}` : `waiting for ${admission.why}`);
+        continue;
+      }
+      const granted = admission
+        ? { grant: admission.grant, config }
+        : await (permit as Permit)(turns(), steering.signal);
+      this.#config = granted.config;
+      this.#account(key, unspent(granted.grant), { turns: 1 });
+      return { ...granted, number: record.state.spend.turns };
+    }
+  }
+
+  /** A run from a terminal reads its config anew at each RUN. A child gets its pairing's with each turn. */
+  async #readConfigAfterRun(): Promise<void> {
+    const { project, record, steering, permit } = this.#place;
+    if (!permit && this.#reading.runs !== steering.runs) {
+      const done = loadJobConfig(project, record.state.parent).then(({ config }) => {
+        checkAgent('researcher', config.researcher, config.limits, project);
+        this.#config = config;
+      });
+      this.#reading = {
+        runs: steering.runs,
+        done: done.catch((error) => record.add([], ['warning', `the config was not taken: ${errorMessage(error)}`])),
+      };
+    }
+    await this.#reading.done;
+  }
+
+  /** Records a turn's spend, and what it may still spend; undefined once it has ended. */
+  #account(key: string, reservedUsd: number | undefined, spend: Partial<Spend>): void {
+    if (reservedUsd === undefined) this.#reserved.delete(key);
+    else this.#reserved.set(key, reservedUsd);
+    const total = [...this.#reserved.values()].reduce((sum, each) => sum + each, 0);
+    this.#place.record.add([{ type: 'spent', spend, reservedUsd: total }]);
+  }
+
   /** Records what follows a failed turn. False means that the failure stands. */
-  #retryAfter(failure: Failure, { key, step }: Question, retry: Retry, persist: boolean): boolean {
-    const { record, config, handOff } = this.#place;
+  #retryAfter(
+    { failure, usage }: TurnOutcome & { kind: 'failed' },
+    { key, step }: Question,
+    { config, grant }: AdmittedTurn,
+    persist: boolean,
+  ): boolean {
+    const { record, handOff } = this.#place;
+    const { misses, complaint } = record.state.retries.get(key) ?? FRESH;
+    const agent = identify(config.researcher).key;
+    const { usageLimits } = waitOf(record.state, key, agent);
     const { backoff, limits } = config;
-    const reaction = reactTo(failure, { ...retry, now: Date.now(), resumed: false, backoff, maxMisses: limits.misses });
+    const reaction = reactTo(failure, {
+      now: Date.now(),
+      misses,
+      usageLimits,
+      resumed: false,
+      grant,
+      costUsd: usage.costUsd,
+      backoff,
+      maxMisses: limits.misses,
+    });
     if (reaction.miss && !persist) return false;
     const message = `${step}: ${failure.message}`;
     if (reaction.kind === 'pause') throw new Interruption({ kind: 'paused', reason: reaction.reason, message });
-    const next: Retry = {
-      misses: retry.misses + Number(reaction.miss),
-      waits: reaction.waited ? retry.waits + 1 : 0,
+    const retry: Retry = {
+      misses: misses + Number(reaction.miss),
+      waits: reaction.usageLimits,
       notBefore: reaction.at,
-      complaint: failure.kind === 'too_large' ? failure.message : retry.complaint,
+      agent,
+      complaint: failure.kind === 'too_large' ? failure.message : complaint,
     };
+    const cause =
+      failure.kind === 'budget' ? `${step}: it used up its share of limits.cost_usd.` : oneLine(message, 320);
     record.add(
-      [{ type: 'missed', key, retry: next }],
-      [reaction.waited ? 'wait' : 'miss', `${oneLine(message, 320)} Next try at ${isoSeconds(reaction.at)}.`],
+      [{ type: 'missed', key, retry }],
+      [reaction.miss ? 'miss' : 'wait', `${cause} Next try at ${isoSeconds(reaction.at)}.`],
     );
     if (failure.kind === 'context') handOff(`The agent's context filled up in ${step}.`);
     return true;
   }
 
-  async #wake(question: Question, retry: Retry): Promise<TurnOutcome> {
-    const { id, project, dir, workdir, config, record, steering, owner, permit, progress } = this.#place;
-    const { step } = question;
-    const granted = permit && (await permit(steering.signal));
-    const spend = granted ? record.state.spend : spendThatCounts(id, record.state);
-    const limit = granted ? undefined : limitReached(spend, config.limits);
-    if (limit) throw new Interruption({ kind: 'paused', reason: 'limit', message: `${limit}.` });
-    const left = granted ? granted.budgetUsd : dollarsLeft(spend, config.limits);
-    record.add([{ type: 'spent', spend: { turns: 1 } }]);
-
-    const name = join(dir, 'turns', `${String(record.state.spend.turns).padStart(3, '0')}-${slugOf(step, 40)}`);
+  async #wake(question: Question, retry: Retry, { config, grant, number }: AdmittedTurn): Promise<TurnOutcome> {
+    const { id, project, dir, workdir, record, steering, owner, progress } = this.#place;
+    const { key, step } = question;
+    const name = join(dir, 'turns', `${String(number).padStart(3, '0')}-${slugOf(step, 40)}`);
     const prompt = this.#promptFor(question, retry);
     writeAtomic(`${name}.prompt.md`, prompt, { sync: false });
+    let reserved: number | undefined = unspent(grant);
     const meter = startMeter((spend) => {
       try {
-        record.add([{ type: 'spent', spend }]);
+        reserved &&= Math.max(0, reserved - spend.costUsd);
+        this.#account(key, reserved, spend);
       } catch (error) {
         // A timer has no caller to throw to, and a turn whose spend cannot be recorded must not go on.
         steering.halt(error);
@@ -160,21 +237,21 @@ export class Researcher {
         LOOPD_ROLE: 'researcher',
         LOOPD_JOB: id,
         LOOPD_STEP: step,
-        LOOPD_SEQ: String(record.state.spend.turns),
+        LOOPD_SEQ: String(number),
         LOOPD_PROJECT: project,
         LOOPD_PAIRING: pairing,
         LOOPD_NOTEBOOK: notebook ?? dir,
       },
       outputPath: `${name}.output.log`,
       resume: null,
-      // Turns that run side by side share what is left, so that together they cannot overspend it.
-      budgetUsd: left === undefined ? undefined : left / this.#open.size,
+      budgetUsd: grant.budgetUsd,
       signal: steering.signal,
       onEvent(event) {
         if (event.type === 'progress') meter.read(event.usage);
         if (event.type === 'tool') progress(step, `${plural(++calls, 'call')}; ${event.summary}`);
       },
     }).finally(meter.stop);
+    reserved = undefined;
     meter.read(outcome.usage);
     if (outcome.denied.length) record.add([], ['denied', `${step}: ${outcome.denied.slice(0, 3).join('; ')}`]);
     if (outcome.kind === 'answered') writeAtomic(`${name}.answer.md`, outcome.text, { sync: false });

@@ -8,22 +8,17 @@ import { locateProject } from '../../notebooks/paths.ts';
 import { usageOf } from '../../protocol/budget.ts';
 import type { Config } from '../../protocol/config/schema.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
-import {
-  type Ending,
-  isSettled,
-  type JobFact,
-  type JobState,
-  type Parent,
-  statusOf,
-} from '../../protocol/research/job-state.ts';
+import { isSettled, type JobState, statusOf } from '../../protocol/research/job-state.ts';
+import type { Ending, JobFact, Parent } from '../../protocol/stored/job-facts.ts';
 import { clip, oneLine, printable } from '../../protocol/text.ts';
+import type { Permit } from './admission.ts';
 import { describeAllowance, type JobConfig, loadJobConfig } from './config.ts';
 import { jobContext } from './context.ts';
 import type { JobKind } from './job.ts';
 import { researchCommand } from './naming.ts';
 import { type OpenJob, openJob } from './open.ts';
 import type { Listeners } from './record.ts';
-import { type Permit, Researcher, type Workplace } from './researcher.ts';
+import { Researcher, type Workplace } from './researcher.ts';
 import { Interruption, Steering } from './steering.ts';
 import { handoffPath } from './views.ts';
 
@@ -36,8 +31,8 @@ export interface JobRequest<Params, Input> extends Listeners {
   id?: string;
   /** Ends the run, resumably. A reason that is a string names the cause, such as SIGINT. */
   signal?: AbortSignal;
-  /** Set when a pairing runs the job. */
-  child?: { config: Config; parent: Parent; permit: Permit };
+  /** Set when a pairing runs the job. `retries` fires when its user ends the waits. */
+  child?: { config: Config; parent: Parent; permit: Permit; retries: EventTarget };
   /** Called once, before the first agent is woken. */
   onAgent?(config: Config): void;
   /** A null state means that the step is over. */
@@ -117,6 +112,7 @@ async function runOnce<Params, Input>(
   begin(job, where.dir, request);
   const owner = job.startOwner();
   const steering = new Steering(where.dir, record, request.signal);
+  child?.retries.addEventListener('retry', () => steering.liftWaits());
   const worktree = (child?.parent ?? state.parent)?.workdir;
   const place: Workplace = {
     ...where,

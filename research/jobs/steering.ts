@@ -1,7 +1,8 @@
 import { EventEmitter, once, setMaxListeners } from 'node:events';
 import { readControl } from '../../notebooks/control.ts';
 import { type Watcher, watchFolder } from '../../notebooks/watch.ts';
-import type { Unfinished } from '../../protocol/research/job-state.ts';
+import { isWaiting } from '../../protocol/research/job-state.ts';
+import type { Unfinished } from '../../protocol/stored/job-facts.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { JobRecord } from './record.ts';
 
@@ -22,6 +23,10 @@ export class Steering {
   readonly #stop = new AbortController();
   readonly #ticks = new EventEmitter().setMaxListeners(0);
   readonly #watcher: Watcher;
+  /** The save of control.txt that was there last. One from before this run lifts no wait. */
+  #seen: string | undefined;
+  /** How often the user has said RUN. */
+  runs = 0;
   /** Its reason is what the job then throws. */
   readonly signal: AbortSignal = this.#stop.signal;
 
@@ -29,6 +34,7 @@ export class Steering {
     setMaxListeners(0, this.signal);
     this.#dir = dir;
     this.#record = record;
+    this.#seen = readControl(dir)?.stamp;
     this.#watcher = watchFolder(dir, ['control.txt'], () => this.obey());
     const interrupt = () => {
       const message = `It was interrupted${typeof outside?.reason === 'string' ? ` by ${outside.reason}` : ''}.`;
@@ -44,19 +50,29 @@ export class Steering {
     this.#ticks.emit('tick');
   }
 
-  /** Returns once a turn may start: the time has come, and the job is not paused. */
-  async clearance(notBefore: number, onHeld: () => void): Promise<void> {
-    for (;;) {
+  /** Returns when the job is not paused, and `until` has come or the user has ended the waits. */
+  async pass(until: number, onHeld: () => void): Promise<void> {
+    for (const { runs } = this; ; ) {
       this.obey();
       this.signal.throwIfAborted();
-      const left = notBefore - Date.now();
+      const left = until - Date.now();
       if (this.#record.state.held) onHeld();
-      else if (left <= 0) return;
+      else if (left <= 0 || runs !== this.runs) return;
       // The watcher's slow tick reads the wall clock again, so a machine that slept is not late.
       const timer = left > 0 ? setTimeout(() => this.#ticks.emit('tick'), Math.min(left, 60_000)) : undefined;
       await once(this.#ticks, 'tick');
       clearTimeout(timer);
     }
+  }
+
+  /** What RUN does: the user may have mended the cause, bought more quota or chosen another agent. */
+  liftWaits(): void {
+    if (this.signal.aborted) return;
+    this.runs += 1;
+    if (isWaiting(this.#record.state, Date.now())) {
+      this.#record.add([{ type: 'waits-lifted' }], ['resume', 'trying again without waiting', 'user']);
+    }
+    this.#ticks.emit('tick');
   }
 
   obey(): void {
@@ -78,6 +94,8 @@ export class Steering {
     const { held, obeyed } = this.#record.state;
     if (!edit) return;
     const { word, stamp, unknown } = edit;
+    if (word === 'RUN' && stamp !== this.#seen) this.liftWaits();
+    this.#seen = stamp;
     if (word === 'STOP' ? stamp === obeyed : held === (word === 'PAUSE')) return;
     const said = unknown ? `control.txt says "${oneLine(unknown, 60)}", which is no known word: PAUSE` : word;
     this.#record.add([{ type: 'control', stamp, held: word === 'PAUSE' }], ['control', said, 'user']);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { writeLongPairing } from '../../bench/ui/long-pairing.mjs';
 import { study } from '../research/ladder/support/study.ts';
 import { openDashboard } from '../support/dashboard.ts';
-import { createPairing } from '../support/pairing.ts';
+import { brief, createPairing } from '../support/pairing.ts';
 import { isRunning } from '../support/processes.ts';
 import { researchProject } from '../support/research.ts';
 import { cleanEnv, scratch, until, writeFiles } from '../support/scratch.ts';
@@ -201,4 +201,85 @@ test('5,000 steps are a short page, on which any step can be found, also on a ph
   await sees(/Reply to 2\d\d\d\./);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
   expect(page.problems).toEqual([]);
+});
+
+test('an edit of a held dispatch outlasts a reload and each refusal, and a rejection is heeded', async () => {
+  const rules = `${brief('check: `test -f done.txt`')}\n## Output content rules\n- forbid: "secret"\n`;
+  const p = createPairing({
+    brief: rules,
+    config: { approve: ['dispatch', 'completion'] },
+    architect: ({ seq, dispatch, complete }) => (seq < 3 ? dispatch() : complete()),
+  });
+  const daemon = p.start();
+  const { page, press, sees } = await visit(p.project, p.env);
+  const [held, reason] = [page.getByLabel('The dispatch'), page.getByLabel('Why you reject it')];
+  const refused = (text) => page.locator('#toast.bad', { hasText: text }).waitFor();
+  await held.fill('DECISION 1: tell the secret');
+  await page.reload();
+  expect(await held.inputValue()).toBe('DECISION 1: tell the secret');
+  await press('Approve and send');
+  await refused('forbid: "secret"');
+  await page.locator('.hold .problem', { hasText: 'forbid' }).waitFor();
+
+  await held.fill('DECISION 1: my own plan');
+  p.write('brief.md', rules.replace('the work', 'other work'));
+  await page.locator('.hold .problem', { hasText: 'the brief changed' }).waitFor();
+  await press('Approve and send');
+  await refused('the brief changed');
+  await page.reload();
+  expect(await held.inputValue()).toBe('DECISION 1: my own plan');
+  await reason.fill('Plan it anew.');
+  await page.keyboard.press('Control+Enter');
+
+  await sees('Dispatch 2 waits for your approval');
+  expect(p.prompts('architect')[1]).toMatch(/Plan it anew[\s\S]*my own plan/);
+  expect(await page.getByText('this was not sent').count()).toBe(0);
+  await press('Approve and send');
+  await sees('Completion waits for your approval');
+  await reason.fill('Not yet.');
+  await press('Reject');
+  await until(() => p.prompts('architect')[3]?.includes('Not yet.'));
+  await until(async () => p.state().hold?.kind === 'completion' && (await reason.inputValue()) === '');
+  await press('Approve completion');
+  expect([(await daemon.done).code, p.calls('executor').map(({ seq }) => seq)]).toEqual([0, [2]]);
+
+  await page.locator('#note').fill('One more thing.');
+  await press('Send note');
+  await page.locator('.card.attention', { hasText: /reopens with:.*loopd start/ }).waitFor();
+});
+
+test('the page says that a pairing is pausing, stops a dead one, and answers with no daemon up', async () => {
+  const p = createPairing({
+    architect: ({ call, block, dispatch }) => (call === 1 ? block('ESCALATE: sure?') : dispatch()),
+    executor: ({ seq, hold }) => hold(`work-${seq}`),
+  });
+  await p.run();
+  const { page, press, sees } = await visit(p.project, p.env);
+  await page.getByLabel('Your answer').fill(' ');
+  await press('Answer and resume');
+  await page.locator('#toast.bad', { hasText: 'The answer is empty' }).waitFor();
+  await page.getByLabel('Your answer').fill('Quite.');
+  await press('Answer and resume');
+  await sees('It has been told to go on');
+  expect(await page.locator('.hold').count()).toBe(0);
+
+  const daemon = p.start();
+  await p.reached('work-1');
+  await page.locator('#note').fill('Wrong file.');
+  await press('Interrupt with it');
+  await p.reached('work-2');
+  await press('Pause');
+  await sees('Pausing: still waiting for the executor');
+  expect(await page.locator('main').getByText('Paused', { exact: true }).count()).toBe(0);
+  await page.locator('nav a').first().click();
+  await sees('1 running');
+  await page.goBack();
+  await press('Resume');
+  await p.reaches({ status: 'active' });
+
+  daemon.child.kill('SIGKILL');
+  await sees('Its daemon is gone');
+  await press('Stop');
+  await page.locator('main .badge', { hasText: 'stopped (user)' }).waitFor();
+  expect(await p.status()).toMatchObject({ status: 'stopped', running: false });
 });

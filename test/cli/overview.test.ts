@@ -37,7 +37,7 @@ test('the table shows what runs, what has died and what cannot be read, and load
     ...p.state(),
     status: 'paused',
     reason: 'escalated',
-    detail: 'awaiting user input on: keep\x1b[2J it?\nOr?',
+    hold: { id: 'question-1', kind: 'question', text: 'keep\x1b[2J it?\nOr?' },
   };
   writeFiles(join(p.project, '.loopd'), {
     'asks/state.json': JSON.stringify(asked),
@@ -52,7 +52,7 @@ test('the table shows what runs, what has died and what cannot be read, and load
   expect(cells(stdout, 'newer').join()).toMatch(/unreadable.*Upgrade loopd/);
   expect(cells(stdout, 'torn').join()).toMatch(/unreadable.*damaged at line 1/);
   expect(cells(stdout, 'ask-1')[1]).toBe('damaged');
-  expect(stdout).toContain('  loopd resume . asks "YOUR ANSWER" && loopd start . asks\n');
+  expect(stdout).toContain('  loopd answer . asks "YOUR ANSWER" && loopd start . asks\n');
   expect(stdout).toContain('  loopd start . p\n');
 
   const { pairings, jobs } = JSON.parse((await status(p, ['--json'])).stdout);

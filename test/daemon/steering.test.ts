@@ -59,7 +59,7 @@ test('STOP ends the turn at once with no miss, and is obeyed once', async () => 
   const p = createPairing({ executor: holdingExecutor });
   const daemon = p.start();
   const pid = await p.reached('work');
-  await p.loopd('stop', 'back after lunch');
+  await p.loopd('stop');
   expect((await daemon.done).code).toBe(4);
   expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
   expect(p.state()).toMatchObject({
@@ -69,6 +69,7 @@ test('STOP ends the turn at once with no miss, and is obeyed once', async () => 
     consecutive_misses_architect: 0,
   });
 
+  await p.loopd('say', 'back after lunch');
   p.write('control.txt', 'abort');
   expect((await p.run()).code).toBe(4);
   p.release('work');

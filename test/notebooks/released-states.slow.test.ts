@@ -17,6 +17,8 @@ async function exits(command, code) {
   expect(result.code, result.output).toBe(code);
 }
 
+const holding = (kind) => ({ id: expect.any(String), kind, text: expect.stringMatching(/\w/) });
+
 // The steps that a way on is made of.
 const write = (files) => (world) => world.write(files);
 const start = (world) => exits(world.loopd('start', '.', 'p', '--no-wait'), 0);
@@ -130,8 +132,13 @@ const PAIRINGS = {
   },
   'paused-auth': { way: [staysPaused('auth'), resume(), start], calls: FROM_EXECUTOR, dollars: 2 },
   'stopped-executor': { way: [start], calls: FROM_EXECUTOR },
-  // The release goes on without an answer. To ask again is: [staysPaused('escalated'), resume('Call it Bob'), start].
-  'stopped-question': { way: [start], calls: FROM_ARCHITECT, told: 'Which name?' },
+  // The release dropped the question here.
+  'stopped-question': {
+    reports: { hold: holding('question') },
+    way: [staysPaused('escalated'), resume('Call it Bob'), start],
+    calls: FROM_ARCHITECT,
+    told: 'Call it Bob',
+  },
   'stopped-held-dispatch': { way: [staysPaused('approval'), resume(), start], calls: FROM_EXECUTOR },
   'stopped-blocked': {
     way: [start],

@@ -1,5 +1,7 @@
 import { parseBrief } from '../../protocol/brief/parse.ts';
+import { addSpend } from '../../protocol/budget.ts';
 import { mergeSettings, resolveConfig } from '../../protocol/config/resolve.ts';
+import { holdOf } from '../../protocol/pairing/hold.ts';
 import { nextAction } from '../../protocol/pairing/next.ts';
 import { INITIAL_STATE, seqFor } from '../../protocol/pairing/state.ts';
 import { transition } from '../../protocol/pairing/transition.ts';
@@ -16,6 +18,9 @@ export class Machine {
   passing = true;
   changed = 1;
   edits = 0;
+  /** Null without git. */
+  tree = null;
+  commitOutcome = { kind: 'held', commit: 'tip' };
 
   constructor(config = {}) {
     this.configure(config);
@@ -65,37 +70,63 @@ export class Machine {
     return this.send({ type: 'control', edit, readiness: { briefProblems: [], settings: this.settings, ...more } });
   }
 
-  note(text) {
-    return this.send({ type: 'notes', notes: [{ id: `${++this.now}`, text }] });
+  note(text, urgent = undefined) {
+    return this.send({ type: 'notes', notes: [{ id: `${++this.now}`, text, urgent }] });
+  }
+
+  get hold() {
+    return holdOf(this.state);
+  }
+
+  /** Returns the verdict. `readiness: { settings: undefined }` plays a command with no daemon up. */
+  command(verb, text = '', { hold = this.hold?.id ?? 'none', ...more } = {}) {
+    const [id, readiness] = [`${++this.now}`, { briefProblems: [], settings: this.settings, ...more }];
+    this.send({ type: 'command', id, command: { verb, hold, text }, readiness });
+    return this.facts.findLast((fact) => fact.type === 'command' && fact.id === id);
   }
 
   /** Does one effect that needs no agent; false if none is due. */
   effect() {
     const { kind } = this.action;
+    const { tree, state } = this;
     const phase = { baseline: 'baseline', audit: 'step', verify: 'final' }[kind];
-    if (!phase) return false;
-    const results = this.state.brief.checks.map(({ command }) => ({ command, passed: this.passing, output: 'output' }));
-    this.send({ type: 'checks', phase, results, ms: 1, before: null, after: null, wrote: [] });
-    if (kind === 'audit') this.send({ type: 'evidence', changed: this.changed, flags: [] });
+    if (phase) {
+      const results = state.brief.checks.map(({ command }) => ({ command, passed: this.passing, output: 'output' }));
+      if (kind === 'audit' && tree) this.send({ type: 'step-checkpoint', tree });
+      this.send({ type: 'checks', phase, results, ms: 1, before: tree, after: tree, wrote: [] });
+      if (kind === 'audit') this.send({ type: 'evidence', changed: this.changed, flags: [] });
+    } else if (kind === 'interrupt') this.end({ kind: 'cancelled' });
+    else if (kind === 'handoff') this.send({ type: 'handoff', text: 'A handoff.' });
+    else if (kind === 'restore') this.send({ type: 'rewound', paths: ['a'] });
+    else if (kind === 'commit') this.send({ type: 'committed', outcome: this.commitOutcome });
+    else if (kind === 'setup') this.send({ type: 'worktree', worktree: { ...state.worktree, ready: true } });
+    else return false;
     return true;
   }
 
-  settle() {
+  runEffects() {
     while (this.effect());
     return this;
   }
 
+  /** The job asks for one of `turns` turns, and records it if it is granted. Returns the grant. */
+  wakeJob(number, turns = 1) {
+    this.send({ type: 'job-wake', number, turns, timetable: { now: this.now } });
+    const { grant, reservedUsd = 0 } = this.state.jobs[number - 1];
+    if (grant) this.reportJob(number, { turns: 1 }, reservedUsd + (grant.budgetUsd ?? 0));
+    return grant;
+  }
+
+  reportJob(number, more, reservedUsd) {
+    const spend = addSpend(this.state.jobs[number - 1].spend, more);
+    return this.send({ type: 'job-progress', number, id: 'job', spend, wrote: [], reservedUsd, isChild: true });
+  }
+
   wake() {
-    this.settle();
+    this.runEffects();
     if (this.action.for === 'time') this.now = this.action.until;
     if (this.action.kind !== 'wake') throw new Error(`Nobody can be woken: ${JSON.stringify(this.action)}`);
-    const saved = this.state.conversations[this.state.turn];
-    return this.send({
-      type: 'turn-started',
-      resumed: !!saved && !saved.spent,
-      mailUpTo: this.state.mailCount,
-      tree: null,
-    });
+    return this.send({ type: 'turn-ready', tree: this.tree });
   }
 
   end(outcome) {
@@ -113,7 +144,7 @@ export class Machine {
   }
 
   say(...messages) {
-    for (const message of messages) this.answer(message).settle();
+    for (const message of messages) this.answer(message).runEffects();
     return this;
   }
 

@@ -67,10 +67,10 @@ describe('completion', () => {
     const machine = new Machine({ approve: ['completion'] }).say(COMPLETE);
     expect(machine.status).toBe('paused approval');
     machine.passing = false;
-    expect(machine.control('RUN').settle().action.role).toBe('architect');
+    expect(machine.control('RUN').runEffects().action.role).toBe('architect');
     machine.passing = true;
-    expect(machine.say(COMPLETE).control('STOP').start().settle().status).toBe('paused approval');
-    expect(machine.control('RUN').settle().status).toBe('stopped complete');
+    expect(machine.say(COMPLETE).control('STOP').start().runEffects().status).toBe('paused approval');
+    expect(machine.control('RUN').runEffects().status).toBe('stopped complete');
   });
 });
 
@@ -123,7 +123,7 @@ describe('a turn without a message', () => {
     const conversation = { id: 'c', contextTokens: 5, reported: { tokens: 0, costUsd: 0 } };
     const machine = new Machine().answer(DISPATCH, { conversation }).say('Done.').fail('context');
     expect([machine.state.conversations.architect.spent, machine.state.misses.executor]).toEqual([true, 0]);
-    expect(machine.action.kind).toBe('wake');
+    expect([machine.action.kind, machine.wake().state.running.resumed]).toEqual(['handoff', false]);
   });
 
   test('that was cut is no miss, and what it spent still counts', () => {
@@ -171,7 +171,7 @@ describe('limits', () => {
       machine
         .say(DISPATCH)
         .answer('No luck.', { denied: ['Bash: ls'], toolCalls })
-        .settle().status;
+        .runEffects().status;
     expect([step(3), step(3), step(1), step(1)]).toEqual(['active', 'active', 'active', 'paused stalled']);
     expect(machine.state.detail).toMatch(/denied: Bash/);
   });
@@ -186,7 +186,7 @@ describe('a changed brief', () => {
     const results = [{ command: 'test', passed: true, output: '' }];
     const machine = new Machine().editBrief('mended');
     machine.send({ type: 'checks', phase: 'baseline', results, ms: 1, before: null, after: null, wrote: [] });
-    expect(machine.settle().state.baseline.map(({ command }) => command)).toEqual(['mended']);
+    expect(machine.runEffects().state.baseline.map(({ command }) => command)).toEqual(['mended']);
   });
 
   test("voids the architect's unrecorded answer", () => {
@@ -196,7 +196,7 @@ describe('a changed brief', () => {
 
   test('skips a dispatch that has not started, or that would be retried', () => {
     for (const machine of [new Machine().say(DISPATCH), new Machine().say(DISPATCH).fail('crash')]) {
-      expect(machine.editBrief().settle().action).toEqual({ kind: 'wake', role: 'architect' });
+      expect(machine.editBrief().runEffects().action).toEqual({ kind: 'wake', role: 'architect' });
       expect(machine.state.lastReply).toMatch(/^\[seq:1\]\nSTATUS: SKIPPED\n/);
     }
   });

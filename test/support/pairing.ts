@@ -46,6 +46,7 @@ export function createPairing({
     return 'Done.\nFILES: done.txt';
   },
   researcher = undefined,
+  agent = 'command',
   brief: briefText = brief('It is done. check: `test -f done.txt`'),
   config = {},
   files = {},
@@ -68,7 +69,7 @@ export function createPairing({
   const roleConfig = (name, role) => {
     if (typeof role !== 'function') return role;
     writeFiles(home, { [`${name}.mjs`]: `export default ${role};` });
-    return { agent: 'command', command: [process.execPath, AGENT, join(home, `${name}.mjs`)] };
+    return { agent, command: [process.execPath, AGENT, join(home, `${name}.mjs`)] };
   };
   const roles = Object.entries({ architect, executor, researcher }).map(([name, role]) => [
     name,
@@ -94,6 +95,9 @@ export function createPairing({
     dir,
     env,
     configure,
+    /** The config of each role, and of one more. */
+    roles: Object.fromEntries(roles),
+    roleConfig,
     read,
     write: (name, content) => writeFiles(dir, { [name]: content }),
     state,
@@ -102,6 +106,7 @@ export function createPairing({
     prompts: (role) => calls(role).map((call) => call.prompt),
     /** `loopd <verb> <project> p ...rest`, to its end. */
     loopd: (verb, ...rest) => launch([verb, project, 'p', ...rest], { env }).done,
+    status: async () => JSON.parse((await launch(['status', project, 'p', '--json'], { env }).done).stdout),
     /** `start --no-wait`, to its end. */
     run: (...flags) => launch(['start', project, 'p', '--no-wait', ...flags], { env }).done,
     /** A daemon that stays up. */

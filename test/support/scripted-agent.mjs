@@ -1,11 +1,13 @@
-// A `command` agent for tests. It runs the function in its script file, and records each call beside it.
+// An agent for tests. It runs the function in its script file, and records each call beside it. Given the arguments
+// of Claude Code or Codex, it answers in that CLI's events.
 import * as child_process from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 
-const script = process.argv[2];
+const [script, ...args] = process.argv.slice(2);
+const budgetUsd = args.includes('--max-budget-usd') ? Number(args[args.indexOf('--max-budget-usd') + 1]) : undefined;
 const home = dirname(script);
 const { LOOPD_ROLE: role, LOOPD_NOTEBOOK: notebook } = process.env;
 const seq = Number(process.env.LOOPD_SEQ);
@@ -14,7 +16,10 @@ const prompt = fs.readFileSync(0, 'utf8');
 const calls = join(home, 'calls.jsonl');
 const earlier = fs.readFileSync(calls, 'utf8').split('\n').filter(Boolean).map(JSON.parse);
 const own = earlier.filter((call) => call.role === role);
-fs.appendFileSync(calls, `${JSON.stringify({ role, seq, prompt, pid: process.pid, cwd: process.cwd() })}\n`);
+fs.appendFileSync(
+  calls,
+  `${JSON.stringify({ role, seq, prompt, args, budgetUsd, pid: process.pid, cwd: process.cwd() })}\n`,
+);
 
 const block = (...lines) =>
   `Reasoning ${seq}.\n\n\`\`\`\n[seq:${seq}]\n${lines.join('\n')}\n\`\`\`\n\nOutlook: after ${seq}.`;
@@ -24,6 +29,7 @@ const answer = await play({
   seq,
   prompt,
   notebook,
+  budgetUsd,
   /** Counts this role's calls from 1; `attempt` counts those for this seq. */
   call: own.length + 1,
   attempt: own.filter((call) => call.seq === seq).length + 1,
@@ -39,4 +45,32 @@ const answer = await play({
     while (!fs.existsSync(join(home, `released-${name}`))) await sleep(10);
   },
 });
-process.stdout.write(answer ?? '');
+
+// A script may return { text, costUsd }, { overBudget, costUsd } or { limitedUntil } in place of its text.
+const { text = '', costUsd = 0, overBudget, limitedUntil } = typeof answer === 'object' ? answer : { text: answer };
+const emit = (...events) => process.stdout.write(events.map((event) => `${JSON.stringify(event)}\n`).join(''));
+if (args.includes('stream-json')) {
+  const session_id = args.includes('--resume') ? args[args.indexOf('--resume') + 1] : `claude-${process.pid}`;
+  const failure = limitedUntil ? { is_error: true, api_error_status: 429, result: 'Usage limit reached' } : {};
+  emit(
+    { type: 'system', subtype: 'init', session_id },
+    {
+      type: 'rate_limit_event',
+      rate_limit_info: { status: limitedUntil ? 'rejected' : 'allowed', resetsAt: limitedUntil / 1000 },
+    },
+    {
+      type: 'result',
+      subtype: overBudget ? 'error_max_budget_usd' : 'success',
+      session_id,
+      result: text,
+      total_cost_usd: costUsd,
+      ...failure,
+    },
+  );
+} else if (args.includes('exec')) {
+  emit(
+    { type: 'thread.started', thread_id: `codex-${process.pid}` },
+    { type: 'item.completed', item: { type: 'agent_message', text } },
+    { type: 'turn.completed', usage: {} },
+  );
+} else process.stdout.write(text);

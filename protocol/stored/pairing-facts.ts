@@ -1,46 +1,46 @@
-import type { Spend } from '../budget.ts';
-import type { CheckResult } from '../checks.ts';
-import type { Ack } from '../message/architect.ts';
-import type { PairRole } from '../turn.ts';
 import type {
-  AcceptedBrief,
-  AcceptedConfig,
+  Ack,
   ChildJob,
+  Completion,
+  Feedback,
+  LedgerRow,
   Mail,
-  PairingState,
+  Qualification,
   Reason,
   SavedConversation,
   Status,
   Step,
+  StoredBrief,
+  StoredSettings,
   Surroundings,
   Turn,
+  WantedCommit,
   Worktree,
-} from './state.ts';
+} from './pairing-records.ts';
+import type { CheckResult, PairRole, Spend } from './values.ts';
 
 /** What a notebook without a journal says of itself. */
-export type Adopted = Pick<
-  PairingState,
-  | 'status'
-  | 'reason'
-  | 'turn'
-  | 'seqToExecutor'
-  | 'seqToArchitect'
-  | 'processedFromExecutor'
-  | 'processedFromArchitect'
-  | 'misses'
-  | 'ticks'
-  | 'controlStamp'
-  | 'dispatches'
-  | 'attempts'
-  | 'spend'
-  | 'step'
-  | 'lastReply'
-  | 'ledger'
-  | 'worktree'
->;
+export interface Adopted {
+  status: Status;
+  reason: Reason | null;
+  turn: PairRole;
+  seqToExecutor: number;
+  seqToArchitect: number;
+  processedFromExecutor: number;
+  processedFromArchitect: number;
+  misses: Record<PairRole, number>;
+  ticks: number;
+  controlStamp: string | null;
+  dispatches: number;
+  attempts: number;
+  spend: Spend;
+  step: Step | null;
+  lastReply: string;
+  ledger: LedgerRow[];
+  worktree: Worktree | null;
+}
 
 /**
- * The journal's vocabulary, and so a stored format: add to it, but never change what a recorded fact means.
  * Facts are decisions already taken, so replaying them does not depend on the rules that led to them. A `head` is
  * the worktree's HEAD at the checkpoint beside it.
  */
@@ -48,12 +48,15 @@ export type Fact =
   | { type: 'adopted'; state: Adopted; extra: Record<string, unknown> }
   | { type: 'adopted-snapshot'; to: PairRole; seq: number; text: string }
   | { type: 'ticks'; count: number }
-  | { type: 'config'; settings: AcceptedConfig }
-  | { type: 'brief'; brief: AcceptedBrief; unconfirmed: string | null }
+  | { type: 'config'; settings: StoredSettings }
+  | { type: 'brief'; brief: StoredBrief; unconfirmed: string | null }
   | { type: 'decision'; line: string }
   | { type: 'decisions-logged'; text: string; mtimeMs: number }
   | { type: 'control'; stamp: string; confirmedAt?: number }
-  | { type: 'status'; status: Status; reason: Reason | null; detail: string }
+  /** `refusal` says why it did not go on when the user told it to. */
+  | { type: 'status'; status: Status; reason: Reason | null; detail: string; refusal?: string }
+  | { type: 'command'; id: string; accepted: boolean; message: string; awaitsStart?: boolean }
+  | { type: 'brief-confirmed'; at: number }
   | { type: 'resumed' }
   | { type: 'escalated'; question: string }
   | { type: 'mail'; mail: Omit<Mail, 'id'> }
@@ -65,7 +68,9 @@ export type Fact =
   | { type: 'handoff'; role: PairRole; number: number; text: string }
   | { type: 'external-seen'; role: PairRole; stamp: string }
   | { type: 'misses'; role: PairRole; count: number }
-  | { type: 'retry'; feedback: PairingState['feedback']; retry: PairingState['retry']; waits: number }
+  /** The wait is for the agent of the latest attempt; `waits` counts its usage limits in a row. */
+  | { type: 'retry'; feedback: Feedback | null; retry: { at: number; why: string } | null; waits: number }
+  | { type: 'waits-lifted' }
   | {
       type: 'answered';
       mailUpTo: number;
@@ -73,7 +78,7 @@ export type Fact =
       /** Its start and end; the whole is in turns/. */
       reasoning: string;
       outlook: string;
-      qualifications: PairingState['qualifications'];
+      qualifications: Qualification[];
     }
   | { type: 'dispatch'; seq: number; text: string; headline: string; held: boolean }
   | { type: 'released'; seq: number; text: string; headline: string }
@@ -93,12 +98,12 @@ export type Fact =
     }
   | { type: 'baseline-dropped' }
   | { type: 'audited'; seq: number; result: string; flags: string[]; stalls: number }
-  | { type: 'completion'; completion: PairingState['completion'] }
-  | { type: 'completed'; at: number }
+  | { type: 'completion'; completion: Completion | null }
+  | { type: 'completed'; at: number; recheck?: boolean }
   | { type: 'committed'; commit: string }
   | { type: 'worktree-wanted'; wanted: boolean }
   | { type: 'worktree'; worktree: Worktree }
-  | { type: 'to-commit'; commit: PairingState['toCommit'] }
+  | { type: 'to-commit'; commit: WantedCommit | null }
   | { type: 'rewind'; number: number; label: string; target: string; undo: string; head?: string }
   | { type: 'rewound'; done: boolean }
   | { type: 'job'; job: ChildJob; wrote?: string[] }

@@ -1,4 +1,11 @@
-import type { Facet, Handoff, Mode } from '../handoff.ts';
+export type Mode = 'breadth' | 'depth' | 'refinement';
+
+export interface Facet {
+  name: string;
+  status: 'UNCOVERED' | 'COVERED' | 'UNFETCHABLE';
+  /** Why it is unfetchable. */
+  reason?: string;
+}
 
 /** A row of the coverage manifest: a channel or dug subtopic, a framework, or a region. */
 export interface Coverage extends Facet {
@@ -23,10 +30,16 @@ export interface Round {
 }
 
 /** The part of a handoff that only the kind of job knows. */
-export type Outlook = Pick<Handoff, 'phase' | 'goal' | 'scope' | 'blocked' | 'tensions' | 'next'> & {
-  /** Files of the kind's own that hold state, relative to the project. */
+export interface Outlook {
+  phase: string;
+  goal: string;
+  scope: string;
+  blocked: { what: string; unblock: string }[];
+  tensions: string[];
+  next: { question: string; mode: Mode; readFirst: string }[];
+  /** Files that hold state, relative to the project. */
   stateFiles: string[];
-};
+}
 
 export interface Gate {
   /** A new id notifies the user again. */

@@ -1,11 +1,14 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readInside } from '../client/read-inside.ts';
-import type { Timeline } from '../client/timeline.ts';
-import { stepFolder, turnFolder } from '../notebooks/history.ts';
+import { readIfPresent } from '../notebooks/files.ts';
+import { readStep, stepFolder, turnFolder } from '../notebooks/history.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import type { CheckResult } from '../protocol/checks.ts';
+import { KEPT_REASONING } from '../protocol/pairing/messages.ts';
 import { MAX_ANSWER_BYTES } from '../protocol/turn.ts';
-import { Refusal } from './http.ts';
+import { NotFound } from './errors.ts';
+import { readInside } from './read-inside.ts';
+import type { Timeline } from './timeline.ts';
 
 const MAX_DIFF_BYTES = 512 * 1024;
 const MAX_EVIDENCE_BYTES = 128 * 1024;
@@ -13,7 +16,7 @@ const MAX_EVIDENCE_BYTES = 128 * 1024;
 /** All that there is to read about one step. */
 export function stepView(place: Place, timeline: Timeline, seq: number) {
   const step = timeline.step(seq);
-  if (!step || seq === 0) throw new Refusal(404, `There is no step ${seq}.`);
+  if (!step || seq === 0) throw new NotFound(`There is no step ${seq}.`);
   const texts = { reasoning: '', outlook: '', dispatch: '', reply: null as string | null };
   let checks: CheckResult[] = [];
   let flags: string[] = [];
@@ -29,7 +32,7 @@ export function stepView(place: Place, timeline: Timeline, seq: number) {
   const { dir } = place;
   const read = (folder: string, name: string, max: number) => readInside([dir], join(folder, name), max);
   // The journal has only the start and the end of a long reasoning.
-  const wasCut = step.attempt !== undefined && texts.reasoning.includes('characters left out');
+  const wasCut = step.attempt !== undefined && texts.reasoning.length > KEPT_REASONING;
   const turn = turnFolder(dir, { attempt: step.attempt ?? 0, role: 'architect', seq });
   return {
     ...texts,
@@ -39,5 +42,27 @@ export function stepView(place: Place, timeline: Timeline, seq: number) {
     evidence: read(stepFolder(dir, seq), 'evidence.md', MAX_EVIDENCE_BYTES)?.text ?? null,
     diff: read(stepFolder(dir, seq), 'diff.patch', MAX_DIFF_BYTES),
     show: commandFor(place, 'show', String(seq)),
+  };
+}
+
+/** Step `n` or the latest, with nothing cut. `diff` is a path; a file that is gone is written again. */
+export async function readStepInFull(place: Place, n: string | undefined) {
+  const { step, state } = readStep(place.dir, n === undefined ? undefined : Number(n));
+  if (!step) {
+    const known = state.seqToExecutor
+      ? `Give a number from 1 to ${state.seqToExecutor}.`
+      : 'Nothing has been dispatched yet.';
+    throw new NotFound(`There is no step${n === undefined ? '' : ` "${n}"`}. ${known}`);
+  }
+  const folder = stepFolder(place.dir, step.seq);
+  const recorded = [step.result, ...step.flags].filter(Boolean).join('\n');
+  const diff = join(folder, 'diff.patch');
+  if (!existsSync(diff) && step.before && step.after && step.before !== step.after) {
+    await (await import('./checkpoints.ts')).rewriteDiff(place, state, step.before, step.after, diff);
+  }
+  return {
+    step,
+    evidence: readIfPresent(join(folder, 'evidence.md')) ?? recorded,
+    diff: existsSync(diff) ? diff : null,
   };
 }

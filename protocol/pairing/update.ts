@@ -1,9 +1,10 @@
 import type { Config } from '../config/schema.ts';
 import { logLine, type Who } from '../log-line.ts';
+import type { Fact } from '../stored/pairing-facts.ts';
+import type { Feedback, Mail, PauseReason, StopReason } from '../stored/pairing-records.ts';
 import type { PairRole } from '../turn.ts';
 import { apply } from './apply.ts';
-import type { Fact } from './facts.ts';
-import { configOf, type Mail, type PairingState, type Reason } from './state.ts';
+import { configOf, type PairingState } from './state.ts';
 
 /** What the `notify` program is told of. */
 export interface Notice {
@@ -11,8 +12,8 @@ export interface Notice {
   message: string;
 }
 
-/** The outcome of one event, as it is put together. */
-export class Draft {
+/** The facts, log lines and notices that one event leads to, as they are put together. */
+export class StateUpdate {
   state: PairingState;
   readonly now: number;
   readonly facts: Fact[] = [];
@@ -45,16 +46,28 @@ export class Draft {
     if (this.state.misses[role] !== count) this.record({ type: 'misses', role, count });
   }
 
+  /** The attempt did not count, and the next is told why. It waits for nothing. */
+  askAgain(feedback: Feedback | null, usageLimits = 0): void {
+    this.record({ type: 'retry', feedback, retry: null, waits: usageLimits });
+  }
+
+  activate(): void {
+    this.record({ type: 'status', status: 'active', reason: null, detail: '' });
+  }
+
   /** The log line is `detail`, unless the caller has written its own. */
-  pause(reason: Reason, detail: string, who: Who | null = 'loopd'): void {
+  pause(reason: PauseReason, detail: string, who: Who | null = 'loopd'): void {
     // A turn can end in the same instant as a STOP is obeyed.
     if (this.state.status === 'stopped') return;
     this.record({ type: 'status', status: 'paused', reason, detail });
-    if (who) this.log(who, 'pause', detail);
-    this.notices.push({ event: reason === 'escalated' ? 'escalated' : 'paused', message: detail });
+    const { running } = this.state;
+    const message =
+      running?.external === false ? `${detail}; pausing once the ${running.role}'s turn has ended` : detail;
+    if (who) this.log(who, 'pause', message);
+    this.notices.push({ event: reason === 'escalated' ? 'escalated' : 'paused', message });
   }
 
-  stop(reason: Reason, detail: string, who: Who = 'loopd'): void {
+  stop(reason: StopReason, detail: string, who: Who = 'loopd'): void {
     this.record({ type: 'status', status: 'stopped', reason, detail });
     const outcome = reason === 'complete' || reason === 'blocked' ? reason : undefined;
     this.log(who, outcome ?? 'stop', detail);

@@ -1,14 +1,16 @@
 import { join } from 'node:path';
-import { jobRow } from '../cli/commands/overview.ts';
-import { readInside } from '../client/read-inside.ts';
+import { writeControl } from '../notebooks/control.ts';
 import { fingerprint } from '../notebooks/files.ts';
 import { jobFolder, listJobIds } from '../notebooks/jobs.ts';
 import { journalPath } from '../notebooks/journal.ts';
 import { holderOf } from '../notebooks/lock.ts';
 import { describeSpend } from '../protocol/budget.ts';
+import { isWaiting } from '../protocol/research/job-state.ts';
 import { printable } from '../protocol/text.ts';
-import { describeJob, findJob, type JobListing, listJobs } from '../research/jobs/manage.ts';
+import { describeJob, type FoundJob, findJob, type JobListing, listJobs, stopJob } from '../research/jobs/manage.ts';
 import { block } from '../research/ladder/page/markdown.ts';
+import { jobRow } from './overview.ts';
+import { readInside } from './read-inside.ts';
 
 const MAX_REPORT_BYTES = 1024 * 1024;
 
@@ -52,4 +54,15 @@ export function jobView(project: string, id: string) {
     rounds: rounds.map(({ title, yielded }) => ({ title, yielded })),
     report: text ? { path: file ? path : null, html: block(printable(text)).markup } : null,
   };
+}
+
+export async function stopJobNamed(project: string, id: string): Promise<JobListing> {
+  return describeJob(await stopJob(findJob(project, id)));
+}
+
+/** Tells a job's own process to go on, if it is paused or waits for a retry. Says whether it did. */
+export function urgeJob({ dir, state, status }: FoundJob): boolean {
+  const isIdle = state.open && (status === 'paused' || (status === 'running' && isWaiting(state, Date.now())));
+  if (isIdle) writeControl(dir, 'RUN');
+  return isIdle;
 }

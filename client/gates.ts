@@ -2,14 +2,14 @@ import { createHmac, randomBytes, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { readInside } from '../client/read-inside.ts';
 import { Tail } from '../processes/output.ts';
 import { type ProcessOwner, startOwner } from '../processes/owner.ts';
 import { runOwned } from '../processes/run.ts';
 import { EXIT } from '../protocol/errors.ts';
 import { oneLine, printable } from '../protocol/text.ts';
 import { listOpenGates, type OpenGate } from '../research/ladder/open-gates.ts';
-import { Refusal } from './http.ts';
+import { Conflict } from './errors.ts';
+import { readInside } from './read-inside.ts';
 
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 const PAGE_FOLDERS = ['alignment', 'interrogation'];
@@ -47,8 +47,8 @@ export class Gates {
   /** Resolves once the answer is taken. The research that it sets off goes on for as long as the dashboard does. */
   async answer(key: string, yaml: string): Promise<void> {
     const gate = this.#find(key);
-    if (!gate) throw new Refusal(409, 'This gate is no longer open, so nothing was sent.');
-    if (this.#runs.has(key)) throw new Refusal(409, 'Another answer to this gate is on its way, so this was not sent.');
+    if (!gate) throw new Conflict('This gate is no longer open, so nothing was sent.');
+    if (this.#runs.has(key)) throw new Conflict('Another answer to this gate is on its way, so this was not sent.');
     let ending: { exitCode: number | null; said: string } | undefined;
     const run = this.#run(gate, yaml).then((result) => {
       ending = result;
@@ -57,7 +57,7 @@ export class Gates {
     this.#runs.set(key, run);
     while (!ending && this.#find(key)) await Promise.race([run, sleep(100)]);
     if (ending?.exitCode !== EXIT.refused && !this.#find(key)) return;
-    throw new Refusal(409, ending?.said || 'The gate is still open: its command ended without a word.');
+    throw new Conflict(ending?.said || 'The gate is still open: its command ended without a word.');
   }
 
   /** Stops the research that was started from here; it can be resumed. */

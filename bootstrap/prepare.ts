@@ -1,0 +1,37 @@
+import { alreadyRunning, hasJournal } from '../daemon/open.ts';
+import { readTimes } from '../daemon/run.ts';
+import { loadSettings } from '../daemon/settings.ts';
+import { repositoryForWorktree } from '../git/worktree.ts';
+import { readAdoption } from '../notebooks/adopt.ts';
+import { daemonOf } from '../notebooks/lock.ts';
+import type { Place } from '../notebooks/paths.ts';
+import type { AgentName } from '../protocol/turn.ts';
+import { briefFromFlags, initNotebook, writeBrief } from './init.ts';
+
+export interface StartFlags {
+  goal?: string;
+  check?: string[];
+  architect?: AgentName;
+  executor?: AgentName;
+  worktree?: boolean;
+  wait?: boolean;
+  tmux?: boolean;
+  at?: string;
+  until?: string;
+  notebook?: string;
+}
+
+/** Refuses whatever can be refused before the first file is written, then creates what the notebook lacks. */
+export async function prepareNotebook(place: Place, flags: StartFlags): Promise<void> {
+  const holder = daemonOf(place.dir);
+  if (holder) throw alreadyRunning(place, holder);
+  const brief = briefFromFlags(place, flags.goal, flags.check ?? []);
+  if (!hasJournal(place)) {
+    const { config } = await loadSettings(place, { architect: flags.architect, executor: flags.executor }, null);
+    await readTimes(flags, config.schedule.timezone);
+    readAdoption(place.dir);
+    if (flags.worktree) await repositoryForWorktree(place.project);
+  }
+  initNotebook(place);
+  if (brief) writeBrief(place, brief);
+}

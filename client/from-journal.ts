@@ -1,0 +1,31 @@
+import { join } from 'node:path';
+import { messageName } from '../notebooks/derived.ts';
+import { readState } from '../notebooks/history.ts';
+import type { Place } from '../notebooks/paths.ts';
+import { readUserText } from '../notebooks/user-text.ts';
+import { LoopdError } from '../protocol/errors.ts';
+import { tagOf } from '../protocol/message/labels.ts';
+import type { StateFile } from '../protocol/pairing/state-file.ts';
+import { stateFile } from '../protocol/pairing/view.ts';
+import { MAX_ANSWER_BYTES } from '../protocol/turn.ts';
+import { readInside } from './read-inside.ts';
+
+/** The parts of a status that state.json may not have. */
+
+export function stateFileOf({ dir }: Place): StateFile {
+  return stateFile(readState(dir));
+}
+
+/** The daemon sends what is in the file, which the user may have edited. */
+export function heldText({ dir }: Place, seq: number): string | undefined {
+  const path = join(dir, messageName('executor'));
+  try {
+    const text = readInside([dir], path, 0) ? readUserText(path, MAX_ANSWER_BYTES)?.text : undefined;
+    // The journal is written first, so for a moment the file still holds the dispatch before, or nothing.
+    return text?.trim() && tagOf(text.trim()) !== seq - 1 ? text : undefined;
+  } catch (error) {
+    // The daemon refuses such a file too, and says why.
+    if (error instanceof LoopdError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageName } from '../notebooks/derived.ts';
+import { writeAtomic } from '../notebooks/files.ts';
+import { readState } from '../notebooks/history.ts';
+import { postCommand } from '../notebooks/inbox.ts';
+import { daemonOf } from '../notebooks/lock.ts';
+import { commandFor, type Place } from '../notebooks/paths.ts';
+import { EXIT, LoopdError } from '../protocol/errors.ts';
+import { objectionTo, type Verdict } from '../protocol/pairing/commands.ts';
+import type { Command } from '../protocol/pairing/events.ts';
+import { holdOf, type Verb } from '../protocol/pairing/hold.ts';
+import { stateFile } from '../protocol/pairing/view.ts';
+import { Conflict } from './errors.ts';
+import { takesEffectAtStart } from './standing.ts';
+import { withPresent } from './status.ts';
+
+/** Each command resolves, once it is on record, to what happens now. A refusal is thrown, and settles nothing. */
+
+export interface HoldOptions {
+  /** The id of the hold that it is meant for. Default: the one that is open. */
+  hold?: string;
+  /** The user's version of a held dispatch. It is saved as to-executor.md, also if the command is then refused. */
+  dispatch?: string;
+}
+
+const PATIENCE_MS = 15_000;
+
+export const approve = (place: Place, note = '', options: HoldOptions = {}) => send(place, 'approve', note, options);
+export const reject = (place: Place, reason = '', options: HoldOptions = {}) => send(place, 'reject', reason, options);
+export const answer = (place: Place, text: string, options: HoldOptions = {}) => send(place, 'answer', text, options);
+
+async function send(place: Place, verb: Verb, text: string, { hold: named, dispatch }: HoldOptions): Promise<string> {
+  const state = readState(place.dir);
+  const open = holdOf(state);
+  const id = named ?? open?.id;
+  const refuse = (why: string) => new Conflict(`${why.replace(/\.$/, '')}. See: ${commandFor(place, 'status')}`);
+  if (id === undefined) throw refuse(`Nothing waits for you, so there is nothing to ${verb}`);
+  if (withPresent(place, stateFile(state)).pending === 'RUN') {
+    throw refuse(`It has already been told to go on, so there is nothing to ${verb}`);
+  }
+  if (dispatch !== undefined && open?.id === id && open.kind === 'dispatch') {
+    writeAtomic(join(place.dir, messageName('executor')), dispatch);
+  }
+  const command = { verb, hold: id, text };
+  // The state machine judges it again when it arrives. This spares the journal what is plainly in vain.
+  const objection = objectionTo(state, command);
+  if (objection) throw refuse(objection);
+  const { accepted, message, awaitsStart } = await deliver(place, command);
+  if (!accepted) throw refuse(message);
+  return awaitsStart ? `${message} ${takesEffectAtStart(place)}` : message;
+}
+
+async function deliver(place: Place, command: Command): Promise<Verdict> {
+  const id = postCommand(place.dir, command);
+  const path = join(place.dir, 'inbox', id);
+  try {
+    for (const deadline = Date.now() + PATIENCE_MS; existsSync(path) && Date.now() < deadline; await sleep(10)) {
+      if (!daemonOf(place.dir)) await (await import('../daemon/stand-in.ts')).judgeCommands(place);
+    }
+  } catch (error) {
+    rmSync(path, { force: true });
+    throw error;
+  }
+  let verdict: Verdict | undefined;
+  readState(place.dir, (fact) => {
+    if (fact.type === 'command' && fact.id === id) verdict = fact;
+  });
+  if (verdict) return verdict;
+  const fate = existsSync(path)
+    ? 'is saved, but the daemon has not taken it yet. Is it suspended? It will count if its hold is still open then'
+    : 'was removed from the inbox before it was taken. Send it again';
+  throw new LoopdError(`The command ${fate}.`, EXIT.failed);
+}

@@ -1,0 +1,107 @@
+import { explainDiskFault } from '../notebooks/files.ts';
+import { commandFor, type Place, projectWord } from '../notebooks/paths.ts';
+import { dollars, type Usage } from '../protocol/budget.ts';
+import { checkScore } from '../protocol/checks.ts';
+import { formatDuration } from '../protocol/duration.ts';
+import { errorMessage } from '../protocol/errors.ts';
+import { plural } from '../protocol/text.ts';
+import type { JobListing } from '../research/jobs/manage.ts';
+import { researchCommand } from '../research/jobs/naming.ts';
+import { localTime } from './local-time.ts';
+import { needOf, nextCommands, type StateWord, stateWord, type Tone, toneOf } from './standing.ts';
+import { type PairingStatus, readStatus } from './status.ts';
+
+/** A pairing or a job at a glance. */
+export interface Row {
+  name: string;
+  state: StateWord | 'unreadable' | JobListing['status'];
+  tone: Tone;
+  turn: string;
+  step: string;
+  checks: string;
+  spend: string;
+  /** Completes "waiting for". */
+  waiting: string;
+  /** What the user has to do something about; empty if nothing. */
+  need: string;
+  /** The command that moves it on. */
+  next: string | null;
+}
+
+/** One notebook that cannot be read must not hide the others. */
+export async function lookAt(place: Place): Promise<{ row: Row; status?: PairingStatus }> {
+  try {
+    const status = await readStatus(place);
+    return { row: pairingRow(place, status), status };
+  } catch (error) {
+    const waiting = errorMessage(explainDiskFault(error));
+    const next = commandFor(place, 'doctor');
+    return {
+      row: { ...BLANK, name: place.pairing, state: 'unreadable', tone: 'trouble', waiting, need: waiting, next },
+    };
+  }
+}
+
+const BLANK = { turn: '', step: '', checks: '', spend: '' };
+
+function pairingRow(place: Place, found: PairingStatus): Row {
+  const { checks, usage, reason } = found;
+  return {
+    name: place.pairing,
+    state: stateWord(found),
+    tone: toneOf(found),
+    turn: reason === 'complete' || found.status === 'awaiting_brief' ? '' : found.turn,
+    step: found.seq_to_executor ? String(found.seq_to_executor) : '',
+    checks: checks.length ? checkScore(checks) : '',
+    spend: shortSpend(usage),
+    waiting: waitingFor(found),
+    need: needOf(found),
+    next: nextCommands(place, found)[0] ?? null,
+  };
+}
+
+function waitingFor(found: PairingStatus): string {
+  const { status, running, waiting_for, next_wake, turn_started } = found;
+  const need = needOf(found);
+  if (need) return status === 'active' ? need : `you${running || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;
+  if (!running || status === 'stopped') return '';
+  const what = waiting_for ?? 'loopd';
+  if (turn_started) return `${what}, since ${localTime(Date.parse(turn_started))}`;
+  return next_wake ? `${localTime(Date.parse(next_wake))}: ${what}` : what;
+}
+
+const JOB_TONES: Record<JobListing['status'], Tone> = {
+  running: 'working',
+  done: 'done',
+  waiting: 'attention',
+  paused: 'attention',
+  stopped: 'idle',
+  interrupted: 'trouble',
+  failed: 'trouble',
+  damaged: 'trouble',
+};
+
+export function jobRow(project: string, { id, kind, status, detail, gate, usage }: JobListing): Row {
+  const resumable = status === 'interrupted' || status === 'paused';
+  const review = gate && `review ${gate.page ?? gate.message}`;
+  const need = review ?? (status === 'interrupted' ? 'a restart: its process is gone' : detail);
+  return {
+    ...BLANK,
+    name: id,
+    state: status,
+    tone: JOB_TONES[status],
+    turn: kind ?? '',
+    spend: usage ? shortSpend(usage) : '',
+    waiting: review ? `you: ${review}` : need,
+    need,
+    next: gate ? `loopd ui ${projectWord(project)}` : resumable ? researchCommand('resume', project, id) : null,
+  };
+}
+
+/** The most telling figure that the agents report, and the time. */
+function shortSpend({ turns, run_time_ms: runMs, tokens, cost_usd: costUsd }: Usage): string {
+  if (turns === 0) return '';
+  const size =
+    tokens >= 1e6 ? `${(tokens / 1e6).toFixed(1)}M` : tokens >= 1e3 ? `${Math.round(tokens / 1e3)}k` : tokens;
+  return `${costUsd ? dollars(costUsd) : tokens ? `${size} tokens` : plural(turns, 'turn')}, ${formatDuration(runMs)}`;
+}

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import { commandFor, type Place } from '../notebooks/paths.ts';
+import { describeSpend } from '../protocol/budget.ts';
+import { noTestsNote } from '../protocol/checks.ts';
+import { cannotRun } from '../protocol/pairing/commands.ts';
+import { whyOutdated } from '../protocol/pairing/hold.ts';
+import { totalSpend } from '../protocol/pairing/state.ts';
+import { stateFile } from '../protocol/pairing/view.ts';
+import { heldText } from './from-journal.ts';
+import { lookAt } from './overview.ts';
+import { explain } from './standing.ts';
+import { withPresent } from './status.ts';
+import type { Timeline } from './timeline.ts';
+
+/** A pairing's page. `cursor` is that of the page's last answer; only the steps changed since then are sent. */
+export async function pairingView(place: Place, timeline: Timeline, cursor: string | null) {
+  const { row, status } = await lookAt(place);
+  const { state, id, revision, reasoning } = timeline;
+  const [knownId, knownRevision] = cursor?.split(':') ?? [];
+  const { brief, results, settings, outlook, qualifications, worktree, mail } = state;
+  const standing = (command: string) => {
+    const result = results.find((each) => each.command === command);
+    return { command, passed: result?.passed ?? null, ...(result?.noTests && { note: noTestsNote(result) }) };
+  };
+  return {
+    ...row,
+    status: state.status,
+    running: status?.running ?? false,
+    detail: state.detail,
+    explanation: status ? explain(status) : '',
+    waitingNotes: status?.waiting_notes ?? 0,
+    start: commandFor(place, 'start'),
+    goal: brief?.goal ?? '',
+    criteria: (brief?.criteria ?? []).map(({ text, commands }) => ({
+      text,
+      checks: commands.map(standing),
+    })),
+    agents: settings && { architect: settings.config.architect.agent, executor: settings.config.executor.agent },
+    maxCostUsd: settings?.config.limits.cost_usd ?? null,
+    spendInFull: describeSpend(totalSpend(state)),
+    branch: worktree?.branch ?? null,
+    latest: { reasoning, outlook, qualifications },
+    unreadNotes: (status?.waiting_notes ?? 0) + mail.filter(({ kind }) => kind === 'note').length,
+    ...holdView(place, timeline),
+    cursor: `${id}:${revision}`,
+    reset: knownId !== id,
+    steps: timeline.rowsSince(knownId === id ? Number(knownRevision) : -1),
+  };
+}
+
+/** `seen` is a digest of the hold as it is shown, with any edit that to-executor.md has. */
+export function holdView(place: Place, { state }: Timeline) {
+  const { hold: open, pending } = withPresent(place, stateFile(state));
+  const isDispatch = open?.kind === 'dispatch';
+  const outdated = isDispatch && whyOutdated(state);
+  const hold = open && {
+    ...open,
+    text: (isDispatch && heldText(place, state.seqToExecutor)) || open.text,
+    seq: state.seqToExecutor,
+    /** Why the last word on it did not settle it, or why an approval would not. */
+    problem: outdated ? `${cannotRun(state, outdated)}.` : state.refusal === open.text ? null : state.refusal,
+    isEditOfBrief: state.unconfirmed !== null,
+  };
+  return {
+    hold,
+    pending,
+    seen: createHash('sha256')
+      .update(JSON.stringify([hold?.id, hold?.text]))
+      .digest('hex'),
+  };
+}

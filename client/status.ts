@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { readControl } from '../notebooks/control.ts';
+import { readJsonObject } from '../notebooks/files.ts';
+import { waitingNotes } from '../notebooks/inbox.ts';
+import { daemonOf } from '../notebooks/lock.ts';
+import type { Place } from '../notebooks/paths.ts';
+import type { ControlWord } from '../protocol/control.ts';
+import { checkStateFormat, STATE_FORMAT, type StateFile } from '../protocol/pairing/state-file.ts';
+
+export interface PairingStatus extends StateFile {
+  /** A daemon holds the notebook. `active` without one means that it died or was interrupted. */
+  running: boolean;
+  pid: number | null;
+  /** A word in control.txt that will change something, and that no daemon has obeyed yet. */
+  pending: ControlWord | null;
+  /** Notes in the inbox, which no daemon has taken yet. */
+  waiting_notes: number;
+}
+
+/** A pairing's status, from state.json when that is whole, else from the journal. It changes nothing. */
+export async function readStatus(place: Place): Promise<PairingStatus> {
+  const path = join(place.dir, 'state.json');
+  const found: Partial<StateFile> = readJsonObject(path) ?? {};
+  checkStateFormat(path, found);
+  const isWhole = found.format === STATE_FORMAT && found.usage && found.status && Array.isArray(found.checks);
+  // Shell prompts run this, so the rest is loaded only when it is needed.
+  const slow = () => import('./from-journal.ts');
+  // An earlier release wrote fewer keys. For a pairing that passed its checks, their values are known.
+  const passed = found.reason === 'complete' &&
+    found.checks?.length && { hold: null, outcome: 'checked', control_stamp: null };
+  const known = isWhole && ({ ...passed, ...found } as StateFile);
+  const file = known && 'hold' in known ? known : { ...(await slow()).stateFileOf(place), ...(isWhole && found) };
+  const status = withPresent(place, file);
+  const { hold, seq_to_executor: seq } = status;
+  if (hold?.kind === 'dispatch') status.hold = { ...hold, text: (await slow()).heldText(place, seq) ?? hold.text };
+  return status;
+}
+
+/** Adds what is not on record yet: whether a daemon is up, and what waits for one. */
+export function withPresent({ dir }: Place, file: StateFile): PairingStatus {
+  const daemon = daemonOf(dir);
+  const pending = pendingWord(dir, file);
+  return {
+    ...file,
+    ...(!daemon && { waiting_for: null, turn_started: null, pausing: false }),
+    ...(pending === 'RUN' && { hold: null, detail: 'it has been told to go on' }),
+    running: daemon !== undefined,
+    pid: daemon?.pid ?? null,
+    pending,
+    waiting_notes: waitingNotes(dir).length,
+  };
+}
+
+/** A daemon is up, and has not been told to stop. */
+export function runsOn({ dir }: Place): boolean {
+  return daemonOf(dir) !== undefined && readControl(dir)?.word !== 'STOP';
+}
+
+function pendingWord(dir: string, { control_stamp, status, reason, hold }: StateFile): ControlWord | null {
+  const edit = readControl(dir);
+  if (!edit || edit.stamp === control_stamp) return null;
+  const hasFinished = reason === 'complete' || reason === 'changed';
+  return { RUN: hold !== null, PAUSE: status === 'active', STOP: !hasFinished }[edit.word] ? edit.word : null;
+}

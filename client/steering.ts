@@ -1,0 +1,79 @@
+import { writeControl } from '../notebooks/control.ts';
+import { postNote } from '../notebooks/inbox.ts';
+import { daemonOf } from '../notebooks/lock.ts';
+import { commandFor, type Place } from '../notebooks/paths.ts';
+import type { ControlWord } from '../protocol/control.ts';
+import { LoopdError } from '../protocol/errors.ts';
+import { nextCommands, takesEffectAtStart } from './standing.ts';
+import { type PairingStatus, readStatus } from './status.ts';
+
+export { postNote, writeControl };
+
+/** Steering that names no hold. Each function resolves to what happens now, in words for the user. */
+
+/** The note goes first, so that a RUN finds its answer waiting. */
+export function writeWord({ dir }: Place, word: ControlWord, note = ''): void {
+  if (note.trim()) postNote(dir, note, word === 'STOP' ? 'with-stop' : undefined);
+  writeControl(dir, word);
+}
+
+export async function control(place: Place, word: ControlWord, note?: string): Promise<string> {
+  const before = await statusIfReadable(place);
+  const kind = before?.hold?.kind;
+  const hasNote = Boolean(note?.trim());
+  if (word === 'RUN' && kind === 'question' && note !== undefined && !hasNote) {
+    throw new LoopdError(
+      'The answer is empty, so the question stays open. Give one, or none to let the architect decide.',
+    );
+  }
+  writeWord(place, word, note);
+  const wrote = `Wrote ${word} to control.txt${hasNote ? ', with your note' : ''}.`;
+  const late =
+    word === 'RUN' && kind === 'dispatch' && hasNote
+      ? ' The architect reads the note only after the held dispatch.'
+      : '';
+  return `${wrote} ${daemonOf(place.dir) ? withDaemon(word, before) : await withoutDaemon(place, word, before)}${late}`;
+}
+
+function withDaemon(word: ControlWord, before: PairingStatus | undefined): string {
+  if (word === 'STOP') return 'The daemon ends the running turn and exits.';
+  if (word === 'RUN') return 'The daemon goes on, or says in the log why it cannot.';
+  const isIdle = before && before.status !== 'active' && !before.pausing;
+  return isIdle
+    ? 'It was waiting for you already.'
+    : 'It is pausing: the running turn will finish; then nobody is woken.';
+}
+
+async function withoutDaemon(place: Place, word: ControlWord, before: PairingStatus | undefined): Promise<string> {
+  const isUnderWay = before?.status === 'active' || before?.status === 'paused';
+  if (word === 'PAUSE' && !isUnderWay) {
+    return `Nothing is under way to pause, and "${commandFor(place, 'start')}" will run the pairing all the same.`;
+  }
+  if (word !== 'STOP' || !isUnderWay) return takesEffectAtStart(place);
+  if (!(await (await import('../daemon/stand-in.ts')).recordStop(place))) return takesEffectAtStart(place);
+  return `No daemon was running, and it is stopped now. To go on: ${nextCommands(place, await readStatus(place))[0]}`;
+}
+
+/** With `now`, the running turn ends and no dispatch runs until the architect has read the note. */
+export async function say(place: Place, note: string, { now = false } = {}): Promise<string> {
+  const before = await statusIfReadable(place);
+  const hold = before?.hold;
+  if (now && hold?.kind === 'dispatch' && note.trim()) {
+    return (await import('./holds.ts')).reject(place, note, { hold: hold.id });
+  }
+  postNote(place.dir, note, now ? 'now' : undefined);
+  const saved = now
+    ? 'The note is saved. Any running turn ends now and its work is kept; the architect comes next.'
+    : "The note is saved for the architect's next prompt.";
+  if (hold?.kind === 'dispatch') {
+    return `${saved} That comes after the held dispatch. To keep it from running: ${commandFor(place, 'reject', '"WHY"')}`;
+  }
+  const next = before && nextCommands(place, { ...before, waiting_notes: 1 })[0];
+  if (hold) return `${saved} The pairing still waits for you: ${next}`;
+  return daemonOf(place.dir) ? saved : `${saved} ${takesEffectAtStart(place, next)}`;
+}
+
+/** A damaged notebook must not keep a STOP or a note from being written. */
+function statusIfReadable(place: Place): Promise<PairingStatus | undefined> {
+  return readStatus(place).catch(() => undefined);
+}

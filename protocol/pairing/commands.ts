@@ -1,0 +1,121 @@
+import { unfinished } from './brief-gate.ts';
+import type { Command, EventOf, Readiness } from './events.ts';
+import { type Hold, holdOf, VERBS, whyOutdated } from './hold.ts';
+import { addNote, hasUnread } from './mail.ts';
+import { activate, isReady } from './resume.ts';
+import { enforceRules } from './rules.ts';
+import { answerQuestion, approveCompletion, approveDispatch, rejectCompletion, rejectDispatch } from './settling.ts';
+import type { PairingState } from './state.ts';
+import type { StateUpdate } from './update.ts';
+
+/** What came of a command, in words for whoever sent it. */
+export interface Verdict {
+  accepted: boolean;
+  message: string;
+  /** No daemon was up to go on. */
+  awaitsStart?: boolean;
+}
+
+const NAMES: Record<Hold['kind'], string> = {
+  question: 'a question',
+  dispatch: 'a dispatch',
+  completion: 'the completion',
+  brief: 'the brief',
+  pause: 'a pause',
+};
+
+/** Why a command cannot settle the hold that it names, as far as the state alone shows. */
+export function objectionTo(state: PairingState, { verb, hold: id, text }: Command): string | undefined {
+  const hold = holdOf(state);
+  if (hold?.id !== id) {
+    const now = hold ? `What waits now is ${NAMES[hold.kind]} (${hold.id})` : 'Nothing waits for you now';
+    return `The hold ${id} is not open any more, or never was. ${now}`;
+  }
+  const verbs = VERBS[hold.kind];
+  if (!verbs.includes(verb)) return `What waits is ${NAMES[hold.kind]}, which takes ${verbs.join(' or ')}`;
+  if (verb === 'answer' && !text.trim()) return 'The answer is empty, so the question stays open';
+  const outdated = verb === 'approve' && hold.kind === 'dispatch' && whyOutdated(state);
+  return outdated ? cannotRun(state, outdated) : undefined;
+}
+
+export function cannotRun({ seqToExecutor }: PairingState, why: string): string {
+  return `Dispatch ${seqToExecutor} cannot run: ${why}. Reject it, and the architect plans again, with any edit of yours`;
+}
+
+export function onCommand(update: StateUpdate, { id, command, readiness }: EventOf<'command'>): void {
+  if (id === update.state.lastCommandId) return;
+  const objection = objectionTo(update.state, command);
+  const verdict = objection
+    ? refusal(objection)
+    : carryOut(update, { ...command, text: command.text.trim() }, readiness);
+  if (!verdict.accepted) update.log('loopd', 'refused', `${command.verb}: ${verdict.message}`);
+  update.record({ type: 'command', id, ...verdict });
+}
+
+const refusal = (problem: string): Verdict => ({ accepted: false, message: `${problem.replace(/\.$/, '')}.` });
+
+function carryOut(update: StateUpdate, { verb, text }: Command, readiness: Readiness): Verdict {
+  const { status, unconfirmed, seqToExecutor: seq } = update.state;
+  const kind = holdOf(update.state)?.kind;
+  let done: string;
+  if (verb === 'answer') {
+    addNote(update, text, undefined, 'answer');
+    answerQuestion(update, text);
+    done = 'The question is answered.';
+  } else if (verb === 'reject') {
+    if (kind === 'dispatch') rejectDispatch(update, text, readiness);
+    else rejectCompletion(update, text);
+    done = kind === 'dispatch' ? `Dispatch ${seq} is rejected, and will not run.` : 'The completion is rejected.';
+  } else if (readiness.briefProblems.length) return refusal(unfinished(readiness.briefProblems));
+  else if (kind === 'completion') {
+    approveCompletion(update);
+    // As a note, "looks good" would reopen the work.
+    update.log('user', 'approve', `approved the completion${text && `: ${text}`}`);
+    done = hasUnread(update.state)
+      ? 'It is not complete yet: the architect has something new to read first, and you will be asked again.'
+      : 'The completion is approved. It counts once the checks have passed again.';
+  } else {
+    const problem = kind === 'dispatch' && approveDispatch(update, readiness);
+    if (problem) return keepHeld(update, `Dispatch ${seq} is still held: ${problem}`);
+    if (unconfirmed) {
+      update.record({ type: 'brief-confirmed', at: update.now });
+      update.log('user', 'approve', `confirmed the edit of the brief that ${unconfirmed}`);
+    }
+    if (text) addNote(update, text);
+    const late = update.state.mail.some(({ kind }) => kind === 'note')
+      ? ' The architect reads your note after that step.'
+      : '';
+    done =
+      kind === 'dispatch'
+        ? `Dispatch ${seq} is approved.${late}`
+        : kind === 'brief'
+          ? 'The brief is approved.'
+          : 'The pause is lifted.';
+  }
+  if (status === 'paused' || status === 'awaiting_brief') done += goOn(update, readiness);
+  return { accepted: true, message: done, awaitsStart: !readiness.settings };
+}
+
+/** On record, so that every front end can show why. */
+function keepHeld(update: StateUpdate, problem: string): Verdict {
+  const { status, reason, detail } = update.state;
+  update.record({ type: 'status', status, reason, detail, refusal: problem });
+  return refusal(problem);
+}
+
+/** Returns what still holds the pairing up, if anything does. */
+function goOn(update: StateUpdate, readiness: Readiness): string {
+  if (update.state.reason === 'escalated' || update.state.reason === 'approval') {
+    update.record({
+      type: 'status',
+      status: 'paused',
+      reason: 'user',
+      detail: 'what it asked for is settled; resume goes on',
+    });
+  }
+  // Only a daemon has the config and the agents to go on with. The command leaves it a RUN.
+  if (!readiness.settings) return '';
+  if (isReady(update, readiness)) activate(update, readiness);
+  enforceRules(update);
+  return update.state.status === 'active' ? '' : ` But it waits again: ${update.state.detail}`;
+}

@@ -1,0 +1,36 @@
+import type { Mail } from '../stored/pairing-records.ts';
+import { oneLine } from '../text.ts';
+import type { PairingState } from './state.ts';
+import type { StateUpdate } from './update.ts';
+
+const PROMPT_BUDGET = 32_000;
+
+/** The mail that fits in one prompt, and all up to an urgent note; the rest comes in the next. */
+export function mailToSend({ mail }: PairingState): Mail[] {
+  const certain = Math.max(
+    0,
+    mail.findLastIndex(({ urgent }) => urgent),
+  );
+  let size = 0;
+  return mail.filter(({ title, body }, index) => {
+    size += title.length + body.length;
+    return index <= certain || size <= PROMPT_BUDGET;
+  });
+}
+
+export function hasUnread({ mail }: PairingState): boolean {
+  return mail.some(({ kind }) => kind !== 'notice');
+}
+
+export function addNote(update: StateUpdate, body: string, urgent?: Mail['urgent'], tag = 'note'): void {
+  update.record({
+    type: 'mail',
+    mail: { kind: 'note', title: 'A note from the user', body, ...(urgent && { urgent }) },
+  });
+  update.log('user', tag, oneLine(body));
+}
+
+export function listed(paths: readonly string[]): string {
+  const more = paths.length > 40 ? [`and ${paths.length - 40} more`] : [];
+  return [...paths.slice(0, 40).map((path) => oneLine(path)), ...more].join('\n');
+}

@@ -1,0 +1,59 @@
+import { changedKeys } from '../config/resolve.ts';
+import { PAUSE_REASONS, type PauseReason } from '../stored/pairing-records.ts';
+import { unfinished } from './brief-gate.ts';
+import type { Readiness } from './events.ts';
+import { awaitingAnswer, whyOutdated } from './hold.ts';
+import { passOnEdit } from './settling.ts';
+import type { AcceptedConfig } from './state.ts';
+import type { StateUpdate } from './update.ts';
+
+/** Takes the config, and says whether the pairing can go on. If not, it has recorded why. */
+export function isReady(update: StateUpdate, { briefProblems, settings }: Readiness): boolean {
+  if (briefProblems.length) refuseToResume(update, 'brief', unfinished(briefProblems));
+  else if (settings && 'problem' in settings) {
+    const reason = PAUSE_REASONS.find((known) => known === update.state.reason) ?? 'user';
+    refuseToResume(update, reason, `not resumed: ${settings.problem}`);
+  } else {
+    if (settings) acceptConfig(update, settings);
+    return true;
+  }
+  return false;
+}
+
+export function refuseToResume(update: StateUpdate, reason: PauseReason, refusal: string): void {
+  const begun = update.state.status !== 'awaiting_brief' && update.state.brief;
+  const status = begun ? 'paused' : 'awaiting_brief';
+  update.record({ type: 'status', status, reason: begun ? reason : null, detail: refusal, refusal });
+  update.log('loopd', 'wait', refusal);
+}
+
+/** Goes on, unless a question is still open. The rules then ask again for any approval that was not given. */
+export function activate(update: StateUpdate, readiness: Readiness): void {
+  const { status, step, question, waits, lastAgent, feedback, attempts, turn } = update.state;
+  if (question) {
+    const detail = awaitingAnswer(question.text);
+    update.record({ type: 'status', status: 'paused', reason: 'escalated', detail });
+    update.log('loopd', 'start', `still ${detail}`);
+    return;
+  }
+  if (whyOutdated(update.state)) passOnEdit(update, readiness);
+  update.record({ type: 'resumed' });
+  // A backoff ends here. A usage limit is the provider's, and outlasts a pause.
+  if (waits[lastAgent.key]?.usageLimits === 0) update.askAgain(feedback);
+  update.activate();
+  if (status === 'paused') update.log('user', 'resume', 'resumed');
+  else if (attempts === 0 && !step) update.log('architect', 'start', 'brief accepted, entering loop');
+  else update.log('loopd', 'start', `reactivated; it is the ${turn}'s turn`);
+}
+
+export function acceptConfig(update: StateUpdate, settings: AcceptedConfig): void {
+  const { settings: before, worktree } = update.state;
+  if (before && changedKeys(before, settings).length === 0) return;
+  update.record({ type: 'config', settings });
+  const changed = before ? changedKeys(before.config, settings.config) : [];
+  if (changed.length) update.log('user', 'config', `config changed: ${changed.join(', ')}`);
+  if (worktree && changed.some((key) => key.startsWith('worktree.'))) {
+    const recopy = worktree.recopy || changed.includes('worktree.copy');
+    update.record({ type: 'worktree', worktree: { ...worktree, ready: false, recopy } });
+  }
+}

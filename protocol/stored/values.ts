@@ -1,0 +1,97 @@
+// The types in this folder are what journals hold, so they are frozen: add an optional key or a kind of fact, and
+// change nothing. They import nothing from outside it. Code that needs more declares a type of its own, and the type
+// checker then makes the fold fill in what an old journal lacks.
+
+export type PairRole = 'architect' | 'executor';
+
+/** What a pairing or a job has used up. */
+export interface Spend {
+  turns: number;
+  runMs: number;
+  tokens: number;
+  costUsd: number;
+}
+
+export interface CheckResult {
+  command: string;
+  passed: boolean;
+  /** Null when it ran out of time or was killed by a signal. */
+  exitCode: number | null;
+  timedOut: boolean;
+  /** It newly failed, then passed when run once more. */
+  flaky: boolean;
+  /** It did not run: it had passed on this very tree. */
+  skipped: boolean;
+  ms: number;
+  /** The end of its output, printable and at most a few KB. */
+  output: string;
+  /** It exited 0, and its test runners all reported that they ran no test. */
+  noTests?: NoTests;
+  /** Why none of it ran, if its text cannot be parsed. */
+  syntaxError?: string;
+  /** Stands for the `checks.env` that it ran with, if there was one, and holds none of the values. */
+  envDigest?: string;
+}
+
+export interface NoTests {
+  runners: string[];
+  /** The user told them to pass then, so the check passes with a warning. */
+  allowed: boolean;
+}
+
+/** The spend of this turn alone, never a conversation's running total. */
+export interface TurnUsage {
+  tokens: number;
+  costUsd: number;
+}
+
+/** What is needed to resume a CLI's conversation. */
+export interface Conversation {
+  id: string;
+  /** About how many tokens the conversation holds. */
+  contextTokens: number;
+  /** The CLI's own running totals so far, for the CLIs that report cumulatively on resume. */
+  reported: TurnUsage;
+}
+
+export type FailureKind =
+  /** A usage or rate limit: wait for `resetAt`, if stated. */
+  | 'usage_limit'
+  /** No credit or quota is left, and waiting will not bring any. */
+  | 'quota'
+  /** The provider is overloaded, failing or out of reach. */
+  | 'overload'
+  | 'auth'
+  | 'context'
+  /** The saved conversation was rejected, or silently replaced by a new one. */
+  | 'conversation'
+  /** The CLI stopped at the remaining budget that loopd passed to it. */
+  | 'budget'
+  | 'timeout'
+  | 'silence'
+  | 'not_installed'
+  | 'too_large'
+  /** Any other exit without a result. */
+  | 'crash';
+
+export interface Failure {
+  kind: FailureKind;
+  /** For the user: the cause, with the end of stderr where that helps, and the way out where there is one. */
+  message: string;
+  /** Epoch milliseconds. */
+  resetAt?: number;
+}
+
+export interface AgentIdentity {
+  name: string;
+  /** Tells apart two setups of one CLI, such as two models or logins, each with a usage limit of its own. */
+  key: string;
+}
+
+/** Leave to run one turn. */
+export interface Grant {
+  /** The dollars reserved for it, if there is a limit on cost. */
+  budgetUsd?: number;
+  /** They are only a part of what is left, so the work can go on when they run out. */
+  isShare?: boolean;
+}
