@@ -20,6 +20,8 @@ export class Machine {
   edits = 0;
   /** Null without git. */
   tree = null;
+  /** Whether its agents keep conversations. */
+  converses = false;
   commitOutcome = { kind: 'held', commit: 'tip' };
 
   constructor(config = {}) {
@@ -125,13 +127,17 @@ export class Machine {
   wake() {
     this.runEffects();
     if (this.action.for === 'time') this.now = this.action.until;
+    this.runEffects();
     if (this.action.kind !== 'wake') throw new Error(`Nobody can be woken: ${JSON.stringify(this.action)}`);
     return this.send({ type: 'turn-ready', tree: this.tree });
   }
 
   end(outcome) {
     if (!this.state.running) this.wake();
-    const facts = { usage: { tokens: 10, costUsd: 0.1 }, conversation: null, toolCalls: null, denied: [], ms: 1000 };
+    const { agent, grant } = this.state.running;
+    const usage = { tokens: 10, costUsd: Math.min(0.1, grant.budgetUsd ?? 0.1) };
+    const conversation = this.converses ? { id: `${agent.name}-1`, contextTokens: 5, reported: usage } : null;
+    const facts = { usage, conversation, toolCalls: null, denied: [], ms: 1000 };
     return this.send({ type: 'turn-ended', outcome: { ...facts, ...outcome }, briefUnfinished: false });
   }
 

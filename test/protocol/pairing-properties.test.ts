@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseLogLine } from '../../protocol/log-line.ts';
 import { replay } from '../../protocol/pairing/apply.ts';
+import { holdOf } from '../../protocol/pairing/hold.ts';
 import { INITIAL_STATE, totalSpend } from '../../protocol/pairing/state.ts';
 import { DISPATCH, Machine } from './machine.ts';
 
@@ -15,83 +16,190 @@ const answers = [
   '',
   'Hm.',
 ];
-const failures = ['crash', 'timeout', 'usage_limit', 'overload', 'auth', 'context', 'too_large'];
+const failures = ['crash', 'timeout', 'usage_limit', 'overload', 'auth', 'context', 'too_large', 'budget'];
 const outcome = fc.oneof(
   {
     weight: 4,
-    arbitrary: fc.constantFrom(...answers, `${DISPATCH}\nRATIFY: x\nOPEN Q1: y`).map((text) => ['answer', text]),
+    arbitrary: fc
+      .constantFrom(...answers, `${DISPATCH}\nRATIFY: x\nOPEN Q1: y`, `${DISPATCH}\nRESEARCH: ask why`)
+      .map((text) => ['answer', text]),
   },
   fc.constantFrom(...failures).map((kind) => ['fail', kind]),
   fc.constant(['end', { kind: 'answered', text: `[seq:999]\n${DISPATCH}` }]),
 );
 const meddling = fc.constantFrom(
   ...['RUN', 'RUN', 'PAUSE', 'STOP'].map((word) => ['control', word]),
+  ...['approve', 'approve', 'approve', 'reject', 'answer'].flatMap((verb) => [
+    ['command', verb],
+    ['lateCommand', verb],
+  ]),
   ['start'],
   ['note', 'a\x1b[2J\n## 2026-01-01T00:00:00Z - user [x] - y'],
+  ['sayNow'],
   ['editBrief', 'test'],
   ['editBrief', 'other'],
   ['toggle'],
+  ['rewind'],
+  ['switchAgent'],
+  ['breakCommit'],
 );
+const jobWork = fc.tuple(fc.constantFrom('jobTurn', 'jobTurn', 'jobSpends', 'jobEnds'), fc.integer({ min: 1, max: 3 }));
 const config = fc.record({
   final_audit: fc.boolean(),
   approve: fc.subarray(['dispatch', 'completion']),
-  limits: fc.record({ dispatches: fc.integer({ min: 1, max: 8 }), misses: fc.integer({ min: 1, max: 4 }) }),
+  limits: fc.record({
+    dispatches: fc.integer({ min: 1, max: 8 }),
+    misses: fc.integer({ min: 1, max: 4 }),
+    cost_usd: fc.constantFrom(0.5, 10),
+  }),
 });
 
 /** Does what the daemon would do next; a turn under way ends with `ending`. False if only a person can move it. */
 function advance(machine, [method, argument]) {
+  if (machine.action.for === 'time') machine.now = machine.action.until;
+  if (machine.effect()) return true;
   if (machine.state.running) machine[method](argument);
-  else if (machine.action.kind === 'wake' || machine.action.for === 'time') machine.wake();
-  else return machine.effect();
+  else if (machine.action.kind === 'wake') machine.wake();
+  else return false;
   return true;
 }
 
-test('no interleaving of agents, user and crashes breaks an invariant', () => {
-  const moves = fc.array(fc.oneof({ weight: 4, arbitrary: outcome }, meddling), { maxLength: 120, size: 'max' });
+const openJob = ({ state }, pick) =>
+  state.jobs.filter(({ status }) => status === 'open').at(-pick) ?? state.jobs.find(({ status }) => status === 'open');
+const isReserving = ({ status }) => status !== 'ended';
+
+/** The moves that are no method of the machine. */
+const MOVES = {
+  toggle: (machine) => Object.assign(machine, { passing: !machine.passing }),
+  command: (machine, verb) => machine.command(verb, 'words'),
+  lateCommand: (machine, verb, closed) =>
+    expect(machine.command(verb, 'late', { hold: closed.at(-1) ?? 'none' }).accepted).toBe(false),
+  sayNow: (machine) => machine.note('now', 'now'),
+  rewind: (machine) => machine.send({ type: 'rewind', label: 'before', target: 'old', undo: 'tree' }),
+  switchAgent(machine) {
+    const { config } = machine.settings;
+    const agent = config.executor.agent === 'claude' ? 'codex' : 'claude';
+    machine.settings = {
+      ...machine.settings,
+      config: { ...config, executor: { ...config.executor, agent, context: 'resume' } },
+    };
+    machine.send({ type: 'config', settings: machine.settings });
+  },
+  breakCommit(machine) {
+    const isHeld = machine.commitOutcome.kind === 'held';
+    machine.commitOutcome = isHeld ? { kind: 'obstacle', problem: 'a merge is open' } : { kind: 'held', commit: 'tip' };
+  },
+  jobTurn: (machine, turns) => openJob(machine, turns) && machine.wakeJob(openJob(machine, turns).number, turns),
+  jobSpends(machine, pick) {
+    const job = openJob(machine, pick);
+    if (job?.reservedUsd) machine.reportJob(job.number, { costUsd: job.reservedUsd / pick }, 0);
+  },
+  jobEnds: (machine, pick) =>
+    openJob(machine, pick) &&
+    machine.send({ type: 'job-ended', number: openJob(machine, pick).number, failed: false, summary: 'Found.' }),
+};
+
+function brokenInvariants(machine, before, facts, [method, argument]) {
+  const { state } = machine;
+  const { limits } = machine.settings.config;
+  const began = state.attempts > before.attempts && state.running;
+  const promised = state.jobs
+    .filter(isReserving)
+    .reduce(
+      (sum, job) => sum + (job.reservedUsd ?? 0),
+      totalSpend(state).costUsd + (state.running?.grant.budgetUsd ?? 0),
+    );
+  const wasCompleted = state.reason === 'complete' && before.reason !== 'complete';
+  const wasAccepted = facts.some((fact) => fact.type === 'command' && fact.accepted);
+  const saidGo = argument === 'RUN' || wasAccepted;
+  const held = holdOf(before);
+  const wakeOf = facts.find((fact) => fact.type === 'turn-started')?.turn;
+  return {
+    'seq goes back or skips': ![0, 1].includes(state.seqToExecutor - before.seqToExecutor),
+    'a reply is ahead': state.seqToExecutor - state.seqToArchitect !== (state.turn === 'executor' ? 1 : 0),
+    'spend goes back': totalSpend(state).turns < totalSpend(before).turns,
+    'more is spent and promised than the limit': promised > limits.cost_usd + 1e-6,
+    'a wake while not active': totalSpend(state).turns > totalSpend(before).turns && before.status !== 'active',
+    'a step on an old brief, unapproved, over the limit or past an urgent note':
+      began?.role === 'executor' &&
+      (state.step.briefVersion !== state.briefVersion ||
+        state.step.held ||
+        state.dispatches > limits.dispatches ||
+        state.mail.some(({ urgent }) => urgent)),
+    "another agent's conversation":
+      wakeOf?.resumed && !state.conversations[wakeOf.role].id.startsWith(wakeOf.agent.name),
+    'a pause lifted without a word': before.status === 'paused' && state.status === 'active' && !saidGo,
+    'a stop lifted without start': before.status === 'stopped' && state.status !== 'stopped' && method !== 'start',
+    'a question dropped': held?.kind === 'question' && machine.hold?.id !== held.id && !saidGo,
+    'paused with nothing to settle': state.status === 'paused' && !machine.hold,
+    'a refused command that changes the hold':
+      method.endsWith('ommand') && !wasAccepted && machine.hold?.id !== held?.id,
+    'a rewind under a running turn': state.rewinds > before.rewinds && before.running,
+    'complete with a failing check or an unread note':
+      wasCompleted && (state.results.some(({ passed }) => !passed) || state.mail.some(({ kind }) => kind === 'note')),
+    'complete with work that is not on the branch':
+      wasCompleted && state.worktree && machine.commitOutcome.kind !== 'held',
+    'mail lost without an answer': before.mail.some(
+      (mail) => !state.mail.includes(mail) && mail.id > (before.running?.mailUpTo ?? 0),
+    ),
+  };
+}
+
+test('no interleaving of agents, jobs, user, git and crashes breaks an invariant', () => {
+  const moves = fc.array(fc.oneof({ weight: 8, arbitrary: outcome }, { weight: 3, arbitrary: meddling }, jobWork), {
+    maxLength: 160,
+    size: 'max',
+  });
   const seen = new Set();
-  const property = fc.property(config, moves, (settings, list) => {
-    const machine = new Machine(settings);
+  const property = fc.property(config, fc.boolean(), moves, (settings, inWorktree, list) => {
+    const machine = Object.assign(new Machine(settings), { tree: 'tree', converses: true });
+    if (inWorktree)
+      machine.send({ type: 'worktree', worktree: { path: 'w', workdir: 'w', branch: 'b', ready: false } });
+    const closed = [];
     for (const move of list) {
-      const before = machine.state;
+      const [before, known] = [machine.state, machine.facts.length];
       const [method, argument] = move;
-      if (method === 'toggle') machine.passing = !machine.passing;
+      if (MOVES[method]) MOVES[method](machine, argument, closed);
       else if (['answer', 'fail', 'end'].includes(method)) advance(machine, move);
       else machine[method](argument);
-      const { state } = machine;
-      seen.add(machine.status);
+      const facts = machine.facts.slice(known);
+      // An approval that a start asks for again keeps its id, so only a command closes a hold for good.
+      const settled = facts.some((fact) => fact.type === 'command' && fact.accepted) && holdOf(before);
+      if (settled && machine.state.status !== 'stopped') closed.push(settled.id);
+      seen.add(machine.status).add(settled && `${argument} ${settled.kind}`);
+      for (const { type, job } of facts) seen.add(job?.grant?.isShare ? 'a share for a job' : type);
 
-      const broken = Object.entries({
-        'seq goes back or skips': ![0, 1].includes(state.seqToExecutor - before.seqToExecutor),
-        'a reply is ahead': state.seqToExecutor - state.seqToArchitect !== (state.turn === 'executor' ? 1 : 0),
-        'spend goes back': totalSpend(state).turns < totalSpend(before).turns,
-        'a wake while not active': state.attempts > before.attempts && before.status !== 'active',
-        'a step on an old brief, unapproved or over the limit':
-          state.attempts > before.attempts &&
-          state.turn === 'executor' &&
-          (state.step.briefVersion !== state.briefVersion ||
-            state.step.held ||
-            state.dispatches > settings.limits.dispatches),
-        'a pause lifted without RUN': before.status === 'paused' && state.status === 'active' && argument !== 'RUN',
-        'a stop lifted without start': before.status === 'stopped' && state.status !== 'stopped' && method !== 'start',
-        'complete with a failing check or an unread note':
-          state.reason === 'complete' &&
-          before.reason !== 'complete' &&
-          (!machine.passing || state.mail.some(({ kind }) => kind === 'note')),
-        'mail lost without an answer': before.mail.some(
-          (mail) => !state.mail.includes(mail) && mail.id > (before.running?.mailUpTo ?? 0),
-        ),
-      }).flatMap(([name, isBroken]) => (isBroken ? [name] : []));
+      const broken = Object.entries(brokenInvariants(machine, before, facts, move)).flatMap(([name, isBroken]) =>
+        isBroken ? [name] : [],
+      );
       if (broken.length) expect(broken).toEqual([]);
     }
     expect(JSON.parse(JSON.stringify(machine.facts)).reduce(replay, INITIAL_STATE)).toEqual(machine.state);
     expect(machine.lines.filter((line) => !parseLogLine(line) || /\p{Cc}/u.test(line))).toEqual([]);
   });
-  fc.assert(property, { seed: 4, numRuns: 400 });
-  const reasons = ['user', 'escalated', 'limit', 'misses', 'auth', 'brief', 'approval'].map(
-    (reason) => `paused ${reason}`,
-  );
+  fc.assert(property, { seed: 4, numRuns: 500 });
   expect([...seen]).toEqual(
-    expect.arrayContaining([...reasons, 'stopped complete', 'stopped blocked', 'stopped user']),
+    expect.arrayContaining([
+      ...['user', 'escalated', 'limit', 'misses', 'auth', 'brief', 'approval'].map((reason) => `paused ${reason}`),
+      ...[
+        'stopped complete',
+        'stopped blocked',
+        'stopped user',
+        'rewound',
+        'committed',
+        'handoff',
+        'a share for a job',
+      ],
+      ...[
+        'answer question',
+        'approve dispatch',
+        'reject dispatch',
+        'approve completion',
+        'reject completion',
+        'approve brief',
+        'approve pause',
+      ],
+    ]),
   );
 });
 

@@ -255,3 +255,41 @@ test('a ratified decision reads back from a file as it was written', () => {
   const [line] = new Machine().say(`RATIFY: keep 😀 and \ud83d\n${DISPATCH}`).state.decisions;
   expect([Buffer.from(line).toString(), line]).toEqual([line, expect.stringContaining('😀')]);
 });
+
+test('a note from before a question is no answer to it', () => {
+  const machine = new Machine().wake().note('use tabs').say('ESCALATE: keep the flag?').control('RUN');
+  expect([machine.state.decisions, machine.state.mail.at(-1).title]).toEqual([
+    [],
+    expect.stringMatching(/without answering/),
+  ]);
+});
+
+test('a command that a crash left in the inbox is judged once', () => {
+  const machine = new Machine().say('ESCALATE: keep the flag?');
+  const command = { verb: 'answer', hold: machine.hold.id, text: 'yes' };
+  const event = { type: 'command', id: 'a', command, readiness: { briefProblems: [] } };
+  expect(
+    machine
+      .send(event)
+      .send(event)
+      .facts.filter(({ type }) => type === 'command'),
+  ).toMatchObject([{ accepted: true }]);
+});
+
+test('a held dispatch cannot be approved past a note given with stop, nor after a rewind', () => {
+  const held = () => new Machine({ approve: ['dispatch'] }).say(DISPATCH);
+  const stopped = held().note('not that', 'with-stop').control('STOP');
+  expect([stopped.command('approve').accepted, stopped.start().action.role]).toEqual([false, 'architect']);
+  const rewound = held().send({ type: 'rewind', label: 'before', target: 'a', undo: 'b' }).runEffects();
+  expect(rewound.hold).toMatchObject({ kind: 'pause', text: expect.stringContaining('rewound') });
+});
+
+test("an urgent note ends the architect's turn too, and reaches it past any amount of earlier mail", () => {
+  const machine = new Machine().wake().note('x'.repeat(40_000)).note('y'.repeat(40_000)).note('now', 'now');
+  expect(machine.action).toEqual({ kind: 'interrupt', role: 'architect' });
+  expect([machine.wake().action.for, machine.say(DISPATCH).state.mail, machine.action.role]).toEqual([
+    'turn',
+    [],
+    'executor',
+  ]);
+});
