@@ -1,6 +1,6 @@
 import { unfinished } from './brief-gate.ts';
 import type { Command, EventOf, Readiness } from './events.ts';
-import { type Hold, holdOf, VERBS, whyOutdated } from './hold.ts';
+import { type Hold, holdOf, VERBS, type Verb, whyOutdated } from './hold.ts';
 import { addNote, hasUnread } from './mail.ts';
 import { activate, isReady } from './resume.ts';
 import { enforceRules } from './rules.ts';
@@ -45,55 +45,64 @@ export function cannotRun({ seqToExecutor }: PairingState, why: string): string 
 export function onCommand(update: StateUpdate, { id, command, readiness }: EventOf<'command'>): void {
   if (id === update.state.lastCommandId) return;
   const objection = objectionTo(update.state, command);
-  const verdict = objection
-    ? refusal(objection)
-    : carryOut(update, { ...command, text: command.text.trim() }, readiness);
+  const verdict = objection ? refusal(objection) : carryOut(update, command, readiness);
   if (!verdict.accepted) update.log('loopd', 'refused', `${command.verb}: ${verdict.message}`);
   update.record({ type: 'command', id, ...verdict });
 }
 
 const refusal = (problem: string): Verdict => ({ accepted: false, message: `${problem.replace(/\.$/, '')}.` });
 
-function carryOut(update: StateUpdate, { verb, text }: Command, readiness: Readiness): Verdict {
-  const { status, unconfirmed, seqToExecutor: seq } = update.state;
-  const kind = holdOf(update.state)?.kind;
-  let done: string;
-  if (verb === 'answer') {
+const acceptance = (message: string): Verdict => ({ accepted: true, message });
+
+const HANDLERS: Record<Verb, (update: StateUpdate, text: string, readiness: Readiness) => Verdict> = {
+  answer(update, text) {
     addNote(update, text, undefined, 'answer');
     answerQuestion(update, text);
-    done = 'The question is answered.';
-  } else if (verb === 'reject') {
-    if (kind === 'dispatch') rejectDispatch(update, text, readiness);
-    else rejectCompletion(update, text);
-    done = kind === 'dispatch' ? `Dispatch ${seq} is rejected, and will not run.` : 'The completion is rejected.';
-  } else if (readiness.briefProblems.length) return refusal(unfinished(readiness.briefProblems));
-  else if (kind === 'completion') {
+    return acceptance('The question is answered.');
+  },
+  reject(update, text, readiness) {
+    if (holdOf(update.state)?.kind === 'completion') {
+      rejectCompletion(update, text);
+      return acceptance('The completion is rejected.');
+    }
+    rejectDispatch(update, text, readiness);
+    return acceptance(`Dispatch ${update.state.seqToExecutor} is rejected, and will not run.`);
+  },
+  approve,
+};
+
+function carryOut(update: StateUpdate, { verb, text }: Command, readiness: Readiness): Verdict {
+  const { status } = update.state;
+  const verdict = HANDLERS[verb](update, text.trim(), readiness);
+  if (!verdict.accepted) return verdict;
+  const remark = status === 'paused' || status === 'awaiting_brief' ? goOn(update, readiness) : '';
+  return { ...acceptance(verdict.message + remark), awaitsStart: !readiness.settings };
+}
+
+function approve(update: StateUpdate, text: string, readiness: Readiness): Verdict {
+  const { unconfirmed, seqToExecutor: seq } = update.state;
+  const kind = holdOf(update.state)?.kind;
+  if (readiness.briefProblems.length) return refusal(unfinished(readiness.briefProblems));
+  if (kind === 'completion') {
     approveCompletion(update);
     // As a note, "looks good" would reopen the work.
     update.log('user', 'approve', `approved the completion${text && `: ${text}`}`);
-    done = hasUnread(update.state)
-      ? 'It is not complete yet: the architect has something new to read first, and you will be asked again.'
-      : 'The completion is approved. It counts once the checks have passed again.';
-  } else {
-    const problem = kind === 'dispatch' && approveDispatch(update, readiness);
-    if (problem) return keepHeld(update, `Dispatch ${seq} is still held: ${problem}`);
-    if (unconfirmed) {
-      update.record({ type: 'brief-confirmed', at: update.now });
-      update.log('user', 'approve', `confirmed the edit of the brief that ${unconfirmed}`);
-    }
-    if (text) addNote(update, text);
-    const late = update.state.mail.some(({ kind }) => kind === 'note')
-      ? ' The architect reads your note after that step.'
-      : '';
-    done =
-      kind === 'dispatch'
-        ? `Dispatch ${seq} is approved.${late}`
-        : kind === 'brief'
-          ? 'The brief is approved.'
-          : 'The pause is lifted.';
+    return acceptance(
+      hasUnread(update.state)
+        ? 'It is not complete yet: the architect has something new to read first, and you will be asked again.'
+        : 'The completion is approved. It counts once the checks have passed again.',
+    );
   }
-  if (status === 'paused' || status === 'awaiting_brief') done += goOn(update, readiness);
-  return { accepted: true, message: done, awaitsStart: !readiness.settings };
+  const problem = kind === 'dispatch' && approveDispatch(update, readiness);
+  if (problem) return keepHeld(update, `Dispatch ${seq} is still held: ${problem}`);
+  if (unconfirmed) {
+    update.record({ type: 'brief-confirmed', at: update.now });
+    update.log('user', 'approve', `confirmed the edit of the brief that ${unconfirmed}`);
+  }
+  if (text) addNote(update, text);
+  if (kind !== 'dispatch') return acceptance(kind === 'brief' ? 'The brief is approved.' : 'The pause is lifted.');
+  const hasNote = update.state.mail.some((mail) => mail.kind === 'note');
+  return acceptance(`Dispatch ${seq} is approved.${hasNote ? ' The architect reads your note after that step.' : ''}`);
 }
 
 /** On record, so that every front end can show why. */

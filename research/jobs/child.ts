@@ -2,10 +2,10 @@
 import { createHash } from 'node:crypto';
 import { LoopdError } from '../../protocol/errors.ts';
 import { type FromChild, messageReader, type ToChild } from '../../protocol/research/child-messages.ts';
-import type { Permit, Permitted } from './admission.ts';
 import { findKind } from './kinds.ts';
 import { JobBusy } from './open.ts';
 import { runJob } from './run.ts';
+import type { Permit, Permitted } from './workplace.ts';
 
 const stop = new AbortController();
 const waiting: ((granted: Permitted) => void)[] = [];

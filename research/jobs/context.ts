@@ -6,7 +6,8 @@ import { runOwned } from '../../processes/run.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { confine } from './confine.ts';
 import type { Answer, Job } from './job.ts';
-import type { Researcher, Workplace } from './researcher.ts';
+import type { Researcher } from './researcher.ts';
+import type { Workplace } from './workplace.ts';
 
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 

@@ -2,12 +2,8 @@ import { join } from 'node:path';
 import { checkAgent } from '../../agents/catalog.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { writeAtomic } from '../../notebooks/files.ts';
-import type { ProcessOwner } from '../../processes/owner.ts';
-import type { Spend } from '../../protocol/budget.ts';
-import type { Config } from '../../protocol/config/schema.ts';
-import { errorMessage } from '../../protocol/errors.ts';
 import { isoSeconds } from '../../protocol/log-line.ts';
-import { admit, unspent, waitForTime } from '../../protocol/policy/admission.ts';
+import { unspent } from '../../protocol/policy/admission.ts';
 import { reactTo } from '../../protocol/policy/failure.ts';
 import { rightsOf } from '../../protocol/policy/rights.ts';
 import { identify } from '../../protocol/policy/waits.ts';
@@ -16,47 +12,24 @@ import { slugOf } from '../../protocol/research/slug.ts';
 import type { Retry } from '../../protocol/stored/job-facts.ts';
 import { fenced, oneLine, plural } from '../../protocol/text.ts';
 import type { TurnOutcome } from '../../protocol/turn.ts';
-import { budgetOfJob, type Permit, type Permitted } from './admission.ts';
-import { loadJobConfig } from './config.ts';
+import { Admissions, type AdmittedTurn } from './admission.ts';
 import type { Attempt, Question } from './job.ts';
 import { startMeter } from './meter.ts';
-import type { JobRecord } from './record.ts';
-import { Interruption, type Steering } from './steering.ts';
-
-export interface Workplace {
-  id: string;
-  project: string;
-  dir: string;
-  workdir: string;
-  config: Config;
-  record: JobRecord;
-  steering: Steering;
-  owner: ProcessOwner;
-  permit?: Permit;
-  /** Throws if no researcher is set or installed. Called before the first turn. */
-  needAgent(): void;
-  handOff(what: string): void;
-  progress(step: string, state: string | null): void;
-}
-
-type AdmittedTurn = Permitted & { number: number };
+import { Interruption } from './steering.ts';
+import type { Workplace } from './workplace.ts';
 
 const FRESH: Retry = { misses: 0, waits: 0, notBefore: 0 };
-const BUDGET_POLL_MS = 500;
 
 /** Puts questions to fresh agent processes, under the turn policy. */
 export class Researcher {
   readonly #place: Workplace;
   readonly #open = new Set<Promise<Attempt>>();
-  /** What each running turn may still spend, by its question. */
-  readonly #reserved = new Map<string, number>();
-  #config: Config;
-  #reading = { runs: 0, done: Promise.resolve() };
+  readonly #admissions: Admissions;
   #checked = false;
 
   constructor(place: Workplace) {
     this.#place = place;
-    this.#config = place.config;
+    this.#admissions = new Admissions(place, () => this.#open.size);
   }
 
   /** With `persist`, a failure is retried until the job pauses. Without, it is the result. */
@@ -78,11 +51,11 @@ export class Researcher {
   }
 
   async #pursue(question: Question, persist: boolean): Promise<Attempt> {
-    const { record, steering, project } = this.#place;
+    const { record, steering, project, config } = this.#place;
     const { key, step } = question;
     if (!this.#checked) {
       this.#place.needAgent();
-      checkAgent('researcher', this.#config.researcher, this.#config.limits, project);
+      checkAgent('researcher', config.researcher, config.limits, project);
       this.#checked = true;
     }
     record.add([]);
@@ -91,7 +64,7 @@ export class Researcher {
       return attempt;
     };
     for (;;) {
-      const turn = await this.#admit(question);
+      const turn = await this.#admissions.admit(question);
       const retry = record.state.retries.get(key) ?? FRESH;
       const outcome = await this.#wake(question, retry, turn);
       if (outcome.kind === 'cancelled') throw steering.signal.reason;
@@ -109,59 +82,6 @@ export class Researcher {
       if (persist && misses >= turn.config.limits.misses)
         throw new Interruption({ kind: 'paused', reason: 'misses', message });
     }
-  }
-
-  /** Returns once the turn is granted and counted. */
-  async #admit({ key, step }: Question): Promise<AdmittedTurn> {
-    const { id, record, steering, permit, progress } = this.#place;
-    const turns = () => this.#open.size - this.#reserved.size;
-    for (let until = 0; ; ) {
-      await steering.pass(until, () => progress(step, 'paused'));
-      await this.#readConfigAfterRun();
-      const config = this.#config;
-      const timetable = { now: Date.now() };
-      const wait = waitOf(record.state, key, identify(config.researcher).key);
-      const admission = permit
-        ? waitForTime(timetable, wait)
-        : admit(budgetOfJob(id, record.state, config, turns()), timetable, wait);
-      if (admission?.kind === 'pause')
-        throw new Interruption({ kind: 'paused', reason: 'limit', message: `${admission.limit}.` });
-      if (admission?.kind === 'wait') {
-        until = admission.until ?? timetable.now + BUDGET_POLL_MS;
-        progress(step, admission.until ? `waiting until ${isoSeconds(until)}` : `waiting for ${admission.why}`);
-        continue;
-      }
-      const granted = admission
-        ? { grant: admission.grant, config }
-        : await (permit as Permit)(turns(), steering.signal);
-      this.#config = granted.config;
-      this.#account(key, unspent(granted.grant), { turns: 1 });
-      return { ...granted, number: record.state.spend.turns };
-    }
-  }
-
-  /** A run from a terminal reads its config anew at each RUN. A child gets its pairing's with each turn. */
-  async #readConfigAfterRun(): Promise<void> {
-    const { project, record, steering, permit } = this.#place;
-    if (!permit && this.#reading.runs !== steering.runs) {
-      const done = loadJobConfig(project, record.state.parent).then(({ config }) => {
-        checkAgent('researcher', config.researcher, config.limits, project);
-        this.#config = config;
-      });
-      this.#reading = {
-        runs: steering.runs,
-        done: done.catch((error) => record.add([], ['warning', `the config was not taken: ${errorMessage(error)}`])),
-      };
-    }
-    await this.#reading.done;
-  }
-
-  /** Records a turn's spend, and what it may still spend; undefined once it has ended. */
-  #account(key: string, reservedUsd: number | undefined, spend: Partial<Spend>): void {
-    if (reservedUsd === undefined) this.#reserved.delete(key);
-    else this.#reserved.set(key, reservedUsd);
-    const total = [...this.#reserved.values()].reduce((sum, each) => sum + each, 0);
-    this.#place.record.add([{ type: 'spent', spend, reservedUsd: total }]);
   }
 
   /** Records what follows a failed turn. False means that the failure stands. */
@@ -216,7 +136,7 @@ export class Researcher {
     const meter = startMeter((spend) => {
       try {
         reserved &&= Math.max(0, reserved - spend.costUsd);
-        this.#account(key, reserved, spend);
+        this.#admissions.account(key, reserved, spend);
       } catch (error) {
         // A timer has no caller to throw to, and a turn whose spend cannot be recorded must not go on.
         steering.halt(error);

@@ -11,16 +11,16 @@ import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { isSettled, type JobState, statusOf } from '../../protocol/research/job-state.ts';
 import type { Ending, JobFact, Parent } from '../../protocol/stored/job-facts.ts';
 import { clip, oneLine, printable } from '../../protocol/text.ts';
-import type { Permit } from './admission.ts';
 import { describeAllowance, type JobConfig, loadJobConfig } from './config.ts';
 import { jobContext } from './context.ts';
 import type { JobKind } from './job.ts';
 import { researchCommand } from './naming.ts';
 import { type OpenJob, openJob } from './open.ts';
 import type { Listeners } from './record.ts';
-import { Researcher, type Workplace } from './researcher.ts';
+import { Researcher } from './researcher.ts';
 import { Interruption, Steering } from './steering.ts';
 import { handoffPath } from './views.ts';
+import type { Permit, Workplace } from './workplace.ts';
 
 export interface JobRequest<Params, Input> extends Listeners {
   project: string;
