@@ -1,4 +1,5 @@
 export { initNotebook } from './bootstrap/init.ts';
+export { listOpenGates, type OpenGate } from './client/gates.ts';
 export { answer, approve, type HoldOptions, reject } from './client/holds.ts';
 export { type PairingStatus, readStatus } from './client/status.ts';
 export { control, postNote, say, writeControl } from './client/steering.ts';
@@ -13,7 +14,6 @@ export { type ArchitectAnswer, parseArchitectAnswer } from './protocol/message/a
 export { parseReply, type Reply } from './protocol/message/executor.ts';
 export type { Hold } from './protocol/pairing/hold.ts';
 export type { StateFile } from './protocol/pairing/state-file.ts';
-export { listOpenGates, type OpenGate } from './research/ladder/open-gates.ts';
 export type { Document, Skipped } from './research/probe/corpus.ts';
 export type { Encoder } from './research/probe/embeddings.ts';
 export type { Evidence } from './research/probe/evidence.ts';

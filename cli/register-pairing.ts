@@ -41,7 +41,12 @@ export function registerPairing(program: Command): void {
   }
   const verbs = [
     ['answer', "answer the architect's question", 'the answer', '"keep the old flag"'],
-    ['approve', 'approve the held dispatch, completion or brief, or end a pause', 'a note', '--hold dispatch-3f9a1c07'],
+    [
+      'approve',
+      'approve the held dispatch, completion or brief, or end a pause',
+      'a note for later; on a completion, only a line in the log',
+      '--hold dispatch-3f9a1c07',
+    ],
     ['reject', 'turn down the held dispatch or completion', 'the reason, for the architect', '"do not delete src"'],
   ] as const;
   for (const [verb, description, text, example] of verbs) {

@@ -11,6 +11,8 @@ import { listOpenGates, type OpenGate } from '../research/ladder/open-gates.ts';
 import { Conflict } from './errors.ts';
 import { readInside } from './read-inside.ts';
 
+export { listOpenGates, type OpenGate };
+
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
 const PAGE_FOLDERS = ['alignment', 'interrogation'];
 const MAX_PAGE_BYTES = 8 * 1024 * 1024;

@@ -10,7 +10,7 @@ import { commandFor, type Place } from '../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { objectionTo, type Verdict } from '../protocol/pairing/commands.ts';
 import type { Command } from '../protocol/pairing/events.ts';
-import { holdOf, type Verb } from '../protocol/pairing/hold.ts';
+import { holdOf, VERBS, type Verb } from '../protocol/pairing/hold.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import { Conflict } from './errors.ts';
 import { takesEffectAtStart } from './standing.ts';
@@ -35,9 +35,17 @@ async function send(place: Place, verb: Verb, text: string, { hold: named, dispa
   const state = readState(place.dir);
   const open = holdOf(state);
   const id = named ?? open?.id;
-  const refuse = (why: string) => new Conflict(`${why.replace(/\.$/, '')}. See: ${commandFor(place, 'status')}`);
+  const isPastApproval = verb === 'reject' && state.turn === 'executor' && open?.kind !== 'dispatch';
+  const wayOut = isPastApproval
+    ? `To call off step ${state.seqToExecutor}: ${commandFor(place, 'say', '--now "WHY"')}`
+    : `See: ${commandFor(place, 'status')}`;
+  const refuse = (why: string) => new Conflict(`${why.replace(/\.$/, '')}. ${wayOut}`);
   if (id === undefined) throw refuse(`Nothing waits for you, so there is nothing to ${verb}`);
-  if (withPresent(place, stateFile(state)).pending === 'RUN') {
+  // A RUN that no daemon has obeyed yet can still be taken back by a rejection.
+  if (
+    withPresent(place, stateFile(state)).pending === 'RUN' &&
+    !(verb === 'reject' && open && VERBS[open.kind].includes(verb))
+  ) {
     throw refuse(`It has already been told to go on, so there is nothing to ${verb}`);
   }
   if (dispatch !== undefined && open?.id === id && open.kind === 'dispatch') {

@@ -2,8 +2,6 @@ import { createHash } from 'node:crypto';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { describeSpend } from '../protocol/budget.ts';
 import { noTestsNote } from '../protocol/checks.ts';
-import { cannotRun } from '../protocol/pairing/commands.ts';
-import { whyOutdated } from '../protocol/pairing/hold.ts';
 import { totalSpend } from '../protocol/pairing/state.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import { heldText } from './from-journal.ts';
@@ -50,15 +48,15 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
 
 /** `seen` is a digest of the hold as it is shown, with any edit that to-executor.md has. */
 export function holdView(place: Place, { state }: Timeline) {
-  const { hold: open, pending } = withPresent(place, stateFile(state));
+  const { hold: open, hold_obstacle: obstacle, pending } = withPresent(place, stateFile(state));
   const isDispatch = open?.kind === 'dispatch';
-  const outdated = isDispatch && whyOutdated(state);
   const hold = open && {
     ...open,
     text: (isDispatch && heldText(place, state.seqToExecutor)) || open.text,
     seq: state.seqToExecutor,
     /** Why the last word on it did not settle it, or why an approval would not. */
-    problem: outdated ? `${cannotRun(state, outdated)}.` : state.refusal === open.text ? null : state.refusal,
+    problem: obstacle ?? (state.refusal === open.text ? null : state.refusal),
+    isOutdated: obstacle !== null,
     isEditOfBrief: state.unconfirmed !== null,
   };
   return {

@@ -51,6 +51,7 @@ export function needOf(found: PairingStatus): string {
   if (pausing || (pending === 'RUN' && running)) return '';
   if (pending === 'RUN') return 'a start, as it has been told to go on';
   if (isComplete(found)) return notes ? `a start, which reopens it for the ${plural(notes, 'waiting note')}` : '';
+  if (found.hold_obstacle) return found.hold_obstacle;
   if (hold?.kind === 'dispatch' && status === 'stopped') return `dispatch ${seq} awaits your approval`;
   if (hold && hold.kind !== 'dispatch') return hold.text;
   return detail || (status === 'stopped' ? 'it is stopped' : 'a start');
@@ -62,6 +63,7 @@ export function nextCommands(place: Place, found: PairingStatus): string[] {
   const start = commandFor(place, 'start');
   const command = (verb: string, rest = '') => `${commandFor(place, verb, rest)}${running ? '' : ` && ${start}`}`;
   if (hold?.kind === 'question') return [command('answer', '"YOUR ANSWER"')];
+  if (found.hold_obstacle) return [command('reject')];
   if (hold?.kind === 'dispatch' || hold?.kind === 'completion') return [command('approve'), command('reject', '"WHY"')];
   if (running) return hold ? [command('resume')] : [];
   // A start would obey a STOP that is still in control.txt.

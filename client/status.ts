@@ -27,7 +27,7 @@ export async function readStatus(place: Place): Promise<PairingStatus> {
   const slow = () => import('./from-journal.ts');
   // An earlier release wrote fewer keys. For a pairing that passed its checks, their values are known.
   const passed = found.reason === 'complete' &&
-    found.checks?.length && { hold: null, outcome: 'checked', control_stamp: null };
+    found.checks?.length && { hold: null, hold_obstacle: null, outcome: 'checked', control_stamp: null };
   const known = isWhole && ({ ...passed, ...found } as StateFile);
   const file = known && 'hold' in known ? known : { ...(await slow()).stateFileOf(place), ...(isWhole && found) };
   const status = withPresent(place, file);
@@ -43,7 +43,7 @@ export function withPresent({ dir }: Place, file: StateFile): PairingStatus {
   return {
     ...file,
     ...(!daemon && { waiting_for: null, turn_started: null, pausing: false }),
-    ...(pending === 'RUN' && { hold: null, detail: 'it has been told to go on' }),
+    ...(pending === 'RUN' && { hold: null, hold_obstacle: null, detail: 'it has been told to go on' }),
     running: daemon !== undefined,
     pid: daemon?.pid ?? null,
     pending,

@@ -4,6 +4,7 @@ import { daemonOf } from '../notebooks/lock.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import type { ControlWord } from '../protocol/control.ts';
 import { LoopdError } from '../protocol/errors.ts';
+import { isBlank } from '../protocol/text.ts';
 import { nextCommands, takesEffectAtStart } from './standing.ts';
 import { type PairingStatus, readStatus } from './status.ts';
 
@@ -13,14 +14,14 @@ export { postNote, writeControl };
 
 /** The note goes first, so that a RUN finds its answer waiting. */
 export function writeWord({ dir }: Place, word: ControlWord, note = ''): void {
-  if (note.trim()) postNote(dir, note, word === 'STOP' ? 'with-stop' : undefined);
+  if (!isBlank(note)) postNote(dir, note, ({ RUN: undefined, PAUSE: 'pause', STOP: 'stop' } as const)[word]);
   writeControl(dir, word);
 }
 
 export async function control(place: Place, word: ControlWord, note?: string): Promise<string> {
   const before = await statusIfReadable(place);
   const kind = before?.hold?.kind;
-  const hasNote = Boolean(note?.trim());
+  const hasNote = !isBlank(note ?? '');
   if (word === 'RUN' && kind === 'question' && note !== undefined && !hasNote) {
     throw new LoopdError(
       'The answer is empty, so the question stays open. Give one, or none to let the architect decide.',
@@ -28,10 +29,7 @@ export async function control(place: Place, word: ControlWord, note?: string): P
   }
   writeWord(place, word, note);
   const wrote = `Wrote ${word} to control.txt${hasNote ? ', with your note' : ''}.`;
-  const late =
-    word === 'RUN' && kind === 'dispatch' && hasNote
-      ? ' The architect reads the note only after the held dispatch.'
-      : '';
+  const late = hasNote && word !== 'STOP' ? whenRead(place, before) : '';
   return `${wrote} ${daemonOf(place.dir) ? withDaemon(word, before) : await withoutDaemon(place, word, before)}${late}`;
 }
 
@@ -41,13 +39,16 @@ function withDaemon(word: ControlWord, before: PairingStatus | undefined): strin
   const isIdle = before && before.status !== 'active' && !before.pausing;
   return isIdle
     ? 'It was waiting for you already.'
-    : 'It is pausing: the running turn will finish; then nobody is woken.';
+    : 'It is pausing: any turn that loopd runs will finish; then nobody is woken.';
 }
 
 async function withoutDaemon(place: Place, word: ControlWord, before: PairingStatus | undefined): Promise<string> {
   const isUnderWay = before?.status === 'active' || before?.status === 'paused';
   if (word === 'PAUSE' && !isUnderWay) {
     return `Nothing is under way to pause, and "${commandFor(place, 'start')}" will run the pairing all the same.`;
+  }
+  if (word === 'RUN' && before?.status === 'active' && Date.parse(before.next_wake ?? '') > Date.now()) {
+    return `No daemon is running, and a new one waits until ${before.next_wake} too. Resume again after: ${commandFor(place, 'start')}`;
   }
   if (word !== 'STOP' || !isUnderWay) return takesEffectAtStart(place);
   if (!(await (await import('../daemon/stand-in.ts')).recordStop(place))) return takesEffectAtStart(place);
@@ -58,19 +59,24 @@ async function withoutDaemon(place: Place, word: ControlWord, before: PairingSta
 export async function say(place: Place, note: string, { now = false } = {}): Promise<string> {
   const before = await statusIfReadable(place);
   const hold = before?.hold;
-  if (now && hold?.kind === 'dispatch' && note.trim()) {
+  if (now && (hold?.kind === 'dispatch' || hold?.kind === 'completion') && !isBlank(note)) {
     return (await import('./holds.ts')).reject(place, note, { hold: hold.id });
   }
   postNote(place.dir, note, now ? 'now' : undefined);
   const saved = now
-    ? 'The note is saved. Any running turn ends now and its work is kept; the architect comes next.'
-    : "The note is saved for the architect's next prompt.";
-  if (hold?.kind === 'dispatch') {
-    return `${saved} That comes after the held dispatch. To keep it from running: ${commandFor(place, 'reject', '"WHY"')}`;
-  }
+    ? 'The note is saved. Any turn that loopd runs ends now and its work is kept; the architect comes next.'
+    : `The note is saved for the architect's next prompt.${whenRead(place, before)}`;
   const next = before && nextCommands(place, { ...before, waiting_notes: 1 })[0];
-  if (hold) return `${saved} The pairing still waits for you: ${next}`;
-  return daemonOf(place.dir) ? saved : `${saved} ${takesEffectAtStart(place, next)}`;
+  if (hold) return `${saved}\nThe pairing still waits for you: ${next}`;
+  return daemonOf(place.dir) ? saved : `${saved}\n${takesEffectAtStart(place, next)}`;
+}
+
+/** A plain note does not overtake a dispatch, which its sender may be trying to prevent. */
+function whenRead(place: Place, status: PairingStatus | undefined): string {
+  if (status?.turn !== 'executor') return '';
+  const way =
+    status.hold?.kind === 'dispatch' ? commandFor(place, 'reject', '"WHY"') : commandFor(place, 'say', '--now "TEXT"');
+  return `\nThe architect reads it only after step ${status.seq_to_executor}. To come before that step: ${way}`;
 }
 
 /** A damaged notebook must not keep a STOP or a note from being written. */

@@ -46,6 +46,8 @@ export class Keeper {
     for (const [name, text] of lasting) this.#files.restore(name, text);
     if (lasting.length === 0 && !facts.some(({ type }) => type === 'dispatch')) return;
     const wanted = messageFiles(this.#pairing.state);
+    // The user's edit of a held dispatch is on record by now, and is neither damage nor an external role's message.
+    for (const fact of facts) if (fact.type === 'released') this.#files.restore(messageName('executor'), fact.text);
     for (const [name, text] of wanted) if (!this.#isAhead(name, text)) this.#files.publish(name, text);
     this.#files.keepOnly([STATE, ...wanted.keys()]);
   }

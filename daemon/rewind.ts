@@ -10,6 +10,7 @@ import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { mayRewind } from '../protocol/pairing/rewind.ts';
 import type { Site } from './context.ts';
 import { untilStopped } from './interruption.ts';
+import { readHeldDispatch } from './steering.ts';
 
 export interface RewindTarget {
   /** Completes "how it stood …". */
@@ -82,6 +83,7 @@ async function restore({ pairing, workspace }: Site): Promise<string | undefined
     pairing.dispatch({ type: 'rewind-failed', problem: errorMessage(error) });
     return errorMessage(error);
   }
-  pairing.dispatch({ type: 'rewound', paths: (await workspace.changedPaths(rewinding.undo, rewinding.target)) ?? [] });
+  const paths = (await workspace.changedPaths(rewinding.undo, rewinding.target)) ?? [];
+  pairing.dispatch({ type: 'rewound', paths, heldDispatch: await readHeldDispatch(pairing) });
   return undefined;
 }

@@ -24,10 +24,11 @@ export async function obeyUser(context: Context): Promise<void> {
   const edit = newEdit(pairing);
   takeNotes(pairing);
   if (edit && edit.word !== 'RUN') pairing.dispatch({ type: 'control', edit });
-  if (pairing.state.status === 'stopped') return;
+  const isStopped = pairing.state.status === 'stopped';
+  if (isStopped && readCommands(pairing.place.dir).length === 0) return;
   await gate.pass();
-  await takeCommands(context, readSettings);
-  if (edit?.word !== 'RUN' || newEdit(pairing)?.stamp !== edit.stamp) return;
+  await takeCommands(context, isStopped ? undefined : readSettings);
+  if (isStopped || edit?.word !== 'RUN' || newEdit(pairing)?.stamp !== edit.stamp) return;
   pairing.dispatch({ type: 'control', edit, readiness: await readiness(context, await readSettings()) });
 }
 
@@ -62,6 +63,8 @@ export async function begin(context: Context, settings: AcceptedConfig): Promise
   takeNotes(pairing);
   // An edit of the brief that a dead daemon never saw may still be the executor's.
   await gate.pass();
+  // A command names its hold, so it goes before a RUN, which would settle that hold in another way.
+  await takeCommands(context, async () => settings);
   const ready = await readiness(context, settings);
   if (pairing.state.running?.external === false) pairing.dispatch({ type: 'turn-lost' });
   pairing.dispatch({
@@ -81,7 +84,7 @@ export function takeNotes(pairing: Pairing): void {
   const { notes, problems } = readNotes(pairing.place.dir);
   for (const text of problems) pairing.dispatch({ type: 'remark', tag: 'warning', text });
   if (notes.length === 0) return;
-  pairing.dispatch({ type: 'notes', notes: notes.map(({ id, text, urgent }) => ({ id, text, urgent })) });
+  pairing.dispatch({ type: 'notes', notes: notes.map(({ id, text, sentWith }) => ({ id, text, sentWith })) });
   for (const note of notes) note.remove();
 }
 
@@ -96,8 +99,11 @@ function newEdit({ place, state }: Pairing): ControlEdit | undefined {
 }
 
 async function readiness({ pairing, gate }: Desk, settings: Readiness['settings']): Promise<Readiness> {
-  const held = pairing.state.step?.held && (await readMessage(join(pairing.place.dir, messageName('executor'))));
-  return { briefProblems: gate.problems, settings, ...(held && { heldDispatch: held }) };
+  return { briefProblems: gate.problems, settings, heldDispatch: await readHeldDispatch(pairing) };
+}
+
+export async function readHeldDispatch({ state, place }: Pairing): Promise<Readiness['heldDispatch']> {
+  return state.step?.held ? readMessage(join(place.dir, messageName('executor'))) : undefined;
 }
 
 async function orProblem<T>(work: () => Promise<T>): Promise<T | { problem: string }> {

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Gates } from '../client/gates.ts';
-import { jobLister, jobView, stopJobNamed } from '../client/jobs.ts';
+import { jobLister, jobView } from '../client/job-view.ts';
+import { stopJobNamed } from '../client/jobs.ts';
 import { lookAt } from '../client/overview.ts';
 import { pairingView } from '../client/pairing-view.ts';
 import { stepView } from '../client/step-view.ts';

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { LoopdError } from '../protocol/errors.ts';
 import type { Command } from '../protocol/pairing/events.ts';
 import type { Mail } from '../protocol/stored/pairing-records.ts';
+import { isBlank } from '../protocol/text.ts';
 import { listFolder, readJsonObject, setAside, writeAtomic } from './files.ts';
 import { readUserText } from './user-text.ts';
 
@@ -15,13 +16,11 @@ export function inboxName(ending: string): string {
   return `${Date.now()}-${String(posted++).padStart(4, '0')}-${randomBytes(4).toString('hex')}.${ending}`;
 }
 
-const ENDINGS = { now: 'now.md', 'with-stop': 'stop.md' } as const;
-
 /** Leaves a note for the architect. It is on disk when this returns, whether or not a daemon runs. */
-export function postNote(dir: string, text: string, urgent?: Mail['urgent']): void {
-  if (!text.trim()) throw new LoopdError('The note is empty. Give the text that the architect should read.');
+export function postNote(dir: string, text: string, sentWith?: Mail['sentWith']): void {
+  if (isBlank(text)) throw new LoopdError('The note is empty. Give the text that the architect should read.');
   checkSize(text);
-  writeAtomic(join(dir, 'inbox', inboxName(urgent ? ENDINGS[urgent] : 'md')), text);
+  writeAtomic(join(dir, 'inbox', inboxName(sentWith ? `${sentWith}.md` : 'md')), text);
 }
 
 function checkSize(text: string): void {
@@ -52,7 +51,7 @@ export function readCommands(dir: string): { id: string; path: string; command: 
 export interface InboxNote {
   id: string;
   text: string;
-  urgent: Mail['urgent'];
+  sentWith: Mail['sentWith'];
   remove(): void;
 }
 
@@ -71,12 +70,12 @@ export function readNotes(dir: string): { notes: InboxNote[]; problems: string[]
     try {
       // An empty file is a save in progress.
       const note = statSync(path, { throwIfNoEntry: false })?.size ? readUserText(path, MAX_NOTE_BYTES) : undefined;
-      const urgent = (['now', 'with-stop'] as const).find((kind) => name.endsWith(`.${ENDINGS[kind]}`));
+      const sentWith = (['now', 'stop', 'pause'] as const).find((word) => name.endsWith(`.${word}.md`));
       if (note)
         notes.push({
           id: `${name}@${note.mtimeMs}`,
           text: note.text,
-          urgent,
+          sentWith,
           remove: () => rmSync(path, { force: true }),
         });
     } catch (error) {

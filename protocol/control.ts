@@ -33,6 +33,7 @@ export function parseControl(text: string): Control | undefined {
 export type Typed =
   | ({ kind: 'control' } & Control)
   | { kind: 'note'; note: string }
+  | { kind: 'hold'; verb: 'approve' | 'reject' | 'answer'; text: string }
   /** "stop using lodash": ask before taking it as either. */
   | { kind: 'unsure'; word: ControlWord; note: string };
 
@@ -42,6 +43,10 @@ export function parseTyped(input: string): Typed | undefined {
   if (!note) return undefined;
   const control = directive(note);
   if (control) return { kind: 'control', ...control };
+  const verb = (['approve', 'reject', 'answer'] as const).find(
+    (known) => note.split(':', 1)[0]?.trim().toLowerCase() === known,
+  );
+  if (verb) return { kind: 'hold', verb, text: note.split(':').slice(1).join(':').trim() };
   const word = WORDS.get(/^[a-z]+\b/i.exec(note)?.[0].toLowerCase() ?? '');
   return word && word !== 'RUN' ? { kind: 'unsure', word, note } : { kind: 'note', note };
 }

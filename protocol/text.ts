@@ -11,6 +11,11 @@ export function printable(text: string): string {
     .replace(/[^\P{Cc}\n\t]|[\p{Cs}\u202a-\u202e\u2066-\u2069]/gu, '');
 }
 
+/** Nothing in it can be seen. */
+export function isBlank(text: string): boolean {
+  return !/[^\s\p{Cf}\p{Cc}]/u.test(text);
+}
+
 /** One printable line of at most `max` characters. */
 export function oneLine(text: string, max = 200): string {
   const line = printable(text.slice(0, max * 8 + 1000))

@@ -12,7 +12,7 @@ const COLOURS = { working: style.architect, done: style.green, attention: style.
 export async function overview(project: string, json: boolean): Promise<void> {
   const pairings = await Promise.all(listPairings(project).map(lookAt));
   const hasJobs = listFolder(join(project, '.loopd', 'jobs.d')).length > 0;
-  const jobs = hasJobs ? (await import('../../research/jobs/manage.ts')).listJobs(project) : [];
+  const jobs = hasJobs ? (await import('../../client/jobs.ts')).listJobs(project) : [];
   if (json) {
     const listed = pairings.map(({ row, status }) => ({
       pairing: row.name,

@@ -31,6 +31,7 @@ function describe(place: Place, found: PairingStatus): string {
     ['pairing', `${place.pairing} (${place.dir})`],
     ['status', `${stateWord(found)}${found.detail && `: ${explain(found)}`}`],
     ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${hold.text}`)],
+    ['problem', found.hold_obstacle],
     ['daemon', found.running ? `running, pid ${found.pid}` : 'not running'],
     ['turn', found.reason !== 'complete' && `${turn}${elapsed}`],
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
-import { locateProject } from '../../notebooks/paths.ts';
+import { urgeJob } from '../../client/jobs.ts';
+import { locateProject, projectWord } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { askKind } from '../../research/ask/kind.ts';
@@ -95,11 +96,11 @@ export function story(path: string, name: string, n: string, decision: Decision,
 export async function resume(path: string, name: string, json?: boolean): Promise<void> {
   const job = findJob(path, name);
   const { project, id, state, status } = job;
-  if ((await import('../../client/jobs.ts')).urgeJob(job)) {
+  if (urgeJob(job)) {
     return print(
       json,
       { ...describeJob(job), status: 'running' },
-      `The job ${id} goes on, in the process that has it.`,
+      `The job ${id} goes on, in the process that has it.${state.parent ? ` If that is its pairing's, a changed config takes: loopd resume ${projectWord(project)} ${state.parent.pairing}` : ''}`,
     );
   }
   const kind = await findKind(state.kind, project);

@@ -1,8 +1,7 @@
-import { stopJobNamed } from '../../client/jobs.ts';
+import { listJobs, stopJobNamed } from '../../client/jobs.ts';
 import { locateProject } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { listJobs } from '../../research/jobs/manage.ts';
 import { researchCommand } from '../../research/jobs/naming.ts';
 import { print } from './print.ts';
 

@@ -4,6 +4,7 @@ import { postNote, writeWord } from '../../client/steering.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import { parseTyped, type Typed } from '../../protocol/control.ts';
 import { errorMessage } from '../../protocol/errors.ts';
+import { printable } from '../../protocol/text.ts';
 import { isBehind } from './output.ts';
 import type { Screen } from './screen.ts';
 import { style } from './style.ts';
@@ -13,6 +14,8 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
   if (process.stdin.isTTY && inBackground()) return () => {};
   const terminal = process.stdin.isTTY && screen.live;
   let asked: Extract<Typed, { kind: 'unsure' }> | undefined;
+
+  const complain = (error: unknown) => screen.print(style.red(`That was not taken: ${printable(errorMessage(error))}`));
 
   const take = (line: string) => {
     const question = asked;
@@ -26,7 +29,11 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
     }
     if (typed?.kind === 'control') writeWord(place, typed.word, typed.note);
     else if (typed?.kind === 'note') postNote(place.dir, typed.note);
-    else if (typed) {
+    else if (typed?.kind === 'hold') {
+      import('../../client/holds.ts')
+        .then((holds) => holds[typed.verb](place, typed.text))
+        .then((message) => screen.print(printable(message)), complain);
+    } else if (typed) {
       asked = typed;
       const verb = typed.word.toLowerCase();
       screen.print(
@@ -39,7 +46,7 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
     try {
       take(line);
     } catch (error) {
-      screen.print(style.red(`That was not taken: ${errorMessage(error)}`));
+      complain(error);
     }
   };
 

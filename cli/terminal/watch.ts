@@ -131,6 +131,15 @@ function checkEntry({ command, passed, skipped, flaky, timedOut, ms, output, noT
   return `${verdict}: ${oneLine(inline(command))}${noTestsNote({ noTests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
 }
 
+const DECIDE = '"approve" or "reject: why"';
+const TYPED = {
+  question: '"answer: your answer"',
+  dispatch: DECIDE,
+  completion: DECIDE,
+  brief: '"resume"',
+  pause: '"resume"',
+};
+
 function howToGoOn(place: Place, state: PairingState): string {
   const found = withPresent(place, stateFile(state));
   const first =
@@ -138,7 +147,7 @@ function howToGoOn(place: Place, state: PairingState): string {
       ? `Finish ${join(place.dir, 'brief.md')}.`
       : `Paused: ${oneLine(state.detail, 2000)}`;
   const isQuestion = found.hold?.kind === 'question';
-  const typed = process.stdin.isTTY ? `type "${isQuestion ? 'resume: your answer' : 'resume'}" here, ` : '';
+  const typed = process.stdin.isTTY ? `type ${TYPED[found.hold?.kind ?? 'pause']} here, ` : '';
   const shorthand = `${typed}${isQuestion ? '' : 'write RUN in control.txt, '}`;
   const commands = nextCommands(place, found).join('\n         or: ');
   return commands ? `${first}\n         To go on, ${shorthand && `${shorthand}or `}run: ${commands}` : first;

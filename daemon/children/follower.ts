@@ -8,9 +8,8 @@ import type { JobEvent } from '../../protocol/pairing/events.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import type { Timetable } from '../../protocol/policy/admission.ts';
 import { tier } from '../../protocol/policy/failure.ts';
-import { identify } from '../../protocol/policy/waits.ts';
 import type { FromChild } from '../../protocol/research/child-messages.ts';
-import { isSettled, type JobState } from '../../protocol/research/job-state.ts';
+import { isSettled, isWaiting, type JobState } from '../../protocol/research/job-state.ts';
 import type { Ending } from '../../protocol/stored/job-facts.ts';
 import type { ChildJob } from '../../protocol/stored/pairing-records.ts';
 import { oneLine, plural, shellWord } from '../../protocol/text.ts';
@@ -30,10 +29,10 @@ export class Follower {
   #read: { stamp: string | undefined; state: JobState | undefined } | undefined;
   #elsewhere = false;
   #reportedPaths = 0;
-  /** For each turn that it asks for, how many it would start side by side. */
-  #wakes: number[] = [];
-  /** What its waits were last ended for. */
-  #lifted = '';
+  /** It asks for one of so many turns. */
+  #wantedTurns = 0;
+  /** The pairing's state when the process was last told its config. */
+  #briefed: PairingState | undefined;
   #crashes = 0;
   #answers = 0;
   #notBefore = 0;
@@ -65,19 +64,19 @@ export class Follower {
     const where = { pairing: place.pairing, notebook: place.dir, workdir: this.#host.workdir() };
     const parent = { ...where, order: this.#order, agent: config.researcher.agent };
     let said: FromChild | undefined;
-    this.#lifted = liftOf(this.#host.state());
+    this.#briefed = this.#host.state();
     const start = { type: 'start', project: place.project, kind, topic, config, parent } as const;
     this.#process = startJobProcess(owner, start, (message) => {
       if ('id' in message) this.#id = message.id;
       // At once, so that a file is known to be the job's before anyone sees it change.
       if (message.type === 'recorded') return void this.#account();
-      if (message.type === 'wake') this.#wakes.push(message.turns);
+      if (message.type === 'wake') this.#wantedTurns = message.turns;
       else said = message;
       this.#host.poke();
     });
     this.#ended = this.#process.exited
       .then((how) => {
-        [this.#process, this.#wakes, this.#exit] = [undefined, [], { how, said }];
+        [this.#process, this.#wantedTurns, this.#exit] = [undefined, 0, { how, said }];
         this.#host.poke();
       })
       .catch((error) => this.#host.fail(error));
@@ -85,16 +84,17 @@ export class Follower {
 
   /** Passes on what the state machine grants the job, and that the user has ended the waits. */
   serve(timetable: Timetable): void {
-    const lifted = liftOf(this.#host.state());
-    if (lifted !== this.#lifted) this.#process?.send({ type: 'retry' });
-    this.#lifted = lifted;
-    const [turns] = this.#wakes;
-    if (turns === undefined || this.#job.grant) return;
-    this.#host.dispatch({ type: 'job-wake', number: this.#number, turns, timetable });
+    const state = this.#host.state();
+    if (state.waitLifts !== this.#briefed?.waitLifts || state.settings !== this.#briefed.settings) {
+      this.#process?.send({ type: 'retry', config: configOf(state) });
+    }
+    this.#briefed = state;
+    if (!this.#wantedTurns || this.#job.grant) return;
+    this.#host.dispatch({ type: 'job-wake', number: this.#number, turns: this.#wantedTurns, timetable });
     const { grant } = this.#job;
     if (!grant) return;
-    this.#wakes.shift();
-    this.#process?.send({ type: 'permit', grant, config: configOf(this.#host.state()) });
+    this.#wantedTurns = 0;
+    this.#process?.send({ type: 'permit', grant });
   }
 
   /** A result that came in this last moment is left in the job's journal, for the next start. */
@@ -168,7 +168,8 @@ export class Follower {
     const { spend, written } = state.forParent;
     const wrote = this.#inProject ? [...new Set(written.slice(this.#reportedPaths))] : [];
     this.#reportedPaths = written.length;
-    const reservedUsd = state.open && (this.running || this.#elsewhere) ? state.reservedUsd : 0;
+    const reservedUsd = state.open && (this.running || this.#elsewhere) ? state.underWay.reservedUsd : 0;
+    const activity = state.underWay.turns ? 'working' : isWaiting(state, Date.now()) ? 'waiting' : undefined;
     this.#host.dispatch({
       type: 'job-progress',
       number: this.#number,
@@ -177,6 +178,7 @@ export class Follower {
       wrote,
       reservedUsd,
       isChild: this.running,
+      ...(this.running && { activity }),
     });
     return state;
   }
@@ -214,8 +216,4 @@ export class Follower {
     const where = this.#inProject ? '' : `\nIts paths are relative to ${project}.`;
     return `${result}\n\nThis is job ${this.#id}, on: ${oneLine(this.#job.topic, 300)}${where}`;
   }
-}
-
-function liftOf(state: PairingState): string {
-  return `${state.waitLifts} ${identify(configOf(state).researcher).key}`;
 }

@@ -74,7 +74,7 @@ export function holdPanel(pairing: string, act: Act) {
   }
 
   function drawHold(hold: Hold, seen: string, isPausing: boolean) {
-    const { kind, id, text, problem } = hold;
+    const { kind, id, text, problem, isOutdated } = hold;
     const [title, yes] = wordsFor(hold, isPausing);
     const dispatch = kind === 'dispatch' && field('dispatch', 'The dispatch', { start: text });
     const answer = kind === 'question' && field('text', 'Your answer');
@@ -95,7 +95,7 @@ export function holdPanel(pairing: string, act: Act) {
       null,
       h('h2', null, title),
       dispatch
-        ? h('p.soft', null, 'The executor gets exactly this text. You may edit it.')
+        ? !isOutdated && h('p.soft', null, 'The executor gets exactly this text. You may edit it.')
         : h('p.text', null, words(text)),
       problem && h('p.problem', null, problem),
       h(
@@ -103,7 +103,7 @@ export function holdPanel(pairing: string, act: Act) {
         { onsubmit: submit(answer ? 'answer' : 'approve', answer) },
         dispatch,
         answer,
-        h('button.primary', { type: 'submit' }, yes),
+        h(isOutdated ? 'button' : 'button.primary', { type: 'submit' }, yes),
       ),
       reason && h('form', { onsubmit: submit('reject', reason) }, reason, h('button', { type: 'submit' }, 'Reject')),
     );

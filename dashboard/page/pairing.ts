@@ -35,7 +35,7 @@ export function pairingPage(name: string) {
   const latest = region(h('section.card.latest'), drawLatest);
   const unread = region(h('small.soft'), (count: number) => count > 0 && `${plural(count, 'note')} not read yet`);
   const facts = h('div.columns', null, criteria.node, latest.node);
-  const parts = [head.node, notice.node, hold.node, charts.node, facts, noteForm(act, unread.node), list.node];
+  const parts = [head.node, notice.node, hold.node, charts.node, facts, noteForm(name, act, unread.node), list.node];
   const node = h('div', { hidden: true }, parts);
   const steps = new Map<number, StepRow>();
   let cursor = '';
@@ -144,9 +144,12 @@ function drawLatest({ reasoning, outlook, qualifications }: PairingView['latest'
   return [h('h2.label', null, "The architect's last word"), h('div.scroll', { tabindex: 0 }, body)];
 }
 
-function noteForm(act: Act, unread: Node) {
+function noteForm(pairing: string, act: Act, unread: Node) {
   const label = "A note for the architect's next prompt";
   const field = h('textarea', { id: 'note', rows: 1, required: true, placeholder: label, 'aria-label': label });
+  const keep = () => sessionStorage.setItem(`note:${pairing}`, field.value);
+  field.value = sessionStorage.getItem(`note:${pairing}`) ?? '';
+  field.oninput = keep;
   const button = h('button', { type: 'submit' }, 'Send note');
   const urgent = h(
     'button',
@@ -157,6 +160,7 @@ function noteForm(act: Act, unread: Node) {
     event.preventDefault();
     button.disabled = urgent.disabled = true;
     if (await act({ action: 'note', text: field.value, now: `${event.submitter === urgent}` })) field.value = '';
+    keep();
     button.disabled = urgent.disabled = false;
   };
   return h('form.note', { onsubmit }, field, button, urgent, unread);

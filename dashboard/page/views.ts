@@ -1,6 +1,6 @@
 // What the server sends. No other file of the page imports from outside this folder.
 
-import type { jobView } from '../../client/jobs.ts';
+import type { jobView } from '../../client/job-view.ts';
 import type { pairingView } from '../../client/pairing-view.ts';
 import type { stepView } from '../../client/step-view.ts';
 import type { projectView } from '../api.ts';

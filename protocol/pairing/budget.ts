@@ -10,7 +10,9 @@ export function budgetOf(state: PairingState, asking?: { job: number; turns: num
   const { limits, research } = configOf(state);
   const jobs = state.jobs.filter((job) => job.status !== 'ended');
   const reservedBy = (job: ChildJob) => (job.reservedUsd ?? 0) + unspent(job.grant);
-  const others = jobs.filter((job) => job.status === 'open' && job.number !== asking?.job && !reservedBy(job));
+  const others = jobs.filter(
+    (job) => job.status === 'open' && job.number !== asking?.job && !job.activity && !reservedBy(job),
+  );
   const pairWantsTurn = !asking || (status === 'active' && !running && awaitedJobs.length === 0);
   return {
     limits,

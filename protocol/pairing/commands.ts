@@ -1,7 +1,8 @@
+import { isBlank, oneLine } from '../text.ts';
 import { unfinished } from './brief-gate.ts';
 import type { Command, EventOf, Readiness } from './events.ts';
-import { type Hold, holdOf, VERBS, type Verb, whyOutdated } from './hold.ts';
-import { addNote, hasUnread } from './mail.ts';
+import { type Hold, holdOf, obstacleToApproval, VERBS, type Verb } from './hold.ts';
+import { addNote, hasUnread, isUrgent } from './mail.ts';
 import { activate, isReady } from './resume.ts';
 import { enforceRules } from './rules.ts';
 import { answerQuestion, approveCompletion, approveDispatch, rejectCompletion, rejectDispatch } from './settling.ts';
@@ -33,20 +34,16 @@ export function objectionTo(state: PairingState, { verb, hold: id, text }: Comma
   }
   const verbs = VERBS[hold.kind];
   if (!verbs.includes(verb)) return `What waits is ${NAMES[hold.kind]}, which takes ${verbs.join(' or ')}`;
-  if (verb === 'answer' && !text.trim()) return 'The answer is empty, so the question stays open';
-  const outdated = verb === 'approve' && hold.kind === 'dispatch' && whyOutdated(state);
-  return outdated ? cannotRun(state, outdated) : undefined;
-}
-
-export function cannotRun({ seqToExecutor }: PairingState, why: string): string {
-  return `Dispatch ${seqToExecutor} cannot run: ${why}. Reject it, and the architect plans again, with any edit of yours`;
+  if (verb === 'answer' && isBlank(text)) return 'The answer is empty, so the question stays open';
+  return verb === 'approve' && hold.kind === 'dispatch' ? obstacleToApproval(state) : undefined;
 }
 
 export function onCommand(update: StateUpdate, { id, command, readiness }: EventOf<'command'>): void {
   if (id === update.state.lastCommandId) return;
   const objection = objectionTo(update.state, command);
   const verdict = objection ? refusal(objection) : carryOut(update, command, readiness);
-  if (!verdict.accepted) update.log('loopd', 'refused', `${command.verb}: ${verdict.message}`);
+  if (!verdict.accepted)
+    update.log('loopd', 'refused', `${command.verb} ${oneLine(command.text, 200)}: ${verdict.message}`);
   update.record({ type: 'command', id, ...verdict });
 }
 
@@ -90,7 +87,7 @@ function approve(update: StateUpdate, text: string, readiness: Readiness): Verdi
     return acceptance(
       hasUnread(update.state)
         ? 'It is not complete yet: the architect has something new to read first, and you will be asked again.'
-        : 'The completion is approved. It counts once the checks have passed again.',
+        : `The completion is approved. It counts once the checks have passed again.${text && ' Your text is only logged.'}`,
     );
   }
   const problem = kind === 'dispatch' && approveDispatch(update, readiness);
@@ -100,9 +97,15 @@ function approve(update: StateUpdate, text: string, readiness: Readiness): Verdi
     update.log('user', 'approve', `confirmed the edit of the brief that ${unconfirmed}`);
   }
   if (text) addNote(update, text);
-  if (kind !== 'dispatch') return acceptance(kind === 'brief' ? 'The brief is approved.' : 'The pause is lifted.');
-  const hasNote = update.state.mail.some((mail) => mail.kind === 'note');
-  return acceptance(`Dispatch ${seq} is approved.${hasNote ? ' The architect reads your note after that step.' : ''}`);
+  const isLate =
+    update.state.turn === 'executor' && update.state.mail.some((mail) => mail.kind === 'note' && !isUrgent(mail));
+  const done =
+    kind === 'dispatch'
+      ? `Dispatch ${seq} is approved.`
+      : kind === 'brief'
+        ? 'The brief is approved.'
+        : 'It is told to go on.';
+  return acceptance(isLate ? `${done} The architect reads your note only after step ${seq}.` : done);
 }
 
 /** On record, so that every front end can show why. */

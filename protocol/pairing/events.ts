@@ -3,7 +3,7 @@ import type { ControlEdit } from '../control.ts';
 import type { ResearchOrder } from '../message/architect.ts';
 import type { Timetable } from '../policy/admission.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
-import type { Mail, Surroundings, Worktree } from '../stored/pairing-records.ts';
+import type { ChildJob, Mail, Surroundings, Worktree } from '../stored/pairing-records.ts';
 import type { Conversation, TurnOutcome, TurnUsage } from '../turn.ts';
 import type { Verb } from './hold.ts';
 import type { AcceptedBrief, AcceptedConfig } from './state.ts';
@@ -47,6 +47,7 @@ export type JobEvent =
       wrote: string[];
       reservedUsd: number;
       isChild: boolean;
+      activity?: ChildJob['activity'];
     }
   /** It wants to start `turns` turns, and is granted one at a time. */
   | { type: 'job-wake'; number: number; turns: number; timetable: Timetable }
@@ -67,7 +68,7 @@ export type Event =
   | { type: 'control-written'; stamp: string }
   /** An external role changed `status` in state.json. */
   | { type: 'status-request'; status: 'paused' | 'stopped' }
-  | { type: 'notes'; notes: { id: string; text: string; urgent?: Mail['urgent'] }[] }
+  | { type: 'notes'; notes: { id: string; text: string; sentWith?: Mail['sentWith'] }[] }
   | { type: 'command'; id: string; command: Command; readiness: Readiness }
   | { type: 'brief'; brief: AcceptedBrief; diff: string }
   | { type: 'brief-unfinished'; problems: string[] }
@@ -92,7 +93,7 @@ export type Event =
   | { type: 'committed'; outcome: CommitOutcome }
   | { type: 'changed-since-complete'; what: string }
   | { type: 'rewind'; label: string; target: string; undo: string; head?: string }
-  | { type: 'rewound'; paths: string[] }
+  | { type: 'rewound'; paths: string[]; heldDispatch?: Readiness['heldDispatch'] }
   | { type: 'rewind-failed'; problem: string }
   /** Something to log, and perhaps to tell the architect. */
   | { type: 'remark'; tag: string; text: string; tell?: boolean }

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isUrgent } from './mail.ts';
 import { groundsOf } from './outcome.ts';
 import { hasFinished, type PairingState } from './state.ts';
 
@@ -55,5 +56,12 @@ export function completionToApprove({ results }: PairingState): string {
 export function whyOutdated({ step, turn, briefVersion, mail }: PairingState): string | undefined {
   if (turn !== 'executor' || !step) return undefined;
   if (step.briefVersion !== briefVersion) return 'the brief changed after it was planned';
-  return mail.some(({ urgent }) => urgent) ? 'the user sent a note that the architect must read first' : undefined;
+  return mail.some(isUrgent) ? 'the user sent a note that the architect must read first' : undefined;
+}
+
+/** Why the held dispatch can only be rejected. */
+export function obstacleToApproval(state: PairingState): string | undefined {
+  const why = state.step?.held && whyOutdated(state);
+  if (!why) return undefined;
+  return `Dispatch ${state.seqToExecutor} cannot run: ${why}. Reject it, and the architect plans again, with any edit of yours.`;
 }

@@ -37,7 +37,7 @@ export function jobsMayRun({ status, completion }: PairingState, timetable: Time
 /** Whether the process of another job may start beside `running` others. */
 export function mayStartJob(state: PairingState, timetable: Timetable, running: number): boolean {
   const hasRoom = running < configOf(state).research.concurrency;
-  return hasRoom && jobsMayRun(state, timetable) && admit(budgetOf(state), timetable).kind === 'grant';
+  return hasRoom && jobsMayRun(state, timetable) && admit(budgetOf(state), timetable).kind !== 'pause';
 }
 
 export function onJobEvent(update: StateUpdate, event: JobEvent): void {
@@ -56,10 +56,10 @@ export function onJobEvent(update: StateUpdate, event: JobEvent): void {
   };
   if (event.type === 'job-progress') {
     const wrote = event.wrote.filter((path) => !update.state.jobOutputs.includes(path));
-    const { id, spend, reservedUsd } = event;
-    const { grant, ...rest } = job;
+    const { id, spend, reservedUsd, activity } = event;
+    const { grant, activity: _earlier, ...rest } = job;
     const isUnused = grant && event.isChild && spend.turns === job.spend.turns;
-    const next = { ...rest, id, spend, reservedUsd, ...(isUnused && { grant }) };
+    const next = { ...rest, id, spend, reservedUsd, ...(activity && { activity }), ...(isUnused && { grant }) };
     if (wrote.length || !isDeepStrictEqual(next, job)) update.record({ type: 'job', job: next, wrote });
   } else if (event.type === 'job-wake') {
     if (job.grant || !jobsMayRun(update.state, event.timetable)) return;

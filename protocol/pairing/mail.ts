@@ -5,12 +5,14 @@ import type { StateUpdate } from './update.ts';
 
 const PROMPT_BUDGET = 32_000;
 
+/** No dispatch runs until the architect has read it. */
+export function isUrgent({ sentWith }: Mail): boolean {
+  return sentWith === 'now' || sentWith === 'stop';
+}
+
 /** The mail that fits in one prompt, and all up to an urgent note; the rest comes in the next. */
 export function mailToSend({ mail }: PairingState): Mail[] {
-  const certain = Math.max(
-    0,
-    mail.findLastIndex(({ urgent }) => urgent),
-  );
+  const certain = Math.max(0, mail.findLastIndex(isUrgent));
   let size = 0;
   return mail.filter(({ title, body }, index) => {
     size += title.length + body.length;
@@ -22,10 +24,10 @@ export function hasUnread({ mail }: PairingState): boolean {
   return mail.some(({ kind }) => kind !== 'notice');
 }
 
-export function addNote(update: StateUpdate, body: string, urgent?: Mail['urgent'], tag = 'note'): void {
+export function addNote(update: StateUpdate, body: string, sentWith?: Mail['sentWith'], tag = 'note'): void {
   update.record({
     type: 'mail',
-    mail: { kind: 'note', title: 'A note from the user', body, ...(urgent && { urgent }) },
+    mail: { kind: 'note', title: 'A note from the user', body, ...(sentWith && { sentWith }) },
   });
   update.log('user', tag, oneLine(body));
 }

@@ -2,7 +2,7 @@ import { type Admission, admit, type Timetable } from '../policy/admission.ts';
 import { chooseStart } from '../policy/conversation.ts';
 import type { PairRole } from '../turn.ts';
 import { budgetOf, currentWait } from './budget.ts';
-import { mailToSend } from './mail.ts';
+import { isUrgent, mailToSend } from './mail.ts';
 import { configOf, isExternal, type PairingState, unaudited } from './state.ts';
 
 type Awaited = 'person' | 'turn' | 'external' | 'research' | 'time' | 'budget';
@@ -77,7 +77,7 @@ export function isOvertaken(state: PairingState): boolean {
   const { running, briefVersion } = state;
   if (!running) return false;
   const news = mailToSend(state).filter(({ id }) => id > running.mailUpTo);
-  if (news.some(({ urgent }) => urgent === 'now' || (urgent && running.external))) return true;
+  if (news.some((mail) => mail.sentWith === 'now' || (running.external && isUrgent(mail)))) return true;
   if (!running.external) return false;
   if (!isExternal(state, running.role)) return true;
   return running.role === 'architect' && (news.length > 0 || running.briefVersion !== briefVersion);

@@ -1,10 +1,13 @@
 import { changedKeys } from '../config/resolve.ts';
+import { isoSeconds } from '../log-line.ts';
+import { identify } from '../policy/waits.ts';
 import { PAUSE_REASONS, type PauseReason } from '../stored/pairing-records.ts';
 import { unfinished } from './brief-gate.ts';
+import { currentWait } from './budget.ts';
 import type { Readiness } from './events.ts';
 import { awaitingAnswer, whyOutdated } from './hold.ts';
-import { passOnEdit } from './settling.ts';
-import type { AcceptedConfig } from './state.ts';
+import { approveDispatch, passOnEdit } from './settling.ts';
+import { type AcceptedConfig, otherRole } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
 /** Takes the config, and says whether the pairing can go on. If not, it has recorded why. */
@@ -20,7 +23,14 @@ export function isReady(update: StateUpdate, { briefProblems, settings }: Readin
   return false;
 }
 
-export function refuseToResume(update: StateUpdate, reason: PauseReason, refusal: string): void {
+/** Approves the held dispatch, unless it is to be skipped. False if it stays held, for a reason that is recorded. */
+export function release(update: StateUpdate, readiness: Readiness): boolean {
+  const problem = !whyOutdated(update.state) && approveDispatch(update, readiness);
+  if (problem) refuseToResume(update, 'approval', `dispatch ${update.state.seqToExecutor} is still held: ${problem}`);
+  return !problem;
+}
+
+function refuseToResume(update: StateUpdate, reason: PauseReason, refusal: string): void {
   const begun = update.state.status !== 'awaiting_brief' && update.state.brief;
   const status = begun ? 'paused' : 'awaiting_brief';
   update.record({ type: 'status', status, reason: begun ? reason : null, detail: refusal, refusal });
@@ -36,6 +46,8 @@ export function activate(update: StateUpdate, readiness: Readiness): void {
     update.log('loopd', 'start', `still ${detail}`);
     return;
   }
+  // The config may have stopped asking for approval since the user edited the dispatch.
+  if (step?.held && !update.config.approve.includes('dispatch') && !release(update, readiness)) return;
   if (whyOutdated(update.state)) passOnEdit(update, readiness);
   update.record({ type: 'resumed' });
   // A backoff ends here. A usage limit is the provider's, and outlasts a pause.
@@ -44,6 +56,9 @@ export function activate(update: StateUpdate, readiness: Readiness): void {
   if (status === 'paused') update.log('user', 'resume', 'resumed');
   else if (attempts === 0 && !step) update.log('architect', 'start', 'brief accepted, entering loop');
   else update.log('loopd', 'start', `reactivated; it is the ${turn}'s turn`);
+  const { until = 0, why } = currentWait(update.state) ?? {};
+  if (until > update.now)
+    update.log('loopd', 'wait', `${why}, so it waits until ${isoSeconds(until)}; resume tries at once`);
 }
 
 export function acceptConfig(update: StateUpdate, settings: AcceptedConfig): void {
@@ -52,6 +67,10 @@ export function acceptConfig(update: StateUpdate, settings: AcceptedConfig): voi
   update.record({ type: 'config', settings });
   const changed = before ? changedKeys(before.config, settings.config) : [];
   if (changed.length) update.log('user', 'config', `config changed: ${changed.join(', ')}`);
+  for (const role of ['architect', 'executor'] as const) {
+    const isNew = before && identify(before.config[role]).key !== identify(settings.config[role]).key;
+    if (isNew) update.setMisses(otherRole(role), 0);
+  }
   if (worktree && changed.some((key) => key.startsWith('worktree.'))) {
     const recopy = worktree.recopy || changed.includes('worktree.copy');
     update.record({ type: 'worktree', worktree: { ...worktree, ready: false, recopy } });

@@ -3,6 +3,7 @@ import type { EventOf } from './events.ts';
 import { listed } from './mail.ts';
 import { groundsOf } from './outcome.ts';
 import { skipDispatch } from './rules.ts';
+import { passOnEdit } from './settling.ts';
 import type { PairingState } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
@@ -19,7 +20,7 @@ export function onRewind(update: StateUpdate, { label, target, undo, head }: Eve
   if (completion) update.record({ type: 'completion', completion: null });
 }
 
-export function onRewound(update: StateUpdate, { paths }: EventOf<'rewound'>): void {
+export function onRewound(update: StateUpdate, { paths, heldDispatch }: EventOf<'rewound'>): void {
   const { rewinding, turn, rewinds } = update.state;
   if (!rewinding) return;
   update.record({ type: 'rewound', done: true });
@@ -32,6 +33,7 @@ export function onRewound(update: StateUpdate, { paths }: EventOf<'rewound'>): v
     const detail = 'the tree was rewound, so nothing awaits approval any more; resume goes on';
     update.record({ type: 'status', status: 'paused', reason: 'user', detail });
   }
+  passOnEdit(update, { heldDispatch });
   if (turn === 'executor') skipDispatch(update, 'the user rewound the working tree', { audit: false });
   if (update.state.worktree) {
     update.record({ type: 'to-commit', commit: { tree: rewinding.target, message: `Rewind to ${rewinding.label}` } });

@@ -59,7 +59,7 @@ export function rejectDispatch(update: StateUpdate, reason: string, readiness: R
 }
 
 /** An edit of a held dispatch that will not run still says what the user wants. */
-export function passOnEdit(update: StateUpdate, { heldDispatch }: Readiness): void {
+export function passOnEdit(update: StateUpdate, { heldDispatch }: Pick<Readiness, 'heldDispatch'>): void {
   const { step } = update.state;
   const text = heldDispatch && 'text' in heldDispatch ? heldDispatch.text.trim() : '';
   if (!step?.held || !text || text === step.dispatch.trim()) return;

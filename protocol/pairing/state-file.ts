@@ -35,6 +35,8 @@ export interface StateFile {
   detail: string;
   outcome: Outcome | null;
   hold: Hold | null;
+  /** Why the held dispatch can only be rejected. */
+  hold_obstacle: string | null;
   /** It is paused, but a turn or its checks are still running. */
   pausing: boolean;
   /** Identifies the last save of control.txt that was obeyed. */

@@ -1,11 +1,11 @@
 import type { ControlEdit } from '../control.ts';
-import { oneLine } from '../text.ts';
+import { isBlank, oneLine } from '../text.ts';
 import { currentWait } from './budget.ts';
 import type { EventOf, Readiness } from './events.ts';
-import { holdOf, whyOutdated } from './hold.ts';
+import { holdOf } from './hold.ts';
 import { addNote, hasUnread } from './mail.ts';
-import { acceptConfig, activate, isReady, refuseToResume } from './resume.ts';
-import { answerQuestion, approveCompletion, approveDispatch } from './settling.ts';
+import { acceptConfig, activate, isReady, release } from './resume.ts';
+import { answerQuestion, approveCompletion } from './settling.ts';
 import { hasFinished } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
@@ -66,24 +66,19 @@ function acknowledge(update: StateUpdate, { word, stamp, mtimeMs, note }: Contro
   if (note) addNote(update, note);
 }
 
-/** RUN is shorthand for a yes to the open hold. To a question, the notes sent since it was asked are the answer. */
+/** RUN is shorthand for a yes to the open hold. To a question, the notes sent since it was asked are the answer, but
+ * not what was said with a pause or a stop. */
 function run(update: StateUpdate, readiness: Readiness): void {
   if (!isReady(update, readiness)) return;
-  const { question, mail, step } = update.state;
+  const { question, mail } = update.state;
   const kind = holdOf(update.state)?.kind;
   if (question) {
     const notes = mail.filter(
-      ({ kind, id, urgent }) => kind === 'note' && id > question.afterMail && urgent !== 'with-stop',
+      ({ kind, id, sentWith = 'now' }) => kind === 'note' && id > question.afterMail && sentWith === 'now',
     );
     answerQuestion(update, notes.map(({ body }) => body).join(' '));
   } else if (kind === 'completion') approveCompletion(update);
-  else if (kind === 'dispatch' && !whyOutdated(update.state)) {
-    const problem = approveDispatch(update, readiness);
-    if (problem) {
-      refuseToResume(update, 'approval', `dispatch ${step?.seq} is still held: ${problem}`);
-      return;
-    }
-  }
+  else if (kind === 'dispatch' && !release(update, readiness)) return;
   activate(update, readiness);
 }
 
@@ -97,7 +92,7 @@ export function onNotes(update: StateUpdate, { notes }: EventOf<'notes'>): void 
   const fresh = notes.filter(({ id }) => !update.state.lastNoteIds.includes(id));
   if (fresh.length === 0) return;
   update.record({ type: 'taken', ids: notes.map(({ id }) => id) });
-  for (const { text, urgent } of fresh) if (text.trim()) addNote(update, text.trim(), urgent);
+  for (const { text, sentWith } of fresh) if (!isBlank(text)) addNote(update, text.trim(), sentWith);
   const isWaiting = Object.values(update.state.waits).some(({ until }) => until > update.now);
-  if (isWaiting && fresh.some(({ urgent }) => urgent === 'now')) update.record({ type: 'waits-lifted' });
+  if (isWaiting && fresh.some(({ sentWith }) => sentWith === 'now')) update.record({ type: 'waits-lifted' });
 }

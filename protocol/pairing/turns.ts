@@ -1,4 +1,4 @@
-import { NO_SPEND } from '../budget.ts';
+import { limitReached, NO_SPEND } from '../budget.ts';
 import { formatDuration } from '../duration.ts';
 import { isoSeconds } from '../log-line.ts';
 import { reactTo } from '../policy/failure.ts';
@@ -7,10 +7,11 @@ import type { Turn } from '../stored/pairing-records.ts';
 import { oneLine } from '../text.ts';
 import type { Conversation, Failure } from '../turn.ts';
 import type { EventOf } from './events.ts';
+import { whyOutdated } from './hold.ts';
 import { mailToSend } from './mail.ts';
 import { takeMessage } from './messages.ts';
 import { admitTurn, nextAction, startOfTurn } from './next.ts';
-import { isExternal, otherRole, type PairingState, seqFor } from './state.ts';
+import { isExternal, otherRole, type PairingState, seqFor, totalSpend } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
 const CUT = { problem: 'it was interrupted before it answered' };
@@ -58,7 +59,8 @@ export function onTurnLost(update: StateUpdate): void {
   update.record({ type: 'turn-ended', spend: running.spend });
   if (running.external) return;
   update.askAgain(feedback ?? CUT, usageLimitsOf(update.state));
-  update.log('loopd', 'recover', `the last daemon died during the ${running.role}'s turn, which will be run again`);
+  const fate = whyOutdated(update.state) ? '' : ', which will be run again';
+  update.log('loopd', 'recover', `the last daemon died during the ${running.role}'s turn${fate}`);
 }
 
 export function onTurnEnded(update: StateUpdate, { outcome, briefUnfinished }: EventOf<'turn-ended'>): void {
@@ -132,6 +134,8 @@ function onFailure(update: StateUpdate, { role, resumed, grant }: Turn, failure:
     update.log('loopd', 'retry', `${why}, and its agent has been changed since, so the new one takes over: ${cause}`);
     return;
   }
+  // The rules pause it, in words that name the limit.
+  if (failure.kind === 'budget' && limitReached(totalSpend(state), limits)) return;
   if (reaction.miss) update.setMisses(otherRole(role), misses + 1);
   if (reaction.kind === 'pause') {
     const what = reaction.miss ? `failed ${misses + 1} times in a row` : 'cannot go on';

@@ -1,6 +1,6 @@
 import { usageOf } from '../budget.ts';
 import { currentWait } from './budget.ts';
-import { holdOf } from './hold.ts';
+import { holdOf, obstacleToApproval } from './hold.ts';
 import { type PairingState, totalSpend } from './state.ts';
 import { STATE_FORMAT, type StateFile } from './state-file.ts';
 
@@ -13,6 +13,11 @@ export interface Waiting {
 
 export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
   const { worktree, running } = state;
+  const hold = holdOf(state);
+  const isBusy = running?.external === false || waiting?.for === 'task';
+  const jobsFinish =
+    !isBusy && state.reason === 'user' && state.jobs.some((job) => job.status === 'open' && job.activity === 'working');
+  const pausing = state.status === 'paused' && (isBusy || jobsFinish);
   const iso = (at: number | undefined) => (at === undefined ? null : new Date(at).toISOString());
   return {
     format: STATE_FORMAT,
@@ -29,10 +34,11 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     tick_count: state.ticks,
     detail: state.detail,
     outcome: state.outcome,
-    hold: holdOf(state),
-    pausing: state.status === 'paused' && (running?.external === false || waiting?.for === 'task'),
+    hold,
+    hold_obstacle: (hold?.kind === 'dispatch' && obstacleToApproval(state)) || null,
+    pausing,
     control_stamp: state.controlStamp,
-    waiting_for: waiting?.why ?? null,
+    waiting_for: pausing && jobsFinish ? 'its research' : (waiting?.why ?? null),
     next_wake: iso(waiting?.until ?? (currentWait(state)?.until || undefined)),
     turn_started: iso(running?.startedAt),
     step: state.step?.headline ?? null,

@@ -21,10 +21,10 @@ export interface Budget {
   claimants?: number;
 }
 
-export type Admission =
-  | { kind: 'grant'; grant: Grant }
-  | { kind: 'wait'; for: 'time' | 'budget'; why: string; until?: number }
-  | { kind: 'pause'; limit: string };
+export type Admission = { kind: 'grant'; grant: Grant } | Refusal;
+
+export type Refusal =
+  { kind: 'wait'; for: 'time' | 'budget'; why: string; until?: number } | { kind: 'pause'; limit: string };
 
 /** A smaller part of `limits.cost_usd` would be used up before a turn had done anything with it. */
 const SMALLEST_SHARE = 1 / 20;
@@ -36,7 +36,7 @@ export function admit(budget: Budget, timetable: Timetable, wait?: Wait): Admiss
   return waitForTime(timetable, wait) ?? reserve(budget);
 }
 
-export function waitForTime({ now, at = 0, until = Infinity, opensAt }: Timetable, wait?: Wait): Admission | undefined {
+export function waitForTime({ now, at = 0, until = Infinity, opensAt }: Timetable, wait?: Wait): Refusal | undefined {
   if (now >= until) return { kind: 'wait', for: 'time', why: 'a later start, as --until has come' };
   if (now < at) return { kind: 'wait', for: 'time', why: 'the time given with --at', until: at };
   const due = Math.max(now, wait?.until ?? 0);

@@ -13,7 +13,7 @@ export interface Wait {
 
 const identities = new WeakMap<RoleConfig, AgentIdentity>();
 
-/** Waits and conversations are kept by this, so that another agent in the same role inherits neither. */
+/** Waits are kept by its key and conversations by its name, so another agent in the same role inherits neither. */
 export function identify(config: RoleConfig): AgentIdentity {
   const known = identities.get(config);
   if (known) return known;

@@ -7,13 +7,13 @@ import type { Grant } from '../stored/values.ts';
 
 export type ToChild =
   | { type: 'start'; project: string; kind: string; topic: string; config: Config; parent: Parent }
-  /** Answers the oldest `wake`. */
-  | { type: 'permit'; grant: Grant; config: Config }
-  /** The user has ended the waits. */
-  | { type: 'retry' };
+  /** Answers the `wake`. */
+  | { type: 'permit'; grant: Grant }
+  /** The user has ended the waits, or changed the config. */
+  | { type: 'retry'; config: Config };
 
 export type FromChild =
-  /** Asks to start a turn, one of `turns` that wait. No answer comes while the pairing is paused or at a limit. */
+  /** Asks to start a turn, one of `turns` that wait, and asks for no other meanwhile. No answer comes while the pairing is paused or at a limit. */
   | { type: 'wake'; turns: number }
   /** The job's journal has grown. */
   | { type: 'recorded'; id: string }

@@ -19,8 +19,8 @@ export interface JobState {
   ending: Ending | null;
   failures: number;
   spend: Spend;
-  /** What its running turns may still spend. */
-  reservedUsd: number;
+  /** Its running turns, and what they may still spend. */
+  underWay: { turns: number; reservedUsd: number };
   /** What was spent and written since `parent` ordered the job. Each write adds its paths. */
   forParent: { spend: Spend; written: string[] };
   answers: Map<string, Attempt>;
@@ -34,6 +34,8 @@ export interface JobState {
   /** The latest handoff is newer than the job's last completion. */
   handedOff: boolean;
 }
+
+const NOTHING_UNDER_WAY = { turns: 0, reservedUsd: 0 };
 
 export function emptyJob(): JobState {
   return {
@@ -50,7 +52,7 @@ export function emptyJob(): JobState {
     ending: null,
     failures: 0,
     spend: NO_SPEND,
-    reservedUsd: 0,
+    underWay: NOTHING_UNDER_WAY,
     forParent: { spend: NO_SPEND, written: [] },
     answers: new Map(),
     retries: new Map(),
@@ -76,7 +78,7 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
       }
       Object.assign(state, { kind: fact.kind, topic: fact.topic, params: fact.params, open: true, held: false });
       state.runs += 1;
-      state.reservedUsd = 0;
+      state.underWay = NOTHING_UNDER_WAY;
       break;
     case 'ordered':
       state.parent = fact.parent;
@@ -85,7 +87,7 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
     case 'spent':
       state.spend = addSpend(state.spend, fact.spend);
       state.forParent.spend = addSpend(state.forParent.spend, fact.spend);
-      state.reservedUsd = fact.reservedUsd ?? state.reservedUsd;
+      state.underWay = fact.underWay ?? state.underWay;
       break;
     case 'answered':
       state.answers.set(fact.key, fact.attempt);

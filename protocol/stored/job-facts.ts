@@ -44,8 +44,8 @@ export interface Retry {
 export type JobFact =
   | { type: 'started'; kind: string; topic: string; params: unknown }
   | { type: 'ordered'; parent: Parent }
-  /** `reservedUsd` is what the running turns may still spend. */
-  | { type: 'spent'; spend: Partial<Spend>; reservedUsd?: number }
+  /** `underWay` counts the running turns, and what they may still spend. */
+  | { type: 'spent'; spend: Partial<Spend>; underWay?: { turns: number; reservedUsd: number } }
   | { type: 'answered'; key: string; attempt: Attempt }
   | { type: 'missed'; key: string; retry: Retry }
   | { type: 'waits-lifted' }

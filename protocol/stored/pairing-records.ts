@@ -54,8 +54,8 @@ export interface Mail {
   title: string;
   /** Someone else's words, shown as data. */
   body: string;
-  /** No dispatch runs until the architect has read it. `now` also ends the running turn. */
-  urgent?: 'now' | 'with-stop';
+  /** For a note: `say --now`, or the command whose text it was. */
+  sentWith?: 'now' | 'stop' | 'pause';
 }
 
 export interface Turn {
@@ -150,6 +150,8 @@ export interface ChildJob {
   spend: Spend;
   /** What its running turns may still spend. */
   reservedUsd?: number;
+  /** As the daemon's child, it has a turn running, or waits out a failure or a usage limit. */
+  activity?: 'working' | 'waiting';
   /** A turn that it was granted, and has not recorded yet. */
   grant?: Grant;
 }

@@ -1,21 +1,23 @@
 import { checkAgent } from '../../agents/catalog.ts';
+import { critical } from '../../notebooks/critical.ts';
 import { readState } from '../../notebooks/history.ts';
-import { holderOf } from '../../notebooks/lock.ts';
-import { addSpend, type Spend } from '../../protocol/budget.ts';
+import { jobFolder, readJob } from '../../notebooks/jobs.ts';
+import { daemonOf, holderOf } from '../../notebooks/lock.ts';
+import type { Spend } from '../../protocol/budget.ts';
 import type { Config } from '../../protocol/config/schema.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { isoSeconds } from '../../protocol/log-line.ts';
 import { budgetOf } from '../../protocol/pairing/budget.ts';
-import { admit, type Budget, unspent, waitForTime } from '../../protocol/policy/admission.ts';
+import { admit, type Budget, type Refusal, unspent, waitForTime } from '../../protocol/policy/admission.ts';
 import { identify } from '../../protocol/policy/waits.ts';
 import { type JobState, waitOf } from '../../protocol/research/job-state.ts';
-import { loadJobConfig } from './config.ts';
+import type { Grant } from '../../protocol/stored/values.ts';
 import type { Question } from './job.ts';
 import { Interruption } from './steering.ts';
-import type { Permitted, Workplace } from './workplace.ts';
+import type { Workplace } from './workplace.ts';
 
 /** `number` counts the job's turns. */
-export type AdmittedTurn = Permitted & { number: number };
+export type AdmittedTurn = { grant: Grant; config: Config; number: number };
 
 const BUDGET_POLL_MS = 500;
 
@@ -26,7 +28,9 @@ export class Admissions {
   /** What each running turn may still spend, by its question. */
   readonly #reserved = new Map<string, number>();
   #config: Config;
-  #reading = { runs: 0, done: Promise.resolve() };
+  /** Turns are granted one after another, so that each share is of what the last one left. */
+  #queue: Promise<unknown> = Promise.resolve();
+  #runs = 0;
 
   constructor(place: Workplace, openQuestions: () => number) {
     this.#place = place;
@@ -36,24 +40,42 @@ export class Admissions {
 
   /** Returns once the turn is granted and counted. */
   async admit({ key, step }: Question): Promise<AdmittedTurn> {
-    const { id, record, steering, permit, progress } = this.#place;
+    const { steering, progress } = this.#place;
     for (let until = 0; ; ) {
       await steering.pass(until, () => progress(step, 'paused'));
-      await this.#readConfigAfterRun();
-      const config = this.#config;
-      const timetable = { now: Date.now() };
-      const turns = this.#openQuestions() - this.#reserved.size;
-      const wait = waitOf(record.state, key, identify(config.researcher).key);
-      const delay = permit && waitForTime(timetable, wait);
-      if (permit && !delay) return this.#begin(key, await permit(turns, steering.signal));
-
-      const admission = delay ?? admit(budgetOfJob(id, record.state, config, turns), timetable, wait);
-      if (admission.kind === 'grant') return this.#begin(key, { grant: admission.grant, config });
-      if (admission.kind === 'pause')
-        throw new Interruption({ kind: 'paused', reason: 'limit', message: `${admission.limit}.` });
-      until = admission.until ?? timetable.now + BUDGET_POLL_MS;
-      progress(step, admission.until ? `waiting until ${isoSeconds(until)}` : `waiting for ${admission.why}`);
+      const asking = this.#queue.then(() => this.#ask(key));
+      this.#queue = asking.catch(() => {});
+      const answer = await asking;
+      if (!('kind' in answer)) return answer;
+      if (answer.kind === 'pause')
+        throw new Interruption({ kind: 'paused', reason: 'limit', message: `${answer.limit}.` });
+      until = answer.until ?? Date.now() + BUDGET_POLL_MS;
+      progress(
+        step,
+        answer.until ? `waiting until ${isoSeconds(until)}; resume tries at once` : `waiting for ${answer.why}`,
+      );
     }
+  }
+
+  async #ask(key: string): Promise<AdmittedTurn | Refusal> {
+    const { id, project, record, steering, permit } = this.#place;
+    await this.#readConfigAfterRun();
+    const timetable = { now: Date.now() };
+    const turns = this.#openQuestions() - this.#reserved.size;
+    const wait = waitOf(record.state, key, identify(this.#config.researcher).key);
+    if (permit) {
+      const delay = waitForTime(timetable, wait);
+      if (delay) return delay;
+      const grant = await permit(turns, steering.signal);
+      await this.#readConfigAfterRun();
+      return this.#begin(key, grant);
+    }
+    const decide = () => {
+      const admission = admit(budgetOfJob(project, id, record.state, this.#config, turns), timetable, wait);
+      return admission.kind === 'grant' ? this.#begin(key, admission.grant) : admission;
+    };
+    // Two jobs of one pairing may be resumed at once, each from its own terminal.
+    return record.state.parent ? critical(record.state.parent.notebook, 'budget', decide) : decide();
   }
 
   /** Records a turn's spend, and what it may still spend; undefined once it has ended. */
@@ -61,27 +83,20 @@ export class Admissions {
     if (reservedUsd === undefined) this.#reserved.delete(key);
     else this.#reserved.set(key, reservedUsd);
     const total = [...this.#reserved.values()].reduce((sum, each) => sum + each, 0);
-    this.#place.record.add([{ type: 'spent', spend, reservedUsd: total }]);
+    this.#place.record.add([{ type: 'spent', spend, underWay: { turns: this.#reserved.size, reservedUsd: total } }]);
   }
 
-  #begin(key: string, permitted: Permitted): AdmittedTurn {
-    this.#config = permitted.config;
-    this.account(key, unspent(permitted.grant), { turns: 1 });
-    return { ...permitted, number: this.#place.record.state.spend.turns };
+  #begin(key: string, grant: Grant): AdmittedTurn {
+    this.account(key, unspent(grant), { turns: 1 });
+    return { grant, config: this.#config, number: this.#place.record.state.spend.turns };
   }
 
-  /** A run from a terminal reads its config anew at each RUN. A child gets its pairing's with each turn. */
   async #readConfigAfterRun(): Promise<void> {
-    const { steering, permit } = this.#place;
-    if (!permit && this.#reading.runs !== steering.runs)
-      this.#reading = { runs: steering.runs, done: this.#readConfig() };
-    await this.#reading.done;
-  }
-
-  async #readConfig(): Promise<void> {
-    const { project, record } = this.#place;
+    const { project, record, steering, readConfig } = this.#place;
+    if (this.#runs === steering.runs) return;
+    this.#runs = steering.runs;
     try {
-      const { config } = await loadJobConfig(project, record.state.parent);
+      const config = await readConfig();
       checkAgent('researcher', config.researcher, config.limits, project);
       this.#config = config;
     } catch (error) {
@@ -90,18 +105,23 @@ export class Admissions {
   }
 }
 
-/** For a run from a terminal. While a pairing still waits for the job, the two share one budget. */
-function budgetOfJob(id: string, job: JobState, { limits }: Config, turns: number): Budget {
-  const { parent, spend, forParent, reservedUsd } = job;
+/** For a run from a terminal. While a pairing still waits for the job, it shares that pairing's budget. */
+function budgetOfJob(project: string, id: string, job: JobState, { limits }: Config, turns: number): Budget {
+  const { parent, spend, underWay } = job;
   const pairing = parent && readState(parent.notebook);
   const order = pairing?.jobs.findLast((each) => each.id === id && each.status !== 'ended');
-  if (!parent || !pairing || !order) return { limits, spent: spend, reservedUsd, claimants: turns };
-  const others = budgetOf(
-    { ...pairing, jobs: pairing.jobs.filter((each) => each !== order) },
-    { job: order.number, turns },
-  );
-  const spent = addSpend(others.spent, forParent.spend);
-  // What a dead daemon had reserved will not be spent.
-  if (!holderOf(parent.notebook)) return { limits, spent, reservedUsd, claimants: turns };
-  return { ...others, limits, spent, reservedUsd: reservedUsd + (others.reservedUsd ?? 0) };
+  if (!parent || !pairing || !order)
+    return { limits, spent: spend, reservedUsd: underWay.reservedUsd, claimants: turns };
+  // With no daemon up, the pairing's journal knows nothing of what its jobs have done since.
+  const hasDaemon = daemonOf(parent.notebook) !== undefined;
+  const jobs = pairing.jobs.map((each) => {
+    const dir = each.id && each.status !== 'ended' && jobFolder(project, each.id);
+    const state = each === order ? job : dir && readJob(dir);
+    if (!dir || !state || state.parent?.notebook !== parent.notebook) return each;
+    const reservedUsd = state.open && holderOf(dir) ? state.underWay.reservedUsd : 0;
+    return { ...each, spend: state.forParent.spend, reservedUsd, grant: hasDaemon ? each.grant : undefined };
+  });
+  const running = pairing.running && (hasDaemon ? pairing.running : { ...pairing.running, grant: undefined });
+  const budget = budgetOf({ ...pairing, jobs, running }, { job: order.number, turns });
+  return { ...budget, limits, ...(!hasDaemon && { claimants: turns }) };
 }

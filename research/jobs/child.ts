@@ -1,15 +1,19 @@
 // The program that a daemon starts for each job that its pairing orders.
+
 import { createHash } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import type { Config } from '../../protocol/config/schema.ts';
 import { LoopdError } from '../../protocol/errors.ts';
 import { type FromChild, messageReader, type ToChild } from '../../protocol/research/child-messages.ts';
+import type { Grant } from '../../protocol/stored/values.ts';
 import { findKind } from './kinds.ts';
 import { JobBusy } from './open.ts';
 import { runJob } from './run.ts';
-import type { Permit, Permitted } from './workplace.ts';
+import type { Permit } from './workplace.ts';
 
 const stop = new AbortController();
-const waiting: ((granted: Permitted) => void)[] = [];
-const retries = new EventTarget();
+const retries = new EventEmitter<{ retry: [Config] }>();
+let onGrant: (grant: Grant) => void = () => {};
 const tell = (message: FromChild) => void process.stdout.write(`${JSON.stringify(message)}\n`);
 
 const leave = () => stop.abort("its pairing's stop");
@@ -18,8 +22,8 @@ process.stdout.on('error', leave);
 process.stdin.on('end', leave).on(
   'data',
   messageReader<ToChild>((message) => {
-    if (message.type === 'permit') waiting.shift()?.(message);
-    else if (message.type === 'retry') retries.dispatchEvent(new Event('retry'));
+    if (message.type === 'permit') onGrant(message.grant);
+    else if (message.type === 'retry') retries.emit('retry', message.config);
     else void work(message).finally(() => process.stdin.destroy());
   }),
 );
@@ -54,10 +58,10 @@ function permit(turns: number, signal: AbortSignal): ReturnType<Permit> {
     signal.throwIfAborted();
     const giveUp = () => reject(signal.reason);
     signal.addEventListener('abort', giveUp, { once: true });
-    waiting.push((granted) => {
+    onGrant = (grant) => {
       signal.removeEventListener('abort', giveUp);
-      resolve(granted);
-    });
+      resolve(grant);
+    };
     tell({ type: 'wake', turns });
   });
 }

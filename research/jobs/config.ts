@@ -16,7 +16,7 @@ export interface JobConfig {
 /** The config of a job that is run from a terminal. One that a pairing ordered goes by that pairing's config. */
 export async function loadJobConfig(project: string, parent?: Parent | null): Promise<JobConfig> {
   const { layers } = await readConfigFiles(project, parent?.notebook);
-  const settings = mergeSettings(parent ? [...layers, { researcher: { agent: parent.agent } }] : layers);
+  const settings = mergeSettings(parent ? [{ researcher: { agent: parent.agent } }, ...layers] : layers);
   const onPath = firstAgentOnPath(process.env);
   return {
     config: resolveConfig(settings, onPath, []),

@@ -11,7 +11,7 @@ import { waitOf } from '../../protocol/research/job-state.ts';
 import { slugOf } from '../../protocol/research/slug.ts';
 import type { Retry } from '../../protocol/stored/job-facts.ts';
 import { fenced, oneLine, plural } from '../../protocol/text.ts';
-import type { TurnOutcome } from '../../protocol/turn.ts';
+import type { Conversation, TurnOutcome } from '../../protocol/turn.ts';
 import { Admissions, type AdmittedTurn } from './admission.ts';
 import type { Attempt, Question } from './job.ts';
 import { startMeter } from './meter.ts';
@@ -63,10 +63,17 @@ export class Researcher {
       record.add([{ type: 'answered', key, attempt }]);
       return attempt;
     };
+    let cut: { agent: string; conversation: Conversation | null } | undefined;
     for (;;) {
       const turn = await this.#admissions.admit(question);
+      const { agent } = turn.config.researcher;
       const retry = record.state.retries.get(key) ?? FRESH;
-      const outcome = await this.#wake(question, retry, turn);
+      const outcome = await this.#wake(question, retry, turn, cut?.agent === agent ? cut.conversation : null);
+      // What a turn found out with its share of the budget is not paid for twice.
+      cut =
+        outcome.kind === 'failed' && outcome.failure.kind === 'budget'
+          ? { agent, conversation: outcome.conversation }
+          : undefined;
       if (outcome.kind === 'cancelled') throw steering.signal.reason;
       if (outcome.kind === 'failed') {
         if (this.#retryAfter(outcome, question, turn, persist)) continue;
@@ -126,7 +133,12 @@ export class Researcher {
     return true;
   }
 
-  async #wake(question: Question, retry: Retry, { config, grant, number }: AdmittedTurn): Promise<TurnOutcome> {
+  async #wake(
+    question: Question,
+    retry: Retry,
+    { config, grant, number }: AdmittedTurn,
+    resume: Conversation | null,
+  ): Promise<TurnOutcome> {
     const { id, project, dir, workdir, record, steering, owner, progress } = this.#place;
     const { key, step } = question;
     const name = join(dir, 'turns', `${String(number).padStart(3, '0')}-${slugOf(step, 40)}`);
@@ -163,7 +175,7 @@ export class Researcher {
         LOOPD_NOTEBOOK: notebook ?? dir,
       },
       outputPath: `${name}.output.log`,
-      resume: null,
+      resume,
       budgetUsd: grant.budgetUsd,
       signal: steering.signal,
       onEvent(event) {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readControl, writeControl } from '../../notebooks/control.ts';
@@ -32,7 +33,7 @@ export interface JobRequest<Params, Input> extends Listeners {
   /** Ends the run, resumably. A reason that is a string names the cause, such as SIGINT. */
   signal?: AbortSignal;
   /** Set when a pairing runs the job. `retries` fires when its user ends the waits. */
-  child?: { config: Config; parent: Parent; permit: Permit; retries: EventTarget };
+  child?: { config: Config; parent: Parent; permit: Permit; retries: EventEmitter<{ retry: [Config] }> };
   /** Called once, before the first agent is woken. */
   onAgent?(config: Config): void;
   /** A null state means that the step is over. */
@@ -112,7 +113,11 @@ async function runOnce<Params, Input>(
   begin(job, where.dir, request);
   const owner = job.startOwner();
   const steering = new Steering(where.dir, record, request.signal);
-  child?.retries.addEventListener('retry', () => steering.liftWaits());
+  let inherited = child?.config;
+  child?.retries.on('retry', (latest) => {
+    inherited = latest;
+    steering.liftWaits();
+  });
   const worktree = (child?.parent ?? state.parent)?.workdir;
   const place: Workplace = {
     ...where,
@@ -122,6 +127,7 @@ async function runOnce<Params, Input>(
     steering,
     owner,
     permit: child?.permit,
+    readConfig: async () => inherited ?? (await loadJobConfig(where.project, state.parent)).config,
     needAgent() {
       needAgent();
       request.onAgent?.(config);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { postCommand } from '../../notebooks/inbox.ts';
 import { brief, createPairing, launch } from '../support/pairing.ts';
 import { isRunning } from '../support/processes.ts';
 import { until } from '../support/scratch.ts';
@@ -34,6 +35,7 @@ describe.each(['a daemon', 'no daemon'])('with %s up', (mode) => {
     for (const words of [
       ['answer', ' '],
       ['answer'],
+      ['answer', '\u200b'],
       ['resume', ' '],
       ['approve'],
       ['reject', 'no'],
@@ -216,4 +218,72 @@ test('a note to a complete pairing shows the way on, and a dead pairing can be s
   expect((await p.loopd('stop')).stdout).toMatch(/it is stopped now.*loopd resume.*loopd start/);
   expect(await p.status()).toMatchObject({ status: 'stopped', reason: 'user' });
   expect([(await p.run()).code, (await p.run()).code]).toEqual([4, 0]);
+});
+
+describe('a held dispatch', () => {
+  async function held(more = {}) {
+    const p = createPairing({ git: true, architect: twoTries, config: { approve: ['dispatch'] }, ...more });
+    await p.run();
+    return p;
+  }
+
+  test.each(['before', 'after'])(
+    'does not run when a rejection comes %s a RUN that no daemon has seen',
+    async (order) => {
+      const p = await held();
+      // As a command leaves it when the daemon is suspended and then killed.
+      if (order === 'before') postCommand(p.dir, { verb: 'reject', hold: p.state().hold.id, text: 'not src' });
+      await p.loopd('resume');
+      if (order === 'after') expect((await p.loopd('reject', 'not src')).code).toBe(0);
+      await p.run();
+      expect([p.calls('executor'), p.prompts('architect')[1], p.state().hold.text]).toEqual([
+        [],
+        expect.stringContaining('not src'),
+        expect.stringContaining('keep src'),
+      ]);
+    },
+  );
+
+  test('keeps its edit when the config stops asking for approval', async () => {
+    const p = await held();
+    p.write('to-executor.md', 'DECISION 1: only list src');
+    await p.loopd('stop');
+    p.configure({});
+    await p.run();
+    expect((await p.run()).code).toBe(0);
+    expect(p.prompts('executor')[0]).toMatch(/only list src/);
+  });
+
+  test('hands its edit to the architect after a rewind, which is no damage to repair', async () => {
+    const p = await held();
+    await p.loopd('approve');
+    await p.run();
+    p.write('to-executor.md', 'DECISION 1: my own plan');
+    expect((await p.loopd('rewind', '1')).code).toBe(0);
+    await p.loopd('resume');
+    await p.run();
+    expect([p.prompts('architect')[2], p.log()]).toEqual([
+      expect.stringContaining('my own plan'),
+      expect.not.stringContaining('[repair]'),
+    ]);
+  });
+
+  test('is rejected by a typed line, and once it is outdated only that is suggested', async () => {
+    const p = await held();
+    const daemon = p.start();
+    p.write('brief.md', brief('Another. check: `test -f done.txt`'));
+    await until(() => p.state().hold_obstacle);
+    expect((await p.loopd('status')).stdout).toMatch(/next +loopd reject [^\n]*\n$/);
+    daemon.child.stdin.write('reject: not src: ever\n');
+    await until(() => daemon.output.includes('will not run'));
+    await until(() => p.prompts('architect')[1]?.includes('not src: ever'));
+  });
+
+  test('that is past its approval is named by a note and by a late rejection', async () => {
+    const p = await held();
+    await p.loopd('approve');
+    expect([(await p.loopd('say', 'not src')).stdout, (await p.loopd('reject')).stderr]).toEqual(
+      Array(2).fill(expect.stringMatching(/step 1.*say .* --now/)),
+    );
+  });
 });

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { createPairing, launch } from '../support/pairing.ts';
 import { until, writeFiles } from '../support/scratch.ts';
 
@@ -126,4 +126,66 @@ test("resume on a pairing ends its job's wait", async () => {
   );
   await p.loopd('resume');
   expect([(await daemon.done).code, p.prompts('architect')[1]]).toEqual([0, expect.stringContaining('Use X.')]);
+});
+
+describe('a child job', () => {
+  const ordering = (orders, researcher) =>
+    createPairing({
+      agent: 'claude',
+      architect: ({ call, block, complete }) => (call === 1 ? block(process.env.ORDERS) : complete()),
+      researcher,
+      env: { ORDERS: orders.map((order) => `RESEARCH: ${order}`).join('\n') },
+      files: { 'done.txt': '' },
+      config: { limits: { cost_usd: 10 } },
+    });
+  const research = (p, ...args) => launch(['research', args[0], p.project, ...args.slice(1)], { env: p.env });
+
+  test('gives the channels of a survey equal shares, and keeps its pairing pausing while they run', async () => {
+    const p = ordering(['survey docker and helm'], ({ hold }) => hold('search').then(() => 'Nothing.'));
+    p.start();
+    await until(() => p.calls('researcher').length === 2);
+    expect(p.calls('researcher').map(({ budgetUsd }) => budgetUsd)).toEqual([5, 5]);
+    await p.loopd('pause');
+    await p.reaches({ status: 'paused', pausing: true, waiting_for: 'its research' });
+    p.release('search');
+    await p.reaches({ status: 'paused', pausing: false });
+  });
+
+  test('that used up its share goes on in its conversation', async () => {
+    const p = ordering(['ask One?', 'ask Two?'], async ({ prompt, budgetUsd, hold }) => {
+      if (prompt.includes('Two?') || process.argv.includes('--resume')) return 'Use X.';
+      await hold('one');
+      return { overBudget: true, costUsd: budgetUsd };
+    });
+    const run = p.start();
+    await until(() => p.calls('researcher').length >= 2);
+    p.release('one');
+    const again = await until(() => p.calls('researcher').find(({ args }) => args.includes('--resume')));
+    expect([again.prompt.includes('One?'), run.output]).toEqual([true, expect.not.stringContaining('failed')]);
+  });
+
+  test('that is resumed from a terminal counts what its sibling has spent', async () => {
+    const p = ordering(['ask One?', 'ask Two?'], ({ call, budgetUsd, hold }) =>
+      call <= 2
+        ? hold('never')
+        : { text: '{"recommendation":"X","confidence":"High","sources":[]}', costUsd: budgetUsd * 0.9 },
+    );
+    const daemon = p.start();
+    await until(() => p.calls('researcher').length === 2);
+    await p.loopd('stop');
+    await daemon.done;
+    for (const id of readdirSync(join(p.project, '.loopd/jobs.d'))) await research(p, 'resume', id).done;
+    expect(p.calls('researcher').map(({ budgetUsd }) => budgetUsd)).toEqual([5, 5, 10, 1]);
+  });
+
+  test("whose researcher is changed in mid-turn does not wait out the old one's limit", async () => {
+    const p = ordering(['ask Which?'], ({ hold }) => hold('ask').then(() => ({ limitedUntil: Date.UTC(2099, 0) })));
+    const daemon = p.start();
+    await p.reached('ask');
+    p.configure({ researcher: p.roleConfig('other', () => 'Use X.') });
+    await p.loopd('resume');
+    await until(() => p.log().includes('config changed'));
+    p.release('ask');
+    expect([(await daemon.done).code, p.prompts('architect')[1]]).toEqual([0, expect.stringContaining('Use X.')]);
+  });
 });

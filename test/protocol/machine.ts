@@ -72,8 +72,8 @@ export class Machine {
     return this.send({ type: 'control', edit, readiness: { briefProblems: [], settings: this.settings, ...more } });
   }
 
-  note(text, urgent = undefined) {
-    return this.send({ type: 'notes', notes: [{ id: `${++this.now}`, text, urgent }] });
+  note(text, sentWith = undefined) {
+    return this.send({ type: 'notes', notes: [{ id: `${++this.now}`, text, sentWith }] });
   }
 
   get hold() {

@@ -125,7 +125,7 @@ function brokenInvariants(machine, before, facts, [method, argument]) {
       (state.step.briefVersion !== state.briefVersion ||
         state.step.held ||
         state.dispatches > limits.dispatches ||
-        state.mail.some(({ urgent }) => urgent)),
+        state.mail.some(({ sentWith }) => sentWith)),
     "another agent's conversation":
       wakeOf?.resumed && !state.conversations[wakeOf.role].id.startsWith(wakeOf.agent.name),
     'a pause lifted without a word': before.status === 'paused' && state.status === 'active' && !saidGo,

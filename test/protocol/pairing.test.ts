@@ -256,8 +256,13 @@ test('a ratified decision reads back from a file as it was written', () => {
   expect([Buffer.from(line).toString(), line]).toEqual([line, expect.stringContaining('😀')]);
 });
 
-test('a note from before a question is no answer to it', () => {
-  const machine = new Machine().wake().note('use tabs').say('ESCALATE: keep the flag?').control('RUN');
+test('a note from before a question, or one given with a pause, is no answer to it', () => {
+  const machine = new Machine()
+    .wake()
+    .note('use tabs')
+    .say('ESCALATE: keep the flag?')
+    .note('lunch', 'pause')
+    .control('RUN');
   expect([machine.state.decisions, machine.state.mail.at(-1).title]).toEqual([
     [],
     expect.stringMatching(/without answering/),
@@ -278,7 +283,7 @@ test('a command that a crash left in the inbox is judged once', () => {
 
 test('a held dispatch cannot be approved past a note given with stop, nor after a rewind', () => {
   const held = () => new Machine({ approve: ['dispatch'] }).say(DISPATCH);
-  const stopped = held().note('not that', 'with-stop').control('STOP');
+  const stopped = held().note('not that', 'stop').control('STOP');
   expect([stopped.command('approve').accepted, stopped.start().action.role]).toEqual([false, 'architect']);
   const rewound = held().send({ type: 'rewind', label: 'before', target: 'a', undo: 'b' }).runEffects();
   expect(rewound.hold).toMatchObject({ kind: 'pause', text: expect.stringContaining('rewound') });

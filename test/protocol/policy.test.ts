@@ -73,3 +73,27 @@ test('a config stored before a key existed is replayed with its default, and cou
   expect(machine.state.settings.config).toEqual(machine.settings.config);
   expect(machine.control('RUN').lines.join()).not.toContain('config changed');
 });
+
+test('a new agent starts with no misses', () => {
+  const machine = new Machine({ limits: { misses: 2 } }).fail('crash');
+  machine.configure({ limits: { misses: 2 }, architect: { agent: 'codex' } });
+  expect(machine.control('RUN').fail('crash').status).toBe('active');
+});
+
+test('a job that waits out a limit takes no share, and a spent budget pauses in words that name it', () => {
+  const machine = new Machine({ limits: { cost_usd: 10.1 } }).say(`${DISPATCH}\nRESEARCH: ask why`);
+  machine.send({
+    type: 'job-progress',
+    number: 1,
+    id: 'job',
+    spend: NO_SPEND,
+    wrote: [],
+    reservedUsd: 0,
+    isChild: true,
+    activity: 'waiting',
+  });
+  expect(machine.wake().state.running.grant.budgetUsd).toBe(10);
+  expect(machine.fail('budget', {}, { usage: { tokens: 1, costUsd: 10 } }).state.detail).toMatch(
+    /^limits.cost_usd reached/,
+  );
+});
