@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { type ConfigFile, parseConfigFile, type Tree } from '../protocol/config/parse.ts';
+import { type ConfigFile, parseConfigFile } from '../protocol/config/parse.ts';
+import type { Tree } from '../protocol/config/tree.ts';
 import { readUserText } from './user-text.ts';
 
 const MAX_CONFIG_BYTES = 64 * 1024;

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { errorMessage, LoopdError } from '../errors.ts';
 import { oneLine } from '../text.ts';
 import { configSchema } from './schema.ts';
+import { isTree } from './tree.ts';
 
 export type Tree = Record<string, unknown>;
 type Path = readonly PropertyKey[];
@@ -59,10 +60,6 @@ function tidy(value: unknown, path: string[]): unknown {
   if (!isTree(value)) return value;
   const entries = Object.entries(value).filter(([, inner]) => inner !== null);
   return Object.fromEntries(entries.map(([key, inner]) => [key, tidy(inner, [...path, key])]));
-}
-
-export function isTree(value: unknown): value is Tree {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function offsetOf(document: YamlDocument, path: Path): number {

@@ -1,7 +1,7 @@
 import { LoopdError } from '../errors.ts';
 import type { AgentName, PairRole, Role } from '../turn.ts';
-import { isTree, type Tree } from './parse.ts';
 import { type Config, configSchema, type RoleConfig, type Settings } from './schema.ts';
+import { isTree, type Tree } from './tree.ts';
 
 export type AgentChoice = Partial<Record<PairRole, AgentName>>;
 
@@ -58,19 +58,6 @@ function researcherSettings({ architect, researcher }: Settings): Settings['rese
     args: researcher.args.length ? researcher.args : architect.args,
     env: { ...architect.env, ...researcher.env },
   };
-}
-
-/** A config from a journal, with the default of each key that its release did not have. */
-export function withDefaults(stored: Tree): Config {
-  const fill = (defaults: Tree, given: Tree): Tree => {
-    const filled = { ...defaults, ...given };
-    for (const [key, value] of Object.entries(given)) {
-      const below = defaults[key];
-      if (isTree(below) && isTree(value)) filled[key] = fill(below, value);
-    }
-    return filled;
-  };
-  return fill(resolveConfig(mergeSettings([]), undefined, []), stored) as Config;
 }
 
 /** The keys whose values differ. Values are left out: `env` may hold secrets. */

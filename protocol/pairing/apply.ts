@@ -1,5 +1,5 @@
 import { addSpend } from '../budget.ts';
-import { withDefaults } from '../config/resolve.ts';
+import { withDefaults } from '../config/defaults.ts';
 import { LoopdError } from '../errors.ts';
 import { identify, type Wait } from '../policy/waits.ts';
 import type { Fact } from '../stored/pairing-facts.ts';

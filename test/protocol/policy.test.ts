@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { NO_SPEND } from '../../protocol/budget.ts';
+import { withDefaults } from '../../protocol/config/defaults.ts';
+import { mergeSettings, resolveConfig } from '../../protocol/config/resolve.ts';
 import { replay } from '../../protocol/pairing/apply.ts';
 import { INITIAL_STATE } from '../../protocol/pairing/state.ts';
 import { admit } from '../../protocol/policy/admission.ts';
@@ -61,6 +63,10 @@ test('the failed login of an agent that has been replaced pauses nothing', () =>
   const machine = new Machine().wake();
   machine.configure({ architect: { agent: 'codex' } });
   expect(machine.control('RUN').fail('auth').action).toEqual({ kind: 'wake', role: 'architect' });
+});
+
+test("the defaults that a replay fills in are the schema's", () => {
+  expect(withDefaults({})).toEqual(resolveConfig(mergeSettings([]), undefined, []));
 });
 
 test('a config stored before a key existed is replayed with its default, and counts as unchanged', () => {
