@@ -17,23 +17,29 @@ export interface PairingStatus extends StateFile {
   waiting_notes: number;
 }
 
+// Shell prompts ask for the status, so the journal's code is loaded only when it is needed.
+const fromJournal = () => import('./from-journal.ts');
+
 /** A pairing's status, from state.json when that is whole, else from the journal. It changes nothing. */
 export async function readStatus(place: Place): Promise<PairingStatus> {
+  const status = withPresent(place, await readStateFile(place));
+  const { hold, seq_to_executor: seq } = status;
+  if (hold?.kind !== 'dispatch') return status;
+  return { ...status, hold: { ...hold, text: (await fromJournal()).heldText(place, seq) ?? hold.text } };
+}
+
+async function readStateFile(place: Place): Promise<StateFile> {
   const path = join(place.dir, 'state.json');
   const found: Partial<StateFile> = readJsonObject(path) ?? {};
   checkStateFormat(path, found);
   const isWhole = found.format === STATE_FORMAT && found.usage && found.status && Array.isArray(found.checks);
-  // Shell prompts run this, so the rest is loaded only when it is needed.
-  const slow = () => import('./from-journal.ts');
+  if (!isWhole) return (await fromJournal()).stateFileOf(place);
+  if ('hold' in found) return found as StateFile;
   // An earlier release wrote fewer keys. For a pairing that passed its checks, their values are known.
-  const passed = found.reason === 'complete' &&
-    found.checks?.length && { hold: null, hold_obstacle: null, outcome: 'checked', control_stamp: null };
-  const known = isWhole && ({ ...passed, ...found } as StateFile);
-  const file = known && 'hold' in known ? known : { ...(await slow()).stateFileOf(place), ...(isWhole && found) };
-  const status = withPresent(place, file);
-  const { hold, seq_to_executor: seq } = status;
-  if (hold?.kind === 'dispatch') status.hold = { ...hold, text: (await slow()).heldText(place, seq) ?? hold.text };
-  return status;
+  if (found.reason === 'complete' && found.checks?.length) {
+    return { hold: null, hold_obstacle: null, outcome: 'checked', control_stamp: null, ...found } as StateFile;
+  }
+  return { ...(await fromJournal()).stateFileOf(place), ...found };
 }
 
 /** Adds what is not on record yet: whether a daemon is up, and what waits for one. */

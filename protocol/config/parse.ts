@@ -4,9 +4,10 @@ import { z } from 'zod';
 import { errorMessage, LoopdError } from '../errors.ts';
 import { oneLine } from '../text.ts';
 import { configSchema } from './schema.ts';
-import { isTree } from './tree.ts';
+import { isTree, type Tree } from './tree.ts';
 
-export type Tree = Record<string, unknown>;
+export type { Tree };
+
 type Path = readonly PropertyKey[];
 
 export interface ConfigFile {

@@ -52,7 +52,7 @@ export function scenario(steps, env = {}) {
     outcome() {
       const events = lines(readFileSync(trace, 'utf8'));
       const names = readdirSync(p.dir);
-      const { tick_count, brief_md_mtime, usage, ...state } = p.state();
+      const { tick_count, brief_md_mtime, control_stamp, usage, ...state } = p.state();
       return {
         messages: Object.fromEntries(
           names.filter((name) => name.startsWith('to-')).map((name) => [name, p.read(name)]),
@@ -61,7 +61,8 @@ export function scenario(steps, env = {}) {
           .map((line) => line.replace(/^## \S+ - /, ''))
           .filter((line) => !/^loopd \[(start|recover|cleanup)\]|dropped the torn last line/.test(line)),
         answers: recorded(),
-        state: { ...state, dispatches: usage?.dispatches },
+        // A stamp begins with the file's time and inode, which no two runs share.
+        state: { ...state, dispatches: usage?.dispatches, obeyed: control_stamp?.split(':').at(-1) },
         brief: p.read('brief.md').replace(/\d{4}-\d\d-\d\d/g, 'DATE'),
         control: p.read('control.txt'),
         work: readdirSync(p.project),
