@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { startOf } from '../../notebooks/liveness.ts';
 
 export function toolPath(name) {
@@ -20,8 +20,21 @@ export function runningUnder(home) {
   return pids().filter((pid) => `\0${readProc(pid, 'environ')}`.includes(`\0HOME=${home}\0`));
 }
 
+/** Kills the processes whose HOME lies in a test's own folder. Returns whether there were any. */
+export function endWithin(dir) {
+  const found = pids().filter((pid) => `\0${readProc(pid, 'environ')}`.includes(`\0HOME=${dir}/`));
+  for (const pid of found) {
+    try {
+      process.kill(pid, 'SIGKILL');
+    } catch (error) {
+      if (error.code !== 'ESRCH') throw error;
+    }
+  }
+  return found.length > 0;
+}
+
 function pids() {
-  return readdirSync('/proc').map(Number).filter(Boolean);
+  return existsSync('/proc') ? readdirSync('/proc').map(Number).filter(Boolean) : [];
 }
 
 function readProc(pid, name) {

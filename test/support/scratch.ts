@@ -14,6 +14,7 @@ import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
+import { endWithin } from './processes.ts';
 
 const TOOLS = 'node git sh bash env cat grep sed ls rm mv cp mkdir touch sleep head tail tr wc seq yes setsid nohup ps';
 const TOOL_PATHS = TOOLS.split(' ').flatMap((tool) => {
@@ -24,7 +25,11 @@ const TOOL_PATHS = TOOLS.split(' ').flatMap((tool) => {
 /** A folder that is removed when the running test ends. */
 export function scratch() {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'loopd-test-')));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(async () => {
+    // A child job outlives its killed daemon for a moment, and would write into the folder while it is removed.
+    await until(() => !endWithin(dir));
+    rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
+  });
   return dir;
 }
 
