@@ -19,7 +19,7 @@ export interface TurnRequest {
   env: Environment;
   /** Where the raw output goes. */
   outputPath: string;
-  /** Folders outside `cwd` that the agent must be able to read. */
+  /** Folders that the prompt may point to, so the agent must be able to read them. They exist, inside `cwd` or not. */
   readDirs?: string[];
   /** Folders outside `cwd` that a sandboxed turn must be able to write. */
   writeDirs?: string[];
@@ -39,6 +39,8 @@ export class LaunchRefused extends Error {}
 export interface LaunchContext {
   /** The environment that the agent will get. */
   env: Environment;
+  /** A private temporary folder, made on the first call. It goes with the turn, also if loopd is killed. */
+  scratch(): string;
   /** Runs the agent's program with other arguments, to ask it something before the turn. */
   query(args: string[]): Promise<QueryResult>;
 }

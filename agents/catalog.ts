@@ -1,10 +1,11 @@
-import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, resolve } from 'node:path';
+import { isRunnable } from '../processes/path.ts';
 import type { Limits, RoleConfig } from '../protocol/config/schema.ts';
 import { LoopdError } from '../protocol/errors.ts';
+import { configKey, lineupOf } from '../protocol/policy/lineup.ts';
 import { mayBeExternal, type Rights, rightsOf } from '../protocol/policy/rights.ts';
 import { AGENT_NAMES, type AgentName, type Role } from '../protocol/turn.ts';
 import type { Environment } from './adapter.ts';
+import { agentEnvironment } from './environment.ts';
 import { AGENTS, cliOf } from './registry.ts';
 
 const WIDENING_FLAGS = /^(--dangerously-[\w-]+|--yolo|-y|--approve-for-me|--tools|--mcp-config|--agent)(=|$)/;
@@ -13,50 +14,58 @@ export function firstAgentOnPath(env: Environment): AgentName | undefined {
   return AGENT_NAMES.find((name) => cliOf(name) && isRunnable(name, env.PATH, process.cwd()));
 }
 
-/** Refuses a role's settings that could not work, before any turn. */
-export function checkAgent(role: Role, config: RoleConfig, limits: Limits, cwd: string): void {
-  const problem = findProblem(role, config, limits, cwd);
-  if (problem) throw new LoopdError(problem);
+/** Refuses a role's settings that could not work, before any turn. A fallback must not fail only when it is needed. */
+export function checkAgent(role: Role, config: RoleConfig, limits: Limits, cwd: string, { from = 0 } = {}): void {
+  for (const candidate of lineupOf(config).slice(from)) {
+    const problem = findProblem(role, configKey(role, candidate), candidate.config, limits, cwd);
+    if (problem) throw new LoopdError(problem);
+  }
 }
 
-function findProblem(role: Role, config: RoleConfig, limits: Limits, cwd: string): string | undefined {
+const whoseAgent = (role: Role, key: string) => `${role}'s ${key === role ? 'agent' : 'fallback'}`;
+
+/** `key` is where these settings stand in the config. */
+function findProblem(role: Role, key: string, config: RoleConfig, limits: Limits, cwd: string): string | undefined {
   const { agent } = config;
   if (AGENTS[agent].kind === 'external') {
+    if (key !== role) return `${key} is external, but a fallback must be an agent that loopd can start. Remove it.`;
     if (mayBeExternal(role)) return undefined;
-    return `An external agent cannot be the ${role}. Set ${role}.agent to an agent that loopd can start.`;
+    return `An external agent cannot be the ${key}. Set ${key}.agent to an agent that loopd can start.`;
   }
   const cli = cliOf(agent);
   const rights = rightsOf(role, config);
   if (!cli && !config.command) {
-    return `${role}.agent is ${agent}, but ${role}.command is not set. Name the program, as in command: [prog, arg].`;
+    return `${key}.agent is ${agent}, but ${key}.command is not set. Name the program, as in command: [prog, arg].`;
   }
   if (rights.kind === 'sandboxed' && !cli?.sandbox) {
     const others = AGENT_NAMES.filter((name) => cliOf(name)?.sandbox).join(' or ');
-    return `${role}.sandbox is true, but ${agent} has no sandbox that loopd can turn on. Use ${others} as the ${role}, or set it to false.`;
+    return `${key}.sandbox is true, but ${agent} has no sandbox that loopd can turn on. Use ${others} as the ${role}, or set it to false.`;
   }
   const widening = rights.kind === 'read-only' && cli && config.args.find((arg) => WIDENING_FLAGS.test(arg));
-  if (widening) return `${role}.args has ${widening}, but the ${role} must stay read-only. Remove it.`;
-  const unreported = (key: string, others: string) =>
-    `limits.${key} cannot be kept: the ${role}'s agent, ${agent}, does not report it. Remove it, and use ${others}.`;
+  if (widening) return `${key}.args has ${widening}, but the ${role} must stay read-only. Remove it.`;
+  const argsProblem = cli?.findArgsProblem?.({ rights, config, env: agentEnvironment(process.env, config.env), cwd });
+  if (argsProblem) return `${key}.args ${argsProblem}`;
+  const unreported = (limit: string, others: string) =>
+    `limits.${limit} cannot be kept: the ${whoseAgent(role, key)}, ${agent}, does not report it. Remove it, and use ${others}${key === role ? '' : `; or remove ${key}`}.`;
   if (limits.cost_usd !== undefined && !cli?.reportsCost) {
     return unreported('cost_usd', cli ? 'limits.tokens' : 'limits.turns or limits.run_time');
   }
   if (limits.tokens !== undefined && !cli) return unreported('tokens', 'limits.turns or limits.run_time');
   const path = config.env.PATH ?? process.env.PATH;
   const isInstalled = (program: string) => isRunnable(program, path, cwd);
-  if (!isInstalled(programOf(config)[0] ?? '')) return installAdvice(role, config);
+  if (!isInstalled(programOf(config)[0] ?? '')) return installAdvice(role, config, key);
   const sandboxProblem = rights.kind === 'sandboxed' ? cli?.sandbox?.findProblem?.(isInstalled) : undefined;
-  return sandboxProblem && `${role}.sandbox is true, but ${sandboxProblem}, or set it to false.`;
+  return sandboxProblem && `${key}.sandbox is true, but ${sandboxProblem}, or set it to false.`;
 }
 
-export function installAdvice(role: Role, config: RoleConfig): string {
+export function installAdvice(role: Role, config: RoleConfig, key: string = role): string {
   const cli = cliOf(config.agent);
   if (cli && !config.command) {
-    return `The ${role}'s agent, ${config.agent}, is not on PATH. Install it (npm install -g ${cli.package}), or set ${role}.agent to another.`;
+    return `The ${whoseAgent(role, key)}, ${config.agent}, is not on PATH. Install it (npm install -g ${cli.package}), or set ${key}.agent to another.`;
   }
   const [program = ''] = programOf(config);
   const hint = /\s/.test(program) ? ' Each argument is an item of its own, as in [prog, arg].' : '';
-  return `The ${role}'s program, ${program}, was not found or is not executable. Install it, or correct ${role}.command.${hint}`;
+  return `The ${role}'s ${key === role ? '' : 'fallback '}program, ${program}, was not found or is not executable. Install it, or correct ${key}.command.${hint}`;
 }
 
 /** For the opening lines of a run: what the role may do, and which key pays for it, if one does. */
@@ -64,10 +73,11 @@ export function describeAgent(
   role: Role,
   config: RoleConfig,
   env: Environment,
+  place: string = role,
 ): { rights: string; billing: string | null } {
   const cli = cliOf(config.agent);
   const key = cli?.keys.find((name) => config.env[name] ?? env[name]);
-  const source = key && key in config.env ? `${role}.env` : 'your environment';
+  const source = key && key in config.env ? `${place}.env` : 'your environment';
   const billing = key ? `${key} from ${source} ${cli?.alwaysBillsKey ? 'will' : 'may'} be billed` : null;
   return { rights: describeRights(rightsOf(role, config), config.agent), billing };
 }
@@ -87,17 +97,4 @@ function describeRights(rights: Rights, agent: AgentName): string {
 
 export function programOf({ agent, command }: RoleConfig): string[] {
   return command ?? [agent];
-}
-
-function isRunnable(program: string, path: string | undefined, cwd: string): boolean {
-  const folders = program.includes('/') ? [''] : (path ?? '/usr/bin:/bin').split(delimiter);
-  return folders.some((folder) => {
-    try {
-      const file = resolve(cwd, folder, program);
-      accessSync(file, constants.X_OK);
-      return statSync(file).isFile();
-    } catch {
-      return false;
-    }
-  });
 }

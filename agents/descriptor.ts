@@ -1,3 +1,5 @@
+import type { RoleConfig } from '../protocol/config/schema.ts';
+import type { Rights } from '../protocol/policy/rights.ts';
 import type { Adapter, Environment } from './adapter.ts';
 import type { QueryResult } from './query.ts';
 
@@ -5,6 +7,21 @@ import type { QueryResult } from './query.ts';
 export type Descriptor = KnownCli | UsersProgram | { kind: 'external' };
 
 export type Login = 'yes' | 'no' | 'unknown';
+
+/** One role's use of a CLI. `env` is what the agent would get. */
+export interface Setup {
+  rights: Rights;
+  config: RoleConfig;
+  env: Environment;
+  cwd: string;
+}
+
+/** Where a CLI does other than its user would expect, and loopd cannot mend that. */
+export interface Caveat {
+  text: string;
+  /** With one it is a warning, at `start` too. Without, only `doctor` mentions it. */
+  fix?: string;
+}
 
 /** A dynamic import, so that a run loads only the adapters that it uses. */
 type LoadAdapter = () => Promise<{ launch: Adapter }>;
@@ -14,14 +31,24 @@ export interface KnownCli {
   kind: 'cli';
   loadAdapter: LoadAdapter;
   package: string;
-  loginAdvice: string;
+  /** An older one lacks what the adapter relies on. `lacks` follows "An older one". */
+  minimum: { version: string; lacks: string };
+  loginAdvice(env: Environment): string;
   /** `ask` runs the CLI with these arguments. It must call no model. */
   checkLogin(ask: (...args: string[]) => Promise<QueryResult>, env: Environment): Promise<Login>;
   /** The variables whose key the CLI bills in place of a subscription. */
   keys: string[];
   /** False when the CLI's own settings choose between a key and a login. */
   alwaysBillsKey: boolean;
+  /** With `keys`, the variables that decide whose account a turn uses. */
+  accountVariables: string[];
   reportsCost: boolean;
+  takesEffort: boolean;
+  /** Those of the project's CLAUDE.md, AGENTS.md and GEMINI.md that it loads by itself. */
+  loadsInstructions(present: readonly string[]): string[];
+  /** Why `args` cannot be honoured, with the way out. It follows the key's name, as in "has --x, which …". */
+  findArgsProblem?(setup: Setup): string | undefined;
+  caveats?(setup: Setup): Caveat[];
   /** Null when it has none that loopd can turn on. `findProblem` says why it cannot start on this machine. */
   sandbox: { findProblem?(isInstalled: (program: string) => boolean): string | undefined } | null;
 }
@@ -34,4 +61,5 @@ export interface UsersProgram {
   printsOnlyItsAnswer: boolean;
   /** Refusing what it asks for is the only way to keep it read-only. */
   asksPermission: boolean;
+  takesEffort: boolean;
 }

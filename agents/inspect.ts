@@ -28,7 +28,7 @@ export async function inspectAgent(config: RoleConfig, cwd: string): Promise<Age
     const version = (exitCode === 0 && /(?<!\d)\d+\.\d+\.\d[\w.+-]*/.exec(stdout)?.[0]) || null;
     if (!version) return { version, login: 'unknown', fix: `Install it: npm install -g ${cli.package}` };
     const login = cli.keys.some((key) => env[key]) ? 'yes' : await cli.checkLogin(ask, env);
-    return { version, login, fix: login === 'yes' ? null : cli.loginAdvice };
+    return { version, login, fix: login === 'yes' ? null : cli.loginAdvice(env) };
   } finally {
     await owner.close();
   }

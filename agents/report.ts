@@ -58,6 +58,16 @@ export class Report {
     this.#onEvent({ type: 'notice', text: oneLine(text, 300) });
   }
 
+  /** For the log, once a run, so `text` must not vary from turn to turn. `overage` also notifies the user. */
+  warn(kind: 'overage' | 'setup', text: string): void {
+    this.#onEvent({ type: 'warning', kind, text: oneLine(text, 500) });
+  }
+
+  /** The CLI has replaced the conversation's past with a summary. */
+  compacted(): void {
+    this.#onEvent({ type: 'compacted' });
+  }
+
   /** `usage` is all that this turn has spent so far. */
   progress(usage: TurnUsage, conversation: Conversation | null): void {
     this.usage = { tokens: Math.max(0, usage.tokens), costUsd: Math.max(0, Math.round(usage.costUsd * 1e9) / 1e9) };

@@ -3,6 +3,7 @@ import { startStopwatch, timeLimit } from '../processes/awake.ts';
 import { OutputFile, Tail } from '../processes/output.ts';
 import type { ProcessOwner } from '../processes/owner.ts';
 import { type RunResult, runOwned } from '../processes/run.ts';
+import { makeScratch, removeScratch } from '../processes/scratch.ts';
 import { formatDuration } from '../protocol/duration.ts';
 import { printable, tail } from '../protocol/text.ts';
 import { type AgentName, type Failure, MAX_ANSWER_BYTES, type TurnOutcome } from '../protocol/turn.ts';
@@ -32,14 +33,17 @@ export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promis
   const deadline = timeLimit(limits.turn_time, timeOut);
   signal.addEventListener('abort', cancel);
   if (signal.aborted) cancel();
+  let folder: string | undefined;
+  const scratch = () => (folder ??= makeScratch(owner.token));
   try {
     const ask = (args: string[]) =>
       query(owner, { argv: [...programOf(config), ...args], cwd, env, signal: report.halted });
-    await runAgent(owner, request, await adapter(request, report, { env, query: ask }), report, env);
+    await runAgent(owner, request, await adapter(request, report, { env, scratch, query: ask }), report, env);
   } catch (error) {
     if (!(error instanceof LaunchRefused)) throw error;
     report.fail({ kind: 'crash', message: error.message });
   } finally {
+    if (folder) removeScratch(folder);
     deadline.clear();
     stopwatch.stop();
     signal.removeEventListener('abort', cancel);
@@ -49,7 +53,8 @@ export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promis
   const { usage, conversation, toolCalls, denied, result = 'cancelled' } = report;
   const facts = { usage, conversation, toolCalls, denied, ms: Math.round(stopwatch.elapsedMs()) };
   if (result === 'cancelled') return { ...facts, kind: 'cancelled' };
-  if ('failure' in result) return { ...facts, kind: 'failed', failure: withLoginAdvice(result.failure, config.agent) };
+  if ('failure' in result)
+    return { ...facts, kind: 'failed', failure: withLoginAdvice(result.failure, config.agent, env) };
   if (Buffer.byteLength(result.text) > MAX_ANSWER_BYTES) return { ...facts, kind: 'failed', failure: TOO_LARGE };
   return { ...facts, kind: 'answered', text: result.text };
 }
@@ -113,8 +118,8 @@ async function load(agent: AgentName): Promise<Adapter> {
   return launch;
 }
 
-function withLoginAdvice(failure: Failure, agent: AgentName): Failure {
-  const advice = cliOf(agent)?.loginAdvice ?? "Log in with the agent's own CLI";
+function withLoginAdvice(failure: Failure, agent: AgentName, env: Environment): Failure {
+  const advice = cliOf(agent)?.loginAdvice(env) ?? "Log in with the agent's own CLI";
   return failure.kind === 'auth' ? { ...failure, message: `${failure.message} ${advice}.` } : failure;
 }
 

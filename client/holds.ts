@@ -34,15 +34,23 @@ export const answer = (place: Place, text: string, options: HoldOptions = {}) =>
 async function send(place: Place, verb: Verb, text: string, { hold: named, dispatch }: HoldOptions): Promise<string> {
   const state = readState(place.dir);
   const open = holdOf(state);
-  const id = named ?? open?.id;
+  // A question that was assumed can still be answered: by its id, or without one if it was the last that was asked.
+  const assumed = state.assumptions.find(
+    ({ hold, isLatest }) => verb === 'answer' && (named ? hold === named : isLatest),
+  );
+  const id = named ?? assumed?.hold ?? open?.id;
   const isPastApproval = verb === 'reject' && state.turn === 'executor' && open?.kind !== 'dispatch';
   const wayOut = isPastApproval
     ? `To call off step ${state.seqToExecutor}: ${commandFor(place, 'say', '--now "WHY"')}`
-    : `See: ${commandFor(place, 'status')}`;
+    : `See: ${commandFor(place, 'status')}${verb === 'answer' && open?.kind !== 'question' ? `, or send a note: ${commandFor(place, 'say', '"TEXT"')}` : ''}`;
   const refuse = (why: string) => new Conflict(`${why.replace(/\.$/, '')}. ${wayOut}`);
+  if (verb === 'answer' && !named && !assumed && open?.kind !== 'question' && state.assumptions.length) {
+    throw refuse('No question is open. To answer one that was assumed earlier, give its id with --hold');
+  }
   if (id === undefined) throw refuse(`Nothing waits for you, so there is nothing to ${verb}`);
   // A RUN that no daemon has obeyed yet can still be taken back by a rejection.
   if (
+    !assumed &&
     withPresent(place, stateFile(state)).pending === 'RUN' &&
     !(verb === 'reject' && open && VERBS[open.kind].includes(verb))
   ) {

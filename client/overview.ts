@@ -63,6 +63,7 @@ function pairingRow(place: Place, found: PairingStatus): Row {
 function waitingFor(found: PairingStatus): string {
   const { status, running, waiting_for, next_wake, turn_started } = found;
   const need = needOf(found);
+  if (found.assumes && running) return `you, until ${localTime(Date.parse(found.assumes.at))}: ${need}`;
   if (need) return status === 'active' ? need : `you${running || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;
   if (!running || status === 'stopped') return '';
   const what = waiting_for ?? 'loopd';

@@ -4,7 +4,9 @@ import { describeSpend } from '../protocol/budget.ts';
 import { noTestsNote } from '../protocol/checks.ts';
 import { totalSpend } from '../protocol/pairing/state.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
+import type { PairRole } from '../protocol/turn.ts';
 import { heldText } from './from-journal.ts';
+import { assumptions, comingAssumption, nameOf, passedOver, spendByAgent } from './night.ts';
 import { lookAt } from './overview.ts';
 import { explain } from './standing.ts';
 import { withPresent } from './status.ts';
@@ -20,6 +22,11 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     const result = results.find((each) => each.command === command);
     return { command, passed: result?.passed ?? null, ...(result?.noTests && { note: noTestsNote(result) }) };
   };
+  const file = stateFile(state);
+  const playerOf = (role: PairRole) => {
+    const player = file.agents?.[role];
+    return player?.fallback ? nameOf(player) : (settings?.config[role].agent ?? '');
+  };
   return {
     ...row,
     status: state.status,
@@ -33,7 +40,12 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
       text,
       checks: commands.map(standing),
     })),
-    agents: settings && { architect: settings.config.architect.agent, executor: settings.config.executor.agent },
+    agents: settings && { architect: playerOf('architect'), executor: playerOf('executor') },
+    night: {
+      agents: [...passedOver(file), ...spendByAgent(file)],
+      assumes: status ? comingAssumption(status, status.running) : '',
+      assumed: assumptions(place, file),
+    },
     maxCostUsd: settings?.config.limits.cost_usd ?? null,
     spendInFull: describeSpend(totalSpend(state)),
     branch: worktree?.branch ?? null,

@@ -7,7 +7,7 @@ import { isAbsent, readStart } from '../notebooks/files.ts';
  */
 export function readInside(folders: string[], path: string, maxBytes: number): { text: string; cut: boolean } | null {
   try {
-    const real = realpathSync(path);
+    const real = realpathSync.native(path);
     if (!folders.some((folder) => real.startsWith(`${folder}/`))) return null;
     const file = readStart(real, maxBytes, constants.O_NOFOLLOW);
     return file ? { text: file.bytes.toString(), cut: file.stat.size > maxBytes } : null;

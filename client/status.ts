@@ -13,7 +13,7 @@ export interface PairingStatus extends StateFile {
   pid: number | null;
   /** A word in control.txt that will change something, and that no daemon has obeyed yet. */
   pending: ControlWord | null;
-  /** Notes in the inbox, which no daemon has taken yet. */
+  /** Notes in the inbox, which no daemon has taken yet, and changes that will reopen a complete pairing. */
   waiting_notes: number;
 }
 
@@ -46,14 +46,18 @@ async function readStateFile(place: Place): Promise<StateFile> {
 export function withPresent({ dir }: Place, file: StateFile): PairingStatus {
   const daemon = daemonOf(dir);
   const pending = pendingWord(dir, file);
+  const notes = waitingNotes(dir).length;
+  // Whatever the user has written since comes before an assumption.
+  const isOvertaken = file.assumes && (notes > 0 || readControl(dir)?.stamp !== file.control_stamp);
   return {
     ...file,
+    ...(isOvertaken && { assumes: null }),
     ...(!daemon && { waiting_for: null, turn_started: null, pausing: false }),
     ...(pending === 'RUN' && { hold: null, hold_obstacle: null, detail: 'it has been told to go on' }),
     running: daemon !== undefined,
     pid: daemon?.pid ?? null,
     pending,
-    waiting_notes: waitingNotes(dir).length,
+    waiting_notes: notes + (file.reopening_changes ?? 0),
   };
 }
 

@@ -36,6 +36,7 @@ export async function control(place: Place, word: ControlWord, note?: string): P
 function withDaemon(word: ControlWord, before: PairingStatus | undefined): string {
   if (word === 'STOP') return 'The daemon ends the running turn and exits.';
   if (word === 'RUN') return 'The daemon goes on, or says in the log why it cannot.';
+  if (before?.assumes) return 'It was waiting for you already, and now nothing will be assumed.';
   const isIdle = before && before.status !== 'active' && !before.pausing;
   return isIdle
     ? 'It was waiting for you already.'
@@ -46,9 +47,6 @@ async function withoutDaemon(place: Place, word: ControlWord, before: PairingSta
   const isUnderWay = before?.status === 'active' || before?.status === 'paused';
   if (word === 'PAUSE' && !isUnderWay) {
     return `Nothing is under way to pause, and "${commandFor(place, 'start')}" will run the pairing all the same.`;
-  }
-  if (word === 'RUN' && before?.status === 'active' && Date.parse(before.next_wake ?? '') > Date.now()) {
-    return `No daemon is running, and a new one waits until ${before.next_wake} too. Resume again after: ${commandFor(place, 'start')}`;
   }
   if (word !== 'STOP' || !isUnderWay) return takesEffectAtStart(place);
   if (!(await (await import('../daemon/stand-in.ts')).recordStop(place))) return takesEffectAtStart(place);

@@ -10,6 +10,10 @@ export interface Context {
   workspace: Workspace;
   gate: BriefGate;
   owner: ProcessOwner;
+  /** The daemon ends where it would wait for a person, and so does not sit out an outage. */
+  noWait: boolean;
+  /** What agents' CLIs have warned of in this run. */
+  warned: Set<string>;
   beat(who: PairRole | 'daemon'): void;
   /** The evidence of the latest step. It is too large for the journal, which holds what it is made from. */
   evidence?: { seq: number; text: string; saved?: boolean };

@@ -1,7 +1,8 @@
 import { inGitScope } from '../git/scope.ts';
 import { messageName } from '../notebooks/derived.ts';
 import { type Watcher, watchFolder } from '../notebooks/watch.ts';
-import { type Action, nextAction } from '../protocol/pairing/next.ts';
+import { KeepAwake } from '../processes/keep-awake.ts';
+import { type Action, needsMachineAwake, nextAction } from '../protocol/pairing/next.ts';
 import { configOf, hasExternalRole, unaudited } from '../protocol/pairing/state.ts';
 import type { Waiting } from '../protocol/pairing/view.ts';
 import type { Timetable } from '../protocol/policy/admission.ts';
@@ -10,6 +11,7 @@ import type { startChildren } from './children/index.ts';
 import type { Context } from './context.ts';
 import { ExternalRole } from './external.ts';
 import { restoreRewound, serveRewinds } from './rewind.ts';
+import { learnSharedLimits } from './shared-limits.ts';
 import { obeyUser } from './steering.ts';
 import { audit, saveEvidence } from './tasks/audit.ts';
 import { checkAll } from './tasks/checks.ts';
@@ -25,8 +27,6 @@ const AFTER_STOP_MS = 2000;
 type PreparedFor = Prepared & { seq: number };
 
 export interface LoopOptions {
-  /** Return where the daemon would wait for a person. */
-  noWait: boolean;
   at?: number;
   until?: number;
   /** The lock's token, which requests to this daemon carry. */
@@ -40,6 +40,7 @@ export class Loop {
   readonly #options: LoopOptions;
   readonly #alarm = new Alarm();
   readonly #external: ExternalRole;
+  readonly #awake: KeepAwake;
   #task: { action: Action; abort: AbortController; done: Promise<void> } | undefined;
   #prepared: PreparedFor | undefined;
   #failure: { error: unknown } | undefined;
@@ -52,6 +53,9 @@ export class Loop {
     this.#context = context;
     this.#options = options;
     this.#external = new ExternalRole(context);
+    this.#awake = new KeepAwake(context.owner, (text) =>
+      context.pairing.dispatch({ type: 'remark', tag: 'warning', text }),
+    );
   }
 
   /** Resolves when the pairing has stopped, would wait under `noWait`, or is interrupted; nothing runs by then. */
@@ -72,6 +76,7 @@ export class Loop {
       signal.removeEventListener('abort', interrupt);
       this.#task?.abort.abort();
       await Promise.all([this.#task?.done, this.#children?.stop().catch(this.#fail), this.#watch?.watcher.close()]);
+      await this.#awake.close();
     }
     if (this.#failure) throw this.#failure.error;
     saveEvidence(this.#context);
@@ -90,20 +95,25 @@ export class Loop {
     if (!arriving) this.#obeyStatusRequest();
     await serveRewinds(context, this.#options.token, this.#task !== undefined, this.#options.signal);
 
+    learnSharedLimits(pairing);
     const timetable = await this.#timetable();
     const childrenDue = await this.#tickChildren(timetable);
     const action = nextAction(pairing.state, timetable);
     const { status, reason } = pairing.state;
-    const { signal, noWait } = this.#options;
+    const { signal } = this.#options;
     if (status === 'stopped' && reason === 'user') this.#leaveAt = Math.min(this.#leaveAt, Date.now() + AFTER_STOP_MS);
     if (signal.aborted || Date.now() >= this.#leaveAt) return 'exit';
     const isGitWork = this.#task?.action.kind === 'commit' || this.#task?.action.kind === 'restore';
     if (action.kind === 'interrupt' || (status === 'stopped' && !isGitWork)) this.#task?.abort.abort();
+    const isOver = action.kind === 'exit' || (action.kind === 'wait' && action.for === 'person' && context.noWait);
+    if (isOver && !this.#task) return 'exit';
+    this.#awake.set(
+      configOf(pairing.state).keep_awake && (this.#task !== undefined || needsMachineAwake(pairing.state, action)),
+    );
     if (!this.#task) {
-      if (action.kind === 'exit' || (action.kind === 'wait' && action.for === 'person' && noWait)) return 'exit';
       const prepared = this.#prepared;
       this.#prepared = undefined;
-      if (action.kind !== 'wait' && action.kind !== 'interrupt') {
+      if (action.kind !== 'wait' && action.kind !== 'interrupt' && action.kind !== 'exit') {
         this.#begin(action, prepared);
         if (pairing.state.running) this.#watchFiles();
         return Date.now() + BRIEF_TASK_MS;
@@ -164,6 +174,7 @@ export class Loop {
       place: pairing.place,
       workdir: () => workspace.workdir,
       owner,
+      noWait: this.#context.noWait,
       state: () => pairing.state,
       dispatch: (event) => {
         if (pairing.dispatch(event).length) this.#alarm.poke();
@@ -203,6 +214,7 @@ export class Loop {
 
 const EFFECTS = {
   deadline: async ({ pairing }) => void pairing.dispatch({ type: 'deadline' }),
+  assume: async ({ pairing }) => void pairing.dispatch({ type: 'question-due' }),
   handoff: handOff,
   restore: restoreRewound,
   commit: commitAccepted,
@@ -214,6 +226,7 @@ const EFFECTS = {
 
 function doing(action: Action): string {
   if ('role' in action) return `the ${action.role}`;
+  if (action.kind === 'assume') return 'loopd';
   if (action.kind === 'setup') return 'worktree.setup';
   return action.kind === 'restore' || action.kind === 'commit' ? 'git' : 'the checks';
 }

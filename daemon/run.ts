@@ -62,6 +62,8 @@ async function run(
     workspace,
     owner,
     gate: new BriefGate(pairing),
+    noWait,
+    warned: new Set(),
     beat: heartbeats(pairing.place.dir),
   };
   const notify = notifier(context, signal);
@@ -69,7 +71,7 @@ async function run(
   try {
     pairing.dispatch({ type: 'config', settings });
     const cutShort = !(await startUp(context, { settings, lockTree, signal, worktree: options.worktree }));
-    if (!cutShort) await new Loop(context, { noWait, ...times, token, signal }).run();
+    if (!cutShort) await new Loop(context, { ...times, token, signal }).run();
     if (!cutShort && hasFinished(pairing.state)) await removeAfterChecking(context, { justChecked: true });
     const interrupted = signal.aborted && (cutShort || pairing.state.status !== 'stopped');
     if (interrupted) {

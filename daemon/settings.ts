@@ -28,5 +28,8 @@ export async function loadSettings(
   }
   const config = resolveConfig(mergeSettings(layers, flags), firstAgentOnPath(process.env), needed);
   for (const role of needed) checkAgent(role, config[role], config.limits, project);
+  // A pairing runs without a researcher, but whoever gave it fallbacks counts on them.
+  if (needed.length && files.researcher.fallback)
+    checkAgent('researcher', config.researcher, config.limits, project, { from: 1 });
   return { config, text: notebookText, flags, filesSaid };
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { warningsAtStart } from '../agents/caveats.ts';
 import { type AcceptedConfig, hasFinished } from '../protocol/pairing/state.ts';
 import type { Context } from './context.ts';
 import { untilStopped } from './interruption.ts';
@@ -29,6 +30,9 @@ export async function startUp(context: Context, { settings, worktree, lockTree, 
     await begin(context, settings);
     begun = true;
     const staysFinished = hasFinished(pairing.state);
+    for (const text of staysFinished ? [] : warningsAtStart(settings.config, pairing.place.project)) {
+      pairing.dispatch({ type: 'remark', tag: 'warning', text });
+    }
     if (cleanedUp) {
       if (staysFinished ? await isKeptAsChecked(context) : pairing.state.status === 'stopped') return;
       await (onlyChecks() ? bringBackForChecking(context) : ensureWorktree(context, false)).then(lockTree);

@@ -32,7 +32,7 @@ export async function obeyUser(context: Context): Promise<void> {
   pairing.dispatch({ type: 'control', edit, readiness: await readiness(context, await readSettings()) });
 }
 
-/** Has the state machine judge the commands in the inbox. Says whether it accepted any. */
+/** Has the state machine judge the commands in the inbox. Says whether any settled a hold. */
 export async function takeCommands(desk: Desk, readSettings?: () => Promise<Readiness['settings']>): Promise<boolean> {
   const { pairing } = desk;
   let accepted = false;
@@ -48,7 +48,7 @@ export async function takeCommands(desk: Desk, readSettings?: () => Promise<Read
       command,
       readiness: await readiness(desk, await readSettings?.()),
     });
-    accepted ||= facts.some((fact) => fact.type === 'command' && fact.accepted);
+    accepted ||= facts.some((fact) => fact.type === 'command' && fact.accepted && !fact.isLate);
     // Its sender returns once the file is gone, and may look at state.json next.
     pairing.keeper.publishState();
     rmSync(path, { force: true });

@@ -18,6 +18,9 @@ export async function act(place: Place, timeline: Timeline, fields: Fields): Pro
   if (action !== 'approve' && action !== 'reject' && action !== 'answer' && action !== 'resume') {
     throw new Refusal(400, 'The action must be approve, reject, answer, pause, resume, stop or note.');
   }
+  if (action === 'answer' && timeline.state.assumptions.some(({ hold }) => hold === fields.hold)) {
+    return { message: await answer(place, text ?? '', { hold: fields.hold }) };
+  }
   // A page may be out of date, so it has to say which hold it showed.
   const { hold, seen, pending } = holdView(place, timeline);
   const isStale = fields.seen === undefined ? fields.hold === undefined : fields.seen !== seen;

@@ -18,7 +18,8 @@ export interface Repository {
 
 /** The repository that holds `folder`. Null without git, outside a repository, or if the repository ignores it. */
 export async function findRepository(folder: string): Promise<Repository | null> {
-  const workdir = realpathSync(folder);
+  // Git reports the disk's letter case, and only the native call does too.
+  const workdir = realpathSync.native(folder);
   const args = ['rev-parse', '--show-toplevel', '--absolute-git-dir', '--git-common-dir', '--show-object-format'];
   const found = await userGit(workdir)(args).catch(() => undefined);
   throwIfCancelled();

@@ -83,7 +83,19 @@ const QUIET = ['core.hooksPath=/dev/null', 'core.fsmonitor=', 'gc.auto=0', 'main
 export function userGit(cwd: string, extra: NodeJS.ProcessEnv = {}): Git {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || HARMLESS.test(name));
   const env = { ...Object.fromEntries(inherited), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0' };
-  return (args, call) => runGit([...QUIET, ...args], { cwd, ...call, env: { ...env, ...extra, ...call?.env } });
+  const settings = [...QUIET, ...safeDirectories(process.env)];
+  return (args, call) => runGit([...settings, ...args], { cwd, ...call, env: { ...env, ...extra, ...call?.env } });
+}
+
+/** Settings in the environment may redirect git or name a program, so only those that trust a folder are kept. */
+function safeDirectories(env: NodeJS.ProcessEnv): string[] {
+  const settings: string[] = [];
+  for (let index = 0; index < Number(env.GIT_CONFIG_COUNT); index++) {
+    const [key, value] = [env[`GIT_CONFIG_KEY_${index}`], env[`GIT_CONFIG_VALUE_${index}`]];
+    if (key === undefined || value === undefined) break;
+    if (key.toLowerCase() === 'safe.directory') settings.push('-c', `${key}=${value}`);
+  }
+  return settings;
 }
 
 export function line({ stdout }: GitResult): string {

@@ -51,7 +51,7 @@ export function locateProject(project: string): string {
     throw new LoopdError(`The project folder "${project}" does not exist. ${fix}`);
   }
   if (!statSync(path).isDirectory()) throw new LoopdError(`${path} is a file. Give the project's folder.`);
-  return realpathSync(path);
+  return realPath(path);
 }
 
 function hasNotebook(dir: string): boolean {
@@ -126,7 +126,7 @@ export function reaperRecord(dir: string): string {
   return join(privateFolder(dir), 'reaped.jsonl');
 }
 
-/** Resolves symlinks as far as the path exists. */
+/** Resolves symlinks as far as the path exists. The native call gives the disk's letter case, not the typed one. */
 export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+  return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));
 }

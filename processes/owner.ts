@@ -5,9 +5,9 @@ import { fileURLToPath } from 'node:url';
 import { readIfPresent } from '../notebooks/files.ts';
 import type { Family } from './claim.ts';
 import { inheritedMarkers, markerName, markerText, markerValue } from './marker.ts';
+import { removeScratchOf } from './scratch.ts';
 import { describeLeftovers, type Leftover, sweep } from './sweep.ts';
 import { processClock } from './table.ts';
-import { removeTmuxFolders } from './tmux.ts';
 
 /** Answers for every process that one daemon or job starts, also after its own death. */
 export interface ProcessOwner {
@@ -109,7 +109,7 @@ export async function reap(
   onFound?: (leftover: Leftover) => void,
 ): Promise<number> {
   const ended = await sweep({ marker: markerText(token), families, found: new Map() }, onFound);
-  removeTmuxFolders(token);
+  removeScratchOf(token);
   return ended.length;
 }
 

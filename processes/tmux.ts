@@ -1,16 +1,12 @@
-import { mkdtempSync, rmSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { listFolder } from '../notebooks/files.ts';
+import { makeScratch, removeScratch } from './scratch.ts';
 
 // tmux shares one server among all who use its socket. A server that a run starts ends with the run, so the user's
 // sessions must never join it; nor may a run's `tmux kill-server` reach the user's. Each run has its own sockets.
 
 type Environment = Record<string, string | undefined>;
-
-const prefix = (token: string) => `loopd-${token.replace(/\W/g, '').slice(0, 8)}-`;
 
 /** The variables that give a run its own tmux. There are none if its config has chosen a tmux for it. */
 export function privateTmux(token: string, env: Environment): { env: Environment; remove(): void } {
@@ -18,8 +14,8 @@ export function privateTmux(token: string, env: Environment): { env: Environment
   if (chosen) return { env: {}, remove() {} };
   const outside = { TMUX: undefined, TMUX_PANE: undefined };
   try {
-    const folder = mkdtempSync(join(tmpdir(), prefix(token)));
-    return { env: { ...outside, TMUX_TMPDIR: folder }, remove: () => remove(folder) };
+    const folder = makeScratch(token);
+    return { env: { ...outside, TMUX_TMPDIR: folder }, remove: () => removeScratch(folder) };
   } catch {
     // Given a folder that is missing, tmux would fall back on the shared one. Given this, it fails.
     return { env: { ...outside, TMUX_TMPDIR: '/dev/null' }, remove() {} };
@@ -38,21 +34,4 @@ export async function usersTmuxIsUp(env: Environment): Promise<boolean> {
   const names = await readdir(folder).catch(() => []);
   const sockets = inherited ? [inherited] : names.map((name) => join(folder, name));
   return (await Promise.all(sockets.map(answers))).includes(true);
-}
-
-/** Removes the socket folders that a dead owner left. */
-export function removeTmuxFolders(token: string): void {
-  try {
-    for (const name of listFolder(tmpdir())) if (name.startsWith(prefix(token))) remove(join(tmpdir(), name));
-  } catch {
-    // A temporary folder that cannot be listed.
-  }
-}
-
-function remove(folder: string): void {
-  try {
-    rmSync(folder, { recursive: true, force: true });
-  } catch {
-    // Litter is no reason to fail a run.
-  }
 }

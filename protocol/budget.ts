@@ -32,6 +32,10 @@ export function usageOf({ turns, runMs, tokens, costUsd }: Spend): Usage {
   return { turns, run_time_ms: runMs, tokens, cost_usd: costUsd };
 }
 
+export function spendOf({ turns, run_time_ms, tokens, cost_usd }: Usage): Spend {
+  return { turns, runMs: run_time_ms, tokens, costUsd: cost_usd };
+}
+
 /** Names the limit that forbids another turn, if one does. */
 export function limitReached(spend: Spend, limits: Limits): string | undefined {
   const { turns, run_time, cost_usd = Infinity, tokens = Infinity } = limits;

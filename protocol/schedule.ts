@@ -5,6 +5,15 @@ import { errorMessage, LoopdError } from './errors.ts';
 // however long a laptop slept.
 
 const MINUTE = 60_000;
+/** The lowest and highest value of the second, minute, hour, day, month and weekday. */
+const FIELD_BOUNDS = [
+  [0, 59],
+  [0, 59],
+  [0, 23],
+  [1, 31],
+  [1, 12],
+  [0, 6],
+] as const;
 
 /** The first instant of a cron expression after `after`. For a recurring job, pass its last scheduled instant. */
 export function nextCron(expression: string, after: number, timezone?: string): number {
@@ -24,15 +33,32 @@ export function windowOpensAt(window: string, now: number, timezone?: string): n
 
 /** Why a cron expression cannot be used, if it cannot. The parser by itself accepts short and empty ones. */
 export function cronProblem(expression: string, { seconds = false } = {}): string | undefined {
-  const fields = expression.trim().split(/\s+/).length;
-  const complete = fields === 5 || (seconds && fields === 6) || /^@[a-z]+$/.test(expression);
+  const fields = fieldsOf(expression);
+  const complete = fields.length === 5 || (seconds && fields.length === 6) || /^@[a-z]+$/.test(expression);
   if (!complete) return 'expected a cron expression of five fields: minute hour day month weekday';
+  if (/\bH\b/.test(expression)) return 'expected a number in place of H, which would be another time at each reading';
   try {
     nextCron(expression, 0, 'UTC');
     return undefined;
   } catch (error) {
-    return `expected a cron expression that can match (${errorMessage(error)})`;
+    return wrappingProblem(fields) ?? `expected a cron expression that can match (${errorMessage(error)})`;
   }
+}
+
+function fieldsOf(expression: string): string[] {
+  return expression.trim().split(/\s+/);
+}
+
+function wrappingProblem(fields: string[]): string | undefined {
+  const span = (from: number, to: number) => (from === to ? `${from}` : `${from}-${to}`);
+  for (const [index, [lowest, highest]] of FIELD_BOUNDS.slice(-fields.length).entries()) {
+    for (const range of fields[index]?.split(',') ?? []) {
+      const [from = 0, to = 0] = /^\d+-\d+$/.test(range) ? range.split('-').map(Number) : [];
+      if (from <= to || from > highest || to < lowest) continue;
+      return `expected ranges that run upwards: write ${range} as ${span(from, highest)},${span(lowest, to)}`;
+    }
+  }
+  return undefined;
 }
 
 export function timezoneProblem(timezone: string): string | undefined {
@@ -49,7 +75,11 @@ export function parseWhen(flag: string, text: string, after: number, timezone?: 
   const when = text.trim();
   const at = clockTime(when, after, timezone) ?? isoTime(when, timezone);
   if (at !== undefined) return at;
-  if (!cronProblem(when)) return nextCron(when, after, timezone);
+  const problem = cronProblem(when);
+  if (!problem) return nextCron(when, after, timezone);
+  if (fieldsOf(when).length === 5 && when.includes('*')) {
+    throw new LoopdError(`${flag} "${text}" is not a time: ${problem}.`);
+  }
   throw new LoopdError(
     `${flag} "${text}" is not a time. Give a clock time (23:30, 7am), an ISO time (2030-01-31T23:30) ` +
       'or a cron expression of five fields ("30 23 * * 1-5").',

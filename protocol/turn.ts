@@ -8,6 +8,8 @@ export type { Conversation, Failure, FailureKind, PairRole, TurnUsage };
 export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'acp', 'command', 'external'] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
 
+export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
+
 export type Role = PairRole | 'researcher';
 
 export const MAX_ANSWER_BYTES = 256 * 1024;
@@ -30,5 +32,9 @@ export type TurnEvent =
   | { type: 'tool'; summary: string }
   | { type: 'text'; text: string }
   | { type: 'notice'; text: string }
+  /** Something that the user must find in the log. `overage`: a subscription's limit is passed, and turns are billed. */
+  | { type: 'warning'; kind: 'overage' | 'setup'; text: string }
+  /** The conversation no longer holds its first prompt. */
+  | { type: 'compacted' }
   /** The spend so far in this turn, so that a killed daemon has counted it. */
   | { type: 'progress'; usage: TurnUsage; conversation: Conversation | null };

@@ -1,17 +1,18 @@
-import type { Adapter, TurnRequest } from '../adapter.ts';
+import type { Adapter } from '../adapter.ts';
 import { failure, replacedConversation } from '../events/failures.ts';
 import { amount, type Fields, fields, list, subjectOf, text } from '../events/json.ts';
 import { JsonLines } from '../events/lines.ts';
-import { claudeFailureKind, isLoginError } from './claude-errors.ts';
+import { ClaudeAnswer } from './claude-answer.ts';
+import { claudeFailure, isLoginError } from './claude-errors.ts';
+import { claudeInvocation } from './claude-invocation.ts';
 import { ClaudeSpend } from './claude-spend.ts';
-import { asPlainPrompt, flag } from './flags.ts';
-import { writableFolders } from './writable.ts';
 
-const READ_TOOLS = 'Read,Grep,Glob';
-const WEB_TOOLS = 'WebSearch,WebFetch';
+const OVERAGE = "claude is past its subscription's limit, and goes on with paid usage credits.";
 
-export const launch: Adapter = (request, report) => {
-  const { resume, limits } = request;
+export const launch: Adapter = (request, report, context) => {
+  const { resume } = request;
+  const invocation = claudeInvocation(request, context);
+  const answer = new ClaudeAnswer();
   const spend = new ClaudeSpend(resume);
   const denied = new Set<unknown>();
   let id: string | undefined;
@@ -31,13 +32,19 @@ export const launch: Adapter = (request, report) => {
       id = text(event.session_id);
       if (resume && id !== resume.id) report.abort(replacedConversation('claude'));
       else progress();
-    } else if (event.subtype === 'api_retry') {
-      const cause = `${text(event.error)} (status ${event.error_status ?? 'none'})`;
-      // Its ten retries take minutes. A login that has only expired is renewed by the first of them.
-      if (!isLoginError(event.error, event.error_status)) report.notice(`claude is retrying: ${cause}`);
-      else if (++loginErrors > 1) report.abort(failure('claude', 'auth', cause));
-      else report.abortUnlessHeard(failure('claude', 'auth', cause), amount(event.retry_delay_ms));
-    }
+    } else if (event.subtype === 'api_retry') onRetry(event);
+    else if (event.subtype === 'compact_boundary' && !event.parent_tool_use_id) report.compacted();
+  }
+
+  function onRetry(event: Fields): void {
+    const cause = `${text(event.error)} (status ${event.error_status ?? 'none'})`;
+    // With CLAUDE_CODE_RETRY_WATCHDOG it would sit out the limit, and with it the turn's time.
+    const limitEndsAt = amount(fields(event.usage_limit).resets_at) * 1000;
+    if (limitEndsAt) report.abort(failure('claude', 'usage_limit', cause, limitEndsAt));
+    else if (!isLoginError(event.error, event.error_status)) report.notice(`claude is retrying: ${cause}`);
+    // Its ten retries take minutes. A login that has only expired is renewed by the first of them.
+    else if (++loginErrors > 1) report.abort(failure('claude', 'auth', cause));
+    else report.abortUnlessHeard(failure('claude', 'auth', cause), amount(event.retry_delay_ms));
   }
 
   function onAssistant(event: Fields): void {
@@ -47,6 +54,7 @@ export const launch: Adapter = (request, report) => {
     for (const block of list(fields(event.message).content).map(fields)) {
       if (block.type === 'tool_use') report.tool(text(block.name), subjectOf(block.input));
       else if (block.type === 'text' && !event.parent_tool_use_id) report.say(text(block.text));
+      if (!event.parent_tool_use_id) answer.addBlock(block);
     }
   }
 
@@ -64,16 +72,29 @@ export const launch: Adapter = (request, report) => {
     if (spend.count(text(event.parent_tool_use_id), message)) progress();
   }
 
+  function onStreamEvent(event: Fields): void {
+    const part = fields(event.event);
+    if (part.type === 'message_start') onMessage(event, fields(part.message));
+    else if (part.type === 'message_delta') onMessage(event, part);
+    if (event.parent_tool_use_id) return;
+    if (part.type === 'message_start') answer.startMessage();
+    else if (part.type === 'message_delta') answer.endMessage(text(fields(part.delta).stop_reason));
+  }
+
+  function onRateLimit(info: Fields): void {
+    if (info.isUsingOverage) report.warn('overage', OVERAGE);
+    resetAt = (info.status === 'rejected' && !info.isUsingOverage && amount(info.resetsAt) * 1000) || undefined;
+  }
+
   function onResult(event: Fields): void {
     id ??= text(event.session_id) || undefined;
     spend.replaceEstimateWithResult(event);
     progress();
     for (const call of list(event.permission_denials)) deny(fields(call));
     if (event.is_error || (event.subtype ?? 'success') !== 'success') {
-      const cause = text(event.result) || list(event.errors).map(text).join(' ') || text(event.subtype);
-      report.fail(failure('claude', claudeFailureKind(event, apiError, cause), cause, resetAt));
+      report.fail(claudeFailure(event, apiError, resetAt));
     } else if (resume && id && id !== resume.id) report.fail(replacedConversation('claude'));
-    else report.answer(text(event.result));
+    else report.answer(answer.choose(text(event.result)));
   }
 
   const lines = new JsonLines((event) => {
@@ -81,25 +102,12 @@ export const launch: Adapter = (request, report) => {
     else if (event.type === 'assistant') onAssistant(event);
     else if (event.type === 'user') onToolResults(event);
     else if (event.type === 'result') onResult(event);
-    else if (event.type === 'stream_event') {
-      const part = fields(event.event);
-      if (part.type === 'message_start') onMessage(event, fields(part.message));
-      else if (part.type === 'message_delta') onMessage(event, part);
-    } else if (event.type === 'rate_limit_event') {
-      const info = fields(event.rate_limit_info);
-      resetAt = (info.status === 'rejected' && amount(info.resetsAt) * 1000) || undefined;
-    }
+    else if (event.type === 'stream_event') onStreamEvent(event);
+    else if (event.type === 'rate_limit_event') onRateLimit(fields(event.rate_limit_info));
   });
 
   return {
-    args: argumentsFor(request),
-    env: {
-      // A background task would keep the process alive after its result.
-      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
-      BASH_DEFAULT_TIMEOUT_MS: `${limits.check_time}`,
-      BASH_MAX_TIMEOUT_MS: `${limits.check_time}`,
-    },
-    input: asPlainPrompt(request.prompt),
+    ...invocation,
     // On SIGINT it reports what the turn has cost; on SIGTERM it does not.
     stopSignal: 'SIGINT',
     read: (chunk) => lines.write(chunk),
@@ -110,53 +118,3 @@ export const launch: Adapter = (request, report) => {
     },
   };
 };
-
-function argumentsFor(request: TurnRequest): string[] {
-  const { config, resume, budgetUsd } = request;
-  return [
-    ...config.args,
-    // Partial messages tell a long reply from silence, and carry its token count.
-    ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
-    ...flag('--model', config.model),
-    ...flag('--resume', resume?.id),
-    ...flag('--max-budget-usd', budgetUsd === undefined ? undefined : `${Math.max(budgetUsd, 0.0001)}`),
-    ...rightsArguments(request),
-  ];
-}
-
-function rightsArguments(request: TurnRequest): string[] {
-  const { rights, readDirs = [] } = request;
-  switch (rights.kind) {
-    case 'read-only':
-      return [...readingTools(rights.webTools), ...readDirs.flatMap((dir) => ['--add-dir', dir])];
-    case 'sandboxed':
-      return [...writingTools(rights.network), '--settings', sandboxSettings(request, rights.network)];
-    case 'unrestricted':
-      return writingTools(true);
-  }
-}
-
-/** Only the list of tools holds against a user's allow rules; hooks and MCP servers could write too. */
-function readingTools(web: boolean): string[] {
-  return [
-    ...['--permission-mode', 'dontAsk', '--strict-mcp-config', '--settings', '{"disableAllHooks":true}'],
-    ...(web ? ['--tools', `${READ_TOOLS},${WEB_TOOLS}`, '--allowedTools', WEB_TOOLS] : ['--tools', READ_TOOLS]),
-  ];
-}
-
-/** Not `bypassPermissions`, which is refused as root. */
-function writingTools(web: boolean): string[] {
-  return ['--permission-mode', 'acceptEdits', '--allowedTools', web ? `Bash,Read,${WEB_TOOLS}` : 'Bash,Read'];
-}
-
-function sandboxSettings(request: TurnRequest, network: boolean): string {
-  const sandbox = {
-    enabled: true,
-    failIfUnavailable: true,
-    autoAllowBashIfSandboxed: true,
-    allowUnsandboxedCommands: false,
-    filesystem: { allowWrite: writableFolders(request) },
-    ...(network && { network: { allowedDomains: ['*'], allowLocalBinding: true } }),
-  };
-  return JSON.stringify({ sandbox });
-}

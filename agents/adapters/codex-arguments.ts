@@ -17,11 +17,18 @@ export async function codexArguments(request: TurnRequest, context: LaunchContex
     ...['exec', '--json', '--skip-git-repo-check', ...config.args],
     ...['-c', 'approval_policy="never"', ...off('unbounded_connection_retries')],
     ...flag('-m', config.model),
+    ...flag('-c', effortSetting(config)),
     ...(await rightsArguments(request, context)),
     // The flags must come before `resume`, and each turn needs them anew.
     ...flag('resume', resume?.id),
     '-',
   ];
+}
+
+/** Codex sends the value as it is, and the models up to gpt-5.5 have no `max`. */
+function effortSetting({ effort, model = '' }: TurnRequest['config']): string | undefined {
+  const nearest = effort === 'max' && /^gpt-5\.[0-5]\b/.test(model) ? 'xhigh' : effort;
+  return nearest && `model_reasoning_effort="${nearest}"`;
 }
 
 async function rightsArguments(request: TurnRequest, context: LaunchContext): Promise<string[]> {
@@ -35,6 +42,7 @@ async function rightsArguments(request: TurnRequest, context: LaunchContext): Pr
         ...(rights.webTools ? ['-c', 'web_search="live"'] : []),
       ];
     case 'sandboxed':
+      // Codex's network proxy cannot stand in for a closed network: it lets through what the user's rules allow.
       return [
         ...['-s', 'workspace-write', '-c', `sandbox_workspace_write.network_access=${rights.network}`],
         ...writableFolders(request).flatMap((dir) => ['--add-dir', dir]),

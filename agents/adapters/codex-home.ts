@@ -1,21 +1,35 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { listFolder } from '../../notebooks/files.ts';
 import type { Environment, TurnRequest } from '../adapter.ts';
 
 const DAY_MS = 86_400_000;
 
-/** The file of a thread, which lies in the folder of the local day on which the thread began. */
+/** The file of a thread. */
 export function findRollout(env: Environment, id: string): string | undefined {
-  // A thread's id is a UUID of version 7, which opens with that time.
-  const began = Number.parseInt(id.replaceAll('-', '').slice(0, 12), 16);
-  for (const shift of Number.isNaN(began) ? [] : [0, -DAY_MS, DAY_MS]) {
-    const folder = join(codexHome(env), 'sessions', ...new Date(began + shift).toISOString().slice(0, 10).split('-'));
-    const name = listFolder(folder).find((file) => file.endsWith(`${id}.jsonl`));
-    if (name) return join(folder, name);
+  return rolloutsBetween(env, startOf(id), startOf(id)).find((path) => path.endsWith(`${id}.jsonl`));
+}
+
+/** The files of the threads that began after this one. */
+export function laterRollouts(env: Environment, id: string): string[] {
+  const idOf = (path: string) => basename(path, '.jsonl').slice(-id.length);
+  return rolloutsBetween(env, startOf(id), Date.now() + DAY_MS).filter((path) => idOf(path) > id);
+}
+
+/** A thread's id is a UUID of version 7, which opens with the time at which it began. */
+function startOf(id: string): number {
+  return Number.parseInt(/^[\da-f]{12}/.exec(id.replaceAll('-', ''))?.[0] ?? '', 16);
+}
+
+/** A file lies in the folder of the local day on which its thread began, so a day is added at each end. */
+function rolloutsBetween(env: Environment, from: number, to: number): string[] {
+  const paths: string[] = [];
+  for (let day = from - DAY_MS; day <= to + DAY_MS; day += DAY_MS) {
+    const folder = join(codexHome(env), 'sessions', ...new Date(day).toISOString().slice(0, 10).split('-'));
+    paths.push(...listFolder(folder).map((name) => join(folder, name)));
   }
-  return undefined;
+  return paths;
 }
 
 /** Whether any config file that Codex could read here speaks of MCP servers. */

@@ -1,12 +1,16 @@
 import type { Adapter } from '../adapter.ts';
 import { classify, failure, replacedConversation } from '../events/failures.ts';
 import { followFile } from '../events/follow.ts';
-import { type Fields, fields, list, text, total } from '../events/json.ts';
+import { type Fields, fields, list, text } from '../events/json.ts';
 import { JsonLines } from '../events/lines.ts';
 import { codexArguments } from './codex-arguments.ts';
 import { findRollout } from './codex-home.ts';
+import { watchRetries } from './codex-retries.ts';
+import { followSubAgents, tokensOf } from './codex-tokens.ts';
 
 const BLOCKED = /^.*(Read-only file system|Operation not permitted)/m;
+const UNTRUSTED =
+  "codex ignores this project's .codex/config.toml, as you have not trusted the project. To load it, run `codex` there and trust it.";
 
 export const launch: Adapter = async (request, report, context) => {
   const { resume, rights } = request;
@@ -19,21 +23,24 @@ export const launch: Adapter = async (request, report, context) => {
   let id = resume?.id;
   let answer = '';
   let lastError = '';
-  let loginErrors = 0;
   /** Blocked commands that had no event. */
   let unseenCalls = 0;
   const started = new Set<unknown>();
+  const retries = watchRetries(request, report);
+  const subAgentTokens = followSubAgents(context.env, began);
 
   // The event stream has no usage before the turn's end, no size of the context, and nothing on a blocked command.
   const readRollout = followFile(
     () => id && findRollout(context.env, id),
-    ({ payload, timestamp }) => {
+    ({ type: record, payload, timestamp }) => {
       const { type, info, output } = fields(payload);
       if (type === 'token_count' && info) {
         threadTokens = Math.max(threadTokens, tokensOf(fields(info).total_token_usage));
         contextTokens = tokensOf(fields(info).last_token_usage);
       }
-      if (!sandboxed || text(timestamp) < began || !/exited with code [1-9]/.test(text(output))) return;
+      if (text(timestamp) < began) return;
+      if (record === 'compacted') report.compacted();
+      if (!sandboxed || !/exited with code [1-9]/.test(text(output))) return;
       const blocked = BLOCKED.exec(text(output))?.[0];
       if (blocked) report.deny('shell', blocked);
       if (blocked) unseenCalls++;
@@ -42,10 +49,12 @@ export const launch: Adapter = async (request, report, context) => {
 
   function progress(): void {
     readRollout();
-    const tokens = threadTokens - before;
-    if (!id || (report.conversation?.id === id && tokens === report.usage.tokens)) return;
+    if (!id) return;
+    const ownTokens = threadTokens - before;
+    const tokens = ownTokens + subAgentTokens(id);
+    if (report.conversation?.id === id && tokens === report.usage.tokens) return;
     // Without the rollout: a turn's tokens are the context's size once for each request.
-    const size = contextTokens || Math.round(tokens / ((report.toolCalls ?? 0) + 1));
+    const size = contextTokens || Math.round(ownTokens / ((report.toolCalls ?? 0) + 1));
     report.progress(
       { tokens, costUsd: 0 },
       { id, contextTokens: size, reported: { tokens: threadTokens, costUsd: 0 } },
@@ -53,8 +62,6 @@ export const launch: Adapter = async (request, report, context) => {
   }
 
   function onItem(item: Fields, completed: boolean): void {
-    loginErrors = 0;
-    report.heard();
     const call = describeTool(item);
     if (call && !started.delete(item.id)) {
       report.tool(...call);
@@ -69,17 +76,9 @@ export const launch: Adapter = async (request, report, context) => {
     progress();
   }
 
-  function onError(message: string): void {
-    lastError = message;
-    if (!message.startsWith('Reconnecting')) return;
-    const refusal = failure('codex', 'auth', /^[^(]*\((.*)\)$/s.exec(message)?.[1] ?? message);
-    if (classify(message) !== 'auth') report.notice(`codex: ${message}`);
-    else if (++loginErrors > 1) report.abort(refusal);
-    else report.abortUnlessHeard(refusal, 0);
-  }
-
   const fail = (cause: string) => report.fail(failure('codex', classify(cause), cause));
   const lines = new JsonLines((event) => {
+    if (event.type !== 'error') retries.clear();
     if (event.type === 'thread.started') {
       if (resume && event.thread_id !== resume.id) return report.abort(replacedConversation('codex'));
       id = text(event.thread_id);
@@ -92,7 +91,10 @@ export const launch: Adapter = async (request, report, context) => {
       progress();
       report.answer(answer);
     } else if (event.type === 'turn.failed') fail(text(fields(event.error).message));
-    else if (event.type === 'error') onError(text(event.message));
+    else if (event.type === 'error') {
+      lastError = text(event.message);
+      if (lastError.startsWith('Reconnecting')) retries.announce(lastError);
+    }
   });
 
   return {
@@ -100,6 +102,7 @@ export const launch: Adapter = async (request, report, context) => {
     input: request.prompt,
     read: (chunk) => lines.write(chunk),
     readErrors(chunk) {
+      if (chunk.includes('Untrusted project-local configuration')) report.warn('setup', UNTRUSTED);
       for (const [, reason] of chunk.toString().matchAll(/error=patch rejected: (.*)/g)) {
         report.tool('apply_patch');
         report.deny('apply_patch', reason);
@@ -107,6 +110,7 @@ export const launch: Adapter = async (request, report, context) => {
     },
     end({ exitCode }, stderr) {
       lines.flush();
+      retries.clear();
       progress();
       report.toolCalls = (report.toolCalls ?? 0) + Math.max(0, unseenCalls);
       if (report.result) return;
@@ -117,11 +121,6 @@ export const launch: Adapter = async (request, report, context) => {
     },
   };
 };
-
-/** Cached tokens are among the input tokens, and reasoning among the output. */
-function tokensOf(usage: unknown): number {
-  return total(usage, 'input_tokens', 'output_tokens');
-}
 
 function describeTool(item: Fields): [name: string, detail: string] | undefined {
   switch (item.type) {

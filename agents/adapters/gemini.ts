@@ -4,19 +4,19 @@ import { fileURLToPath } from 'node:url';
 import { listFolder } from '../../notebooks/files.ts';
 import type { FailureKind } from '../../protocol/turn.ts';
 import type { Adapter, Environment, TurnRequest } from '../adapter.ts';
-import { classify, failure, replacedConversation } from '../events/failures.ts';
+import { failure, replacedConversation } from '../events/failures.ts';
 import { followFile } from '../events/follow.ts';
-import { amount, type Fields, fields, subjectOf, text } from '../events/json.ts';
+import { amount, type Fields, fields, list, subjectOf, text } from '../events/json.ts';
 import { JsonLines } from '../events/lines.ts';
 import { AnswerText, NO_USAGE } from '../report.ts';
 import { asPlainPrompt, flag } from './flags.ts';
+import { tryCopies } from './gemini-copies.ts';
+import { geminiFailure, statusOf } from './gemini-errors.ts';
 
-/** After an API error its exit code is the HTTP status modulo 256. */
-const STATUSES = [400, 401, 402, 403, 429, 500, 502, 503, 504, 529];
 const EXITS: Record<number, FailureKind> = { 41: 'auth', 42: 'conversation' };
 const REFUSAL = /^(tool_not_registered|policy_violation|path_not_in_workspace)$/;
 
-export const launch: Adapter = (request, report, { env }) => {
+export const launch: Adapter = (request, report, { env, scratch }) => {
   const { resume } = request;
   const began = new Date().toISOString();
   const answer = new AnswerText();
@@ -26,12 +26,17 @@ export const launch: Adapter = (request, report, { env }) => {
   let contextTokens = 0;
   let savedAnswer = '';
   let error: string | undefined;
+  const copies = tryCopies(request, report, scratch);
 
   // The event stream has no usage before the turn's end, and no size of the context.
   const readChat = followFile(
     () => id && findChat(env, id),
     (message) => {
-      if (!message.tokens || text(message.timestamp) < began) return;
+      if (text(message.timestamp) < began) return;
+      if (message.type === 'user' && text(fields(list(message.content)[0]).text).includes('</state_snapshot>')) {
+        report.compacted();
+      }
+      if (!message.tokens) return;
       savedAnswer = message.toolCalls ? '' : text(message.content);
       contextTokens = amount(fields(message.tokens).total);
       replies.set(message.id, contextTokens);
@@ -59,10 +64,13 @@ export const launch: Adapter = (request, report, { env }) => {
     progress(amount(fields(event.stats).total_tokens));
     if (event.status !== 'success') {
       error = text(fields(event.error).message) || error || '';
-      report.fail(failure('gemini', classify(error), error));
+      report.fail(geminiFailure(error));
+    } else if (error?.startsWith('Loop detected')) {
+      // It reports success, with whatever the model was saying when it was stopped.
+      report.fail(failure('gemini', 'crash', 'it stopped the model, which kept repeating itself'));
     } else if (!answer.text && fields(event.stats).total_tokens === 0) {
       // It reports success for a prompt that was too long to send, and for a reply that it broke off.
-      report.fail(failure('gemini', error ? classify(error) : 'context', error ?? 'it sent nothing to the model'));
+      report.fail(error ? geminiFailure(error) : failure('gemini', 'context', 'it sent nothing to the model'));
     } else {
       error = undefined;
       report.say(answer.text);
@@ -88,18 +96,18 @@ export const launch: Adapter = (request, report, { env }) => {
   });
 
   return {
-    args: argumentsFor(request),
+    args: [...argumentsFor(request), ...flag('--include-directories', copies?.folder)],
     env: { GEMINI_CLI_NO_RELAUNCH: 'true' },
-    input: escapeAtSigns(asPlainPrompt(request.prompt)),
+    input: escapeAtSigns(asPlainPrompt(request.prompt) + (copies?.note ?? '')),
     read: (chunk) => lines.write(chunk),
     end({ exitCode }, stderr) {
       lines.flush();
       progress();
       // It exits without waiting for its stdout to drain, which can cut off a long answer and the result.
       if (exitCode === 0 && !report.result && savedAnswer && error === undefined) report.answer(savedAnswer);
-      const status = STATUSES.find((code) => code % 256 === exitCode);
+      const status = statusOf(exitCode);
       const kind = exitCode === 42 && !resume ? undefined : EXITS[exitCode ?? 0];
-      if (error !== undefined && status) report.fail(failure('gemini', classify(error, status), error));
+      if (error !== undefined && status) report.fail(geminiFailure(error, status));
       else if (kind && !report.result) report.fail(failure('gemini', kind, stderr.replace(/^Warning: .*\n/gm, '')));
     },
   };

@@ -1,29 +1,64 @@
-import { type Adapter, type Environment, LaunchRefused } from '../adapter.ts';
-import { classify, failure, replacedConversation } from '../events/failures.ts';
-import { amount, type Fields, fields, parseJson, subjectOf, text, total } from '../events/json.ts';
+import type { Adapter } from '../adapter.ts';
+import { failure, replacedConversation } from '../events/failures.ts';
+import { amount, type Fields, fields, subjectOf, text, total } from '../events/json.ts';
 import { JsonLines } from '../events/lines.ts';
 import { AnswerText, NO_USAGE } from '../report.ts';
 import { flag } from './flags.ts';
+import { writerEnvironment } from './opencode-environment.ts';
+import { failureOfError, failureOfRetry, failureOfStep, loggedErrors } from './opencode-errors.ts';
+import { READER, readerEnvironment } from './opencode-reader.ts';
 
-const READER = 'loopd-reader';
 const REFUSAL = /^(Model tried to call unavailable tool|The user (rejected permission|has specified a rule))/;
+const NO_PLUGIN =
+  "opencode runs without loopd's plugin, so its sub-agents' spend is not counted, and a long wait for the provider " +
+  'looks like silence. The plugin needs an OPENCODE_CONFIG_CONTENT of plain JSON, no --pure, and to see its file.';
 
 export const launch: Adapter = (request, report, { env }) => {
-  const { role, rights, config, resume, limits, budgetUsd = Infinity } = request;
+  const { role, rights, config, resume, budgetUsd = Infinity } = request;
   const answer = new AnswerText();
+  const loggedCauses = new Map<string, string>();
   let id = resume?.id;
   let contextTokens = resume?.contextTokens ?? 0;
+  let hasPlugin = false;
+  let lastError: Fields | undefined;
 
   const progress = (usage = report.usage) =>
     report.progress(usage, id ? { id, contextTokens, reported: NO_USAGE } : null);
 
-  function onStepFinish(part: Fields): void {
-    const tokens = fields(part.tokens);
-    contextTokens = total(tokens, 'input', 'output', 'reasoning') + total(tokens.cache, 'read', 'write');
-    progress({ tokens: report.usage.tokens + contextTokens, costUsd: report.usage.costUsd + amount(part.cost) });
-    if (part.reason === 'stop') report.answer(answer.text);
-    else if (report.usage.costUsd >= budgetUsd)
-      report.abort(failure('opencode', 'budget', 'limits.cost_usd is used up'));
+  function spend(step: Fields): void {
+    progress({ tokens: report.usage.tokens + tokensOf(step), costUsd: report.usage.costUsd + amount(step.cost) });
+  }
+
+  function keepBudget(): void {
+    if (report.usage.costUsd >= budgetUsd) report.abort(failure('opencode', 'budget', 'limits.cost_usd is used up'));
+  }
+
+  function onStepStart(): void {
+    if (!hasPlugin) report.warn('setup', NO_PLUGIN);
+    lastError = undefined;
+    answer.clear();
+    report.reopen();
+  }
+
+  function onStepFinish(step: Fields): void {
+    contextTokens = tokensOf(step);
+    spend(step);
+    const cutOff = failureOfStep(step.reason);
+    if (cutOff) report.fail(cutOff);
+    if (step.reason === 'stop') report.answer(answer.text);
+    else keepBudget();
+  }
+
+  /** The summary came as a step that looked like the last. */
+  function onCompacted(): void {
+    report.compacted();
+    report.reopen();
+    keepBudget();
+  }
+
+  function onText(part: Fields): void {
+    answer.add(answer.text ? `\n\n${text(part.text)}` : text(part.text));
+    report.say(text(part.text));
   }
 
   function onTool({ tool, state }: Fields): void {
@@ -32,12 +67,10 @@ export const launch: Adapter = (request, report, { env }) => {
     if (REFUSAL.test(text(error))) report.deny(text(tool), subjectOf(input));
   }
 
-  function onError({ name, data }: Fields): void {
-    const { message, statusCode, responseHeaders } = fields(data);
-    const cause = text(message) || text(name);
-    const kind = name === 'ProviderAuthError' ? 'auth' : classify(`${cause} ${name}`, amount(statusCode) || undefined);
-    const wait = Number(fields(responseHeaders)['retry-after']) * 1000;
-    report.fail(failure('opencode', kind, cause, wait > 0 ? Date.now() + wait : undefined));
+  function onRetry(cause: string, retryAt?: number): void {
+    const limit = failureOfRetry(cause, retryAt);
+    if (limit) report.abort(limit);
+    else report.notice(`opencode: ${cause}`);
   }
 
   const lines = new JsonLines((event) => {
@@ -47,66 +80,57 @@ export const launch: Adapter = (request, report, { env }) => {
       progress();
     }
     const part = fields(event.part);
-    if (event.type === 'step_start') {
-      answer.clear();
-      report.reopen();
-    } else if (event.type === 'text') {
-      answer.add(answer.text ? `\n\n${text(part.text)}` : text(part.text));
-      report.say(text(part.text));
-    } else if (event.type === 'tool_use') onTool(part);
+    if (event.type === 'step_start') onStepStart();
+    else if (event.type === 'text' && !part.synthetic) onText(part);
+    else if (event.type === 'text' && !hasPlugin && fields(part.metadata).compaction_continue) onCompacted();
+    else if (event.type === 'tool_use') onTool(part);
     else if (event.type === 'step_finish') onStepFinish(part);
-    else if (event.type === 'error') onError(fields(event.error));
+    else if (event.type === 'error') {
+      lastError = fields(event.error);
+      report.fail(failureOfError(lastError, loggedCauses));
+    } else if (event.type === 'loopd_plugin') hasPlugin = true;
+    else if (event.type === 'loopd_retry') onRetry(text(part.message), amount(part.next));
+    else if (event.type === 'loopd_compacted') onCompacted();
+    else if (event.type === 'loopd_subagent_step') {
+      spend(part);
+      keepBudget();
+    } else if (event.type === 'loopd_no_effort') {
+      report.warn('setup', `${role}.effort has no effect: opencode knows no levels of effort for this model.`);
+    }
   });
 
   return {
     args: [
       ...['run', ...config.args, '--format', 'json', '--title', `loopd ${role}`, '--dir', request.cwd],
       ...['--print-logs', '--log-level', 'ERROR', ...flag('-m', config.model), ...flag('-s', resume?.id)],
+      ...flag('--variant', config.effort),
       // A permission left at "ask" would end the run.
       ...(rights.kind === 'read-only' ? ['--agent', READER] : ['--auto']),
     ],
     env:
       rights.kind === 'read-only'
-        ? readerEnvironment(rights.webTools, env)
-        : { OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: `${limits.check_time}` },
+        ? { ...readerEnvironment(request, report, env, 'deny'), OPENCODE_DISABLE_PROJECT_CONFIG: '1' }
+        : writerEnvironment(request, env),
     input: request.prompt,
     // It has no result event, and after compacting its context it goes on from a step that looked like the last.
     lingerMs: 30_000,
     read: (chunk) => lines.write(chunk),
-    // It waits out a limit, for hours if need be, and tells only its log.
     readErrors(chunk) {
-      for (const [, cause = ''] of chunk
-        .toString()
-        .matchAll(/^(?=.*"stream error" )(?=.*small=false ).*error="(?:\w{1,80}: )?(.*)"/gm)) {
-        const kind = classify(cause);
-        if (kind === 'quota' || /usage limit/i.test(cause)) report.abort(failure('opencode', kind, cause));
-        else report.notice(`opencode: ${cause}`);
+      for (const { cause, ref } of loggedErrors(chunk.toString())) {
+        if (ref) loggedCauses.set(ref, cause);
+        else if (!hasPlugin) onRetry(cause);
       }
     },
     end(_, stderr) {
       lines.flush();
+      // The log may be read after the event that refers to it.
+      if (lastError) report.fail(failureOfError(lastError, loggedCauses));
       if (report.result || !stderr.includes('Session not found')) return;
       report.fail(failure('opencode', 'conversation', 'Session not found'));
     },
   };
 };
 
-/** An agent's own permissions outrank the user's general ones, so the reader is an agent defined here. */
-function readerEnvironment(webTools: boolean, env: Environment): Environment {
-  const web = webTools ? ['webfetch', 'websearch'] : [];
-  const permission = Object.fromEntries([
-    ...['*', 'edit', 'bash', 'task'].map((tool) => [tool, 'deny']),
-    ...['read', 'grep', 'glob', 'list', 'external_directory', ...web].map((tool) => [tool, 'allow']),
-  ]);
-  const content = parseJson(env.OPENCODE_CONFIG_CONTENT || '{}');
-  if (!content)
-    throw new LaunchRefused('OPENCODE_CONFIG_CONTENT must be plain JSON, with no comments: loopd adds to it.');
-  const given = fields(content);
-  const agent = { ...fields(given.agent), [READER]: { mode: 'primary', permission } };
-  return {
-    OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...given, agent }),
-    OPENCODE_PERMISSION: JSON.stringify(permission),
-    OPENCODE_DISABLE_PROJECT_CONFIG: '1',
-    ...(webTools && { OPENCODE_ENABLE_EXA: '1' }),
-  };
+function tokensOf({ tokens }: Fields): number {
+  return total(tokens, 'input', 'output', 'reasoning') + total(fields(tokens).cache, 'read', 'write');
 }

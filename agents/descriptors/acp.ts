@@ -5,4 +5,5 @@ export const acp: Descriptor = {
   loadAdapter: () => import('../adapters/acp.ts'),
   printsOnlyItsAnswer: false,
   asksPermission: true,
+  takesEffort: true,
 };

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '../../notebooks/files.ts';
 import { codexHome } from '../adapters/codex-home.ts';
@@ -7,7 +8,11 @@ export const codex: Descriptor = {
   kind: 'cli',
   loadAdapter: () => import('../adapters/codex.ts'),
   package: '@openai/codex',
-  loginAdvice: 'Run `codex login`, or set CODEX_API_KEY',
+  minimum: { version: '0.122.0', lacks: 'has no --ignore-rules, without which it cannot be kept read-only' },
+  loginAdvice: (env) =>
+    env.CODEX_API_KEY
+      ? 'Correct CODEX_API_KEY, or unset it and run `codex login`'
+      : 'Run `codex login`, or set CODEX_API_KEY',
   async checkLogin(ask, env) {
     const { exitCode, stderr } = await ask('login', 'status');
     if (exitCode === 0) return 'yes';
@@ -18,6 +23,22 @@ export const codex: Descriptor = {
   },
   keys: ['CODEX_API_KEY'],
   alwaysBillsKey: true,
+  accountVariables: ['CODEX_HOME', 'CODEX_ACCESS_TOKEN', 'OPENAI_API_KEY', 'OPENAI_BASE_URL', 'OPENAI_ORGANIZATION'],
   reportsCost: false,
+  takesEffort: true,
+  loadsInstructions: (present) => present.filter((name) => name === 'AGENTS.md'),
+  caveats({ rights, cwd }) {
+    if (rights.kind === 'read-only') {
+      return [
+        { text: "codex's read-only shell can make no temporary file and start no server, so most tests fail there" },
+      ];
+    }
+    if (rights.kind !== 'sandboxed' || rights.network || process.platform !== 'linux') return [];
+    const text =
+      "in codex's sandbox without network, Node's execSync fails with EPERM and nothing can listen on loopback, " +
+      "so such tests fail for the executor and pass in loopd's checks";
+    const fix = 'If your tests do either, set `network: true`, or choose `agent: claude`';
+    return [existsSync(join(cwd, 'package.json')) ? { text, fix } : { text }];
+  },
   sandbox: {},
 };

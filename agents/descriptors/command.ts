@@ -5,4 +5,5 @@ export const command: Descriptor = {
   loadAdapter: () => import('../adapters/command.ts'),
   printsOnlyItsAnswer: true,
   asksPermission: false,
+  takesEffort: false,
 };

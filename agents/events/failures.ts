@@ -6,6 +6,10 @@ import { readResetTime } from './reset-time.ts';
 const WORDINGS: [FailureKind, RegExp][] = [
   ['usage_limit', /usage limit|daily quota|quota will reset/i],
   ['quota', /insufficient.(quota|credit|balance|funds)|^quota exceeded\.|credit balance|out of credits|billing/i],
+  ['quota', /spend(ing)? cap|credits are depleted|to use codex with your chatgpt plan/i],
+  ['model', /model.not.found|model is not supported|not supported with the \S{1,100} model/i],
+  ['model', /\bmodel \S{1,100} does not exist/i],
+  ['refusal', /flagged (as potentially violating|for possible)|content.filter/i],
   ['context', /context.(window|length|overflow)|(prompt|input).(is )?too.(long|large)|input token count/i],
   ['auth', /unauthori[sz]ed|unauthenticated|authentication|api.key|not logged in|(log|sign) ?in again/i],
   ['auth', /missing environment variable|refresh token/i],
@@ -28,7 +32,9 @@ export function classify(message: string, status = Number(/\bstatus:? (\d{3})\b/
 export function failure(agent: AgentName, kind: FailureKind, cause: string, resetAt?: number): Failure {
   const said = `${agent}: ${oneLine(cause, 600) || 'the turn failed'}`.replace(/[^.!?…]$/, '$&.');
   if (kind === 'usage_limit') return { kind, message: said, resetAt: resetAt ?? readResetTime(cause, Date.now()) };
-  if (kind === 'quota') return { kind, message: `${said} Add credit to the account, or choose another agent.` };
+  if (kind === 'quota')
+    return { kind, message: `${said} Add credit to the account or raise its cap, or choose another agent.` };
+  if (kind === 'model') return { kind, message: `${said} Set the role's \`model\` to one that this account can use.` };
   return { kind, message: said };
 }
 

@@ -3,7 +3,7 @@ const DAY = 24 * 60 * MINUTE;
 const UNIT_MS: Record<string, number> = { d: DAY, h: 60 * MINUTE, m: MINUTE, s: 1000 };
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 
-const LEAD = /\b(?:resets?|try again|retry|until|available again)\b(.*)/is;
+const LEAD = /\b(?:resets?|try again|retry|until|available again|regain access)\b(.*)/is;
 const AMOUNT =
   /(?<!\d)(\d+(?:\.\d+)?) ?(ms|d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])/gi;
 const DATE = new RegExp(String.raw`\b(${MONTHS.join('|')})[a-z]* (\d{1,2})(?:st|nd|rd|th)?\b(?:,? (\d{4}))?`, 'i');
@@ -14,7 +14,7 @@ export function readResetTime(notice: string, now: number): number | undefined {
   const epoch = /(?:\||resets?(?: at)?:? )(\d{10}|\d{13})\b/i.exec(notice)?.[1];
   if (epoch) return Number(epoch) * (epoch.length === 10 ? 1000 : 1);
   const when = LEAD.exec(notice)?.[1] ?? '';
-  const iso = /(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)?/.exec(when);
+  const iso = /(\d{4}-\d\d-\d\d)(?:T| at | )(\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)?/.exec(when);
   if (iso) return Date.parse(`${iso[1]}T${iso[2]}${iso[3]?.replace('UTC', 'Z') ?? ''}`) || undefined;
   return /^\W*(in|after)\b/i.test(when) ? afterDelay(when, now) : atClockTime(when, now);
 }

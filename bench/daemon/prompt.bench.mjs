@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { architectPrompt } from '../../dist/daemon/prompts/architect.js';
 import { executorPrompt } from '../../dist/daemon/prompts/executor.js';
 import { readState } from '../../dist/notebooks/history.js';
+import { lineupFor } from '../../dist/protocol/pairing/agents.js';
 import { BRIEF, rig, timeCommand } from './rig.mjs';
 
 // A real pairing with git and a check, far enough on for a full ledger.
@@ -23,6 +24,7 @@ for (const [role, prompt] of Object.entries({ architect: architectPrompt, execut
   for (const [kind, target] of Object.entries({ cold: 10_000, resumed: 1500 })) {
     const whole = prompt({
       state: next,
+      agent: lineupFor(state, role)[0],
       place: { project, dir, pairing: 'p' },
       workdir: project,
       cold: kind === 'cold',

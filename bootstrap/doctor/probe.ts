@@ -67,8 +67,9 @@ function judge(role: Role, own: RoleConfig, outcome: TurnOutcome): Finding {
   return ok(name, [`answered in ${formatDuration(ms)}`, ...spend].join(', '));
 }
 
-function fixFor(role: Role, { agent }: RoleConfig, { kind }: Failure): string {
-  if (kind === 'auth') return cliOf(agent)?.loginAdvice ?? 'Log in to the agent';
+function fixFor(role: Role, { agent, env }: RoleConfig, { kind }: Failure): string {
+  if (kind === 'auth') return cliOf(agent)?.loginAdvice({ ...process.env, ...env }) ?? 'Log in to the agent';
+  if (kind === 'model') return `Correct ${role}.model`;
   if (kind === 'quota') return `Add credit, or set ${role}.agent to another`;
   if (kind === 'usage_limit' || kind === 'overload') return 'Try again later; a pairing would wait and retry by itself';
   return `Run the agent by hand to see why, and check ${role} in the config`;

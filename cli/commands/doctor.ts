@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { firstAgentOnPath } from '../../agents/catalog.ts';
+import { lopsidedFallback } from '../../agents/caveats.ts';
 import { agentExaminer } from '../../bootstrap/doctor/agents.ts';
 import { type Finding, fromMessage, ok, warning } from '../../bootstrap/doctor/finding.ts';
 import { examineMachine } from '../../bootstrap/doctor/machine.ts';
@@ -90,7 +91,8 @@ async function examinePairing(place: Place, examine: Examine): Promise<Finding[]
 async function examineRoles(roles: Role[], config: Config, examine: Examine): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const role of roles) findings.push(...(await examine(role, config)));
-  return findings;
+  const { text = '', fix } = lopsidedFallback(config) ?? {};
+  return fix ? [...findings, warning('fallback', text, fix)] : findings;
 }
 
 function examineJobs(project: string): Finding[] {

@@ -1,8 +1,9 @@
 import { localTime } from '../../client/local-time.ts';
+import { assumptionLines, comingAssumption, nameOf, passedOver, spendByAgent } from '../../client/night.ts';
 import { explain, nextCommands, stateWord } from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
 import { locateProject, type Place } from '../../notebooks/paths.ts';
-import { describeSpend } from '../../protocol/budget.ts';
+import { describeSpend, spendOf } from '../../protocol/budget.ts';
 import { inline, noTestsNote } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
@@ -25,15 +26,19 @@ export async function status(
 
 function describe(place: Place, found: PairingStatus): string {
   const { turn, turn_started, next_wake, checks, worktree, hold, usage, waiting_notes: notes } = found;
-  const spend = { turns: usage.turns, runMs: usage.run_time_ms, tokens: usage.tokens, costUsd: usage.cost_usd };
   const elapsed = turn_started ? `, for ${formatDuration(Date.now() - Date.parse(turn_started))}` : '';
+  const player = turn_started ? found.agents?.[turn] : null;
+  const each = (label: string, lines: string[]) =>
+    lines.map((line, index): [string, string] => [index ? '' : label, line]);
   const rows: [string, string | false | null | undefined][] = [
     ['pairing', `${place.pairing} (${place.dir})`],
     ['status', `${stateWord(found)}${found.detail && `: ${explain(found)}`}`],
     ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${hold.text}`)],
+    ['assumes', comingAssumption(found, found.running)],
     ['problem', found.hold_obstacle],
     ['daemon', found.running ? `running, pid ${found.pid}` : 'not running'],
-    ['turn', found.reason !== 'complete' && `${turn}${elapsed}`],
+    ['turn', found.reason !== 'complete' && `${turn}${player?.fallback ? ` (${nameOf(player)})` : ''}${elapsed}`],
+    ...each('fallback', passedOver(found)),
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
     ['waiting', found.status === 'active' && found.waiting_for && `for ${found.waiting_for}`],
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
@@ -41,7 +46,8 @@ function describe(place: Place, found: PairingStatus): string {
       'check',
       `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${noTestsNote({ noTests: no_tests })}`,
     ]),
-    ['spend', describeSpend(spend)],
+    ...each('assumed', assumptionLines(place, found)),
+    ...each('spend', [describeSpend(spendOf(usage)), ...spendByAgent(found)]),
     ['worktree', worktree && `${worktree.workdir}, on ${worktree.branch}`],
     ['inbox', notes > 0 && `${plural(notes, 'note')} waiting`],
     ...nextCommands(place, found).map((line, index): [string, string] => [index ? 'or' : 'next', line]),

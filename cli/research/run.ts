@@ -1,5 +1,6 @@
 import { describeAgent } from '../../agents/catalog.ts';
 import { EXIT } from '../../protocol/errors.ts';
+import { configKey, lineupOf } from '../../protocol/policy/lineup.ts';
 import { type JobRequest, runJob } from '../../research/jobs/run.ts';
 import { withSignals } from '../signals.ts';
 import { deliverWhole } from '../terminal/output.ts';
@@ -18,8 +19,18 @@ export function runAndReport<Params, Input>(
       onLog: (line) => progress.log(line),
       onProgress: (step, state) => progress.update(step, state),
       onAgent({ researcher }) {
-        const { rights, billing } = describeAgent('researcher', researcher, process.env);
-        progress.say(`Researcher: ${researcher.agent} (${rights})${billing ? `. ${billing}.` : ''}`);
+        for (const candidate of lineupOf(researcher)) {
+          const { config, identity } = candidate;
+          const { rights, billing } = describeAgent(
+            'researcher',
+            config,
+            process.env,
+            configKey('researcher', candidate),
+          );
+          progress.say(
+            `${identity.fallback ? 'Fallback' : 'Researcher'}: ${config.agent} (${rights})${billing ? `. ${billing}.` : ''}`,
+          );
+        }
       },
     }).finally(() => progress.close());
     print(request.json, json, text);

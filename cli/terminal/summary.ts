@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { assumptionLines, comingAssumption, spendByAgent } from '../../client/night.ts';
 import { explain, nextCommands, stateWord } from '../../client/standing.ts';
 import { type PairingStatus, withPresent } from '../../client/status.ts';
 import type { PairingResult } from '../../daemon/run.ts';
@@ -30,12 +31,20 @@ export function summary(place: Place, { state, status, changedFiles }: PairingRe
       'changed',
       changedFiles ? [(changedFiles.length ? some(changedFiles, SHOWN).join(', ') : 'nothing') + uncompared] : [],
     ],
+    ['assumes', found.assumes ? [comingAssumption(found, false)] : []],
+    [
+      'next try',
+      Date.parse(found.next_wake ?? '') > Date.now() && !state.question && !isComplete(found)
+        ? [`not before ${found.next_wake}`]
+        : [],
+    ],
+    ['assumed', assumptionLines(place, status)],
     ['unproven', state.qualifications.map(({ id, point }) => `Q${id}: ${point}`)],
     [
       'research',
       open.map(({ kind, topic, id }) => `unfinished: ${kind} ${oneLine(topic, 60)}${id ? ` (job ${id})` : ''}`),
     ],
-    ['spend', [`${plural(state.seqToExecutor, 'step')}, ${describeSpend(totalSpend(state))}`]],
+    ['spend', [`${plural(state.seqToExecutor, 'step')}, ${describeSpend(totalSpend(state))}`, ...spendByAgent(status)]],
     ['next', waysOn(place, state, found)],
   ];
   const lines = rows.flatMap(([label, texts]) =>

@@ -11,7 +11,10 @@ import { formatDuration } from '../../protocol/duration.ts';
 import { parseLogLine } from '../../protocol/log-line.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { stateFile } from '../../protocol/pairing/view.ts';
+import { describeIdentity } from '../../protocol/policy/identity.ts';
+import { configKey, lineupOf } from '../../protocol/policy/lineup.ts';
 import { clip, oneLine } from '../../protocol/text.ts';
+import type { Role } from '../../protocol/turn.ts';
 import type { Screen } from './screen.ts';
 import { quote, style } from './style.ts';
 
@@ -69,7 +72,8 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
     else if (seen.type === 'log') stamp(logEntry(seen.line));
     else if (seen.type === 'state') onState(seen);
     else if (seen.type === 'turn') {
-      const title = `${seen.role} ${seen.role === 'architect' ? 'plans' : 'works on'} step ${seen.seq}`;
+      const who = seen.agent.fallback ? ` (${oneLine(describeIdentity(seen.agent))})` : '';
+      const title = `${seen.role}${who} ${seen.role === 'architect' ? 'plans' : 'works on'} step ${seen.seq}`;
       screen.print('');
       stamp(style.bold(style[seen.role](title)) + (seen.resumed ? style.dim(' (conversation resumed)') : ''));
       setActivity(title);
@@ -91,12 +95,22 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
 
 function banner(place: Place, state: PairingState): string {
   const config = configOf(state);
-  const roles = (['architect', 'executor'] as const).flatMap((role) => {
-    const { agent, model } = config[role];
-    const { rights, billing } = describeAgent(role, config[role], process.env);
-    const line = `  ${style[role](role.padEnd(10))} ${oneLine(`${agent}${model ? ` (${model})` : ''}: ${rights}`, 400)}`;
-    return billing ? [line, `${' '.repeat(13)}${style.yellow(billing)}`] : [line];
-  });
+  const keysOf = (role: Role) =>
+    lineupOf(config[role])
+      .map(({ identity }) => identity.key)
+      .join();
+  const ownResearcher = config.researcher.fallback && keysOf('researcher') !== keysOf('architect');
+  const shown: Role[] = ownResearcher ? ['architect', 'executor', 'researcher'] : ['architect', 'executor'];
+  const roles = shown.flatMap((role) =>
+    lineupOf(config[role]).flatMap((candidate) => {
+      const { agent, model } = candidate.config;
+      const { rights, billing } = describeAgent(role, candidate.config, process.env, configKey(role, candidate));
+      const label = (candidate.identity.fallback ? '  fallback' : role).padEnd(10);
+      const colour = role === 'researcher' ? style.dim : style[role];
+      const line = `  ${colour(label)} ${oneLine(`${agent}${model ? ` (${model})` : ''}: ${rights}`, 400)}`;
+      return billing ? [line, `${' '.repeat(13)}${style.yellow(billing)}`] : [line];
+    }),
+  );
   const { dispatches, run_time, cost_usd, tokens } = config.limits;
   const limits = [
     `${dispatches} dispatches`,
@@ -117,7 +131,18 @@ function banner(place: Place, state: PairingState): string {
 
 function logEntry(line: string): string {
   const { who = '', tag = '', headline = line } = parseLogLine(line) ?? {};
-  const trouble = ['pause', 'miss', 'warning', 'repair', 'blocked', 'escalate', 'brief', 'wait'].includes(tag);
+  const trouble = [
+    'pause',
+    'miss',
+    'warning',
+    'repair',
+    'blocked',
+    'escalate',
+    'brief',
+    'wait',
+    'fallback',
+    'assumed',
+  ].includes(tag);
   const colour = tag === 'complete' ? style.green : trouble ? style.yellow : (text: string) => text;
   return `${who} [${tag}] ${colour(headline)}`;
 }

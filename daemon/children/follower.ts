@@ -3,11 +3,13 @@ import { jobFolder, readJob } from '../../notebooks/jobs.ts';
 import { journalPath } from '../../notebooks/journal.ts';
 import { holderOf } from '../../notebooks/lock.ts';
 import { limitReached } from '../../protocol/budget.ts';
+import type { Config } from '../../protocol/config/schema.ts';
 import { LoopdError } from '../../protocol/errors.ts';
 import type { JobEvent } from '../../protocol/pairing/events.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import type { Timetable } from '../../protocol/policy/admission.ts';
 import { tier } from '../../protocol/policy/failure.ts';
+import { chooseAgent, lineupOf } from '../../protocol/policy/lineup.ts';
 import type { FromChild } from '../../protocol/research/child-messages.ts';
 import { isSettled, isWaiting, type JobState } from '../../protocol/research/job-state.ts';
 import type { Ending } from '../../protocol/stored/job-facts.ts';
@@ -60,12 +62,20 @@ export class Follower {
   start(): void {
     const { place, owner } = this.#host;
     const { kind, topic } = this.#job;
-    const config = configOf(this.#host.state());
+    const config = this.#config();
     const where = { pairing: place.pairing, notebook: place.dir, workdir: this.#host.workdir() };
     const parent = { ...where, order: this.#order, agent: config.researcher.agent };
     let said: FromChild | undefined;
     this.#briefed = this.#host.state();
-    const start = { type: 'start', project: place.project, kind, topic, config, parent } as const;
+    const start = {
+      type: 'start',
+      project: place.project,
+      kind,
+      topic,
+      config,
+      parent,
+      liftedAt: this.#briefed.liftedAt,
+    } as const;
     this.#process = startJobProcess(owner, start, (message) => {
       if ('id' in message) this.#id = message.id;
       // At once, so that a file is known to be the job's before anyone sees it change.
@@ -85,8 +95,8 @@ export class Follower {
   /** Passes on what the state machine grants the job, and that the user has ended the waits. */
   serve(timetable: Timetable): void {
     const state = this.#host.state();
-    if (state.waitLifts !== this.#briefed?.waitLifts || state.settings !== this.#briefed.settings) {
-      this.#process?.send({ type: 'retry', config: configOf(state) });
+    if (state.liftedAt !== this.#briefed?.liftedAt || state.settings !== this.#briefed.settings) {
+      this.#process?.send({ type: 'retry', config: this.#config() });
     }
     this.#briefed = state;
     if (!this.#wantedTurns || this.#job.grant) return;
@@ -165,7 +175,7 @@ export class Follower {
     if (id === null || dir === undefined) return undefined;
     const state = this.#readJournal(dir);
     if (state?.parent?.order !== this.#order) return state;
-    const { spend, written } = state.forParent;
+    const { spend, written, news } = state.forParent;
     const wrote = this.#inProject ? [...new Set(written.slice(this.#reportedPaths))] : [];
     this.#reportedPaths = written.length;
     const reservedUsd = state.open && (this.running || this.#elsewhere) ? state.underWay.reservedUsd : 0;
@@ -178,9 +188,23 @@ export class Follower {
       wrote,
       reservedUsd,
       isChild: this.running,
-      ...(this.running && { activity }),
+      news,
+      ...(this.running && { activity, wait: this.#waitOf(state) }),
     });
     return state;
+  }
+
+  /** A wait from before the user's RUN is about to end. */
+  #waitOf({ waits, underWay }: JobState): ChildJob['wait'] {
+    const [pairing, now] = [this.#host.state(), Date.now()];
+    const { wait } = chooseAgent(lineupOf(configOf(pairing).researcher), (key) => waits.get(key), now);
+    return wait && wait.until > now && !underWay.turns && (wait.at ?? 0) > pairing.liftedAt ? wait : undefined;
+  }
+
+  /** The pairing judges `max_wait` itself, as it may have other work meanwhile. */
+  #config(): Config {
+    const config = configOf(this.#host.state());
+    return { ...config, limits: { ...config.limits, max_wait: undefined, ...(this.#host.noWait && { outage: 0 }) } };
   }
 
   #readJournal(dir: string): JobState | undefined {

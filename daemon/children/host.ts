@@ -8,6 +8,8 @@ export interface Host {
   place: Place;
   workdir(): string;
   owner: ProcessOwner;
+  /** Nobody stays through an outage. */
+  noWait?: boolean;
   state(): PairingState;
   /** Journalled when it returns. */
   dispatch(event: JobEvent): void;

@@ -29,7 +29,7 @@ export function architectPrompt(input: PromptInput): string {
     jobs.length > 0 && section('Research under way', fenced(jobs.join('\n'))),
     stepToAudit(input),
     section('New for you', ...mailToSend(state).map(showMail)),
-    lastAttempt(state),
+    lastAttempt(input),
     section(
       'Your turn',
       `Left: ${budgetLeft(state)}.`,

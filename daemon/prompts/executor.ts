@@ -12,7 +12,7 @@ export function executorPrompt(input: PromptInput): string {
     cold && conditions(input),
     cold && ledger(input),
     section(`Dispatch ${seq}, from the architect`, fenced(state.step?.dispatch ?? '')),
-    lastAttempt(state),
+    lastAttempt(input),
     earlierWork(input),
     section(
       'Your turn',
@@ -22,8 +22,8 @@ export function executorPrompt(input: PromptInput): string {
   );
 }
 
-function conditions({ state }: PromptInput): string {
-  const { executor, limits } = configOf(state);
+function conditions({ state, agent: { config: executor } }: PromptInput): string {
+  const { limits } = configOf(state);
   const checks = state.brief?.checks.map(
     ({ command, final }) => `${final ? 'at completion' : 'after your reply'}: ${command}`,
   );

@@ -1,13 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unloadedInstructions } from '../../agents/instructions.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import { briefForPrompt } from '../../protocol/brief/edit.ts';
 import { isExternal, type PairingState } from '../../protocol/pairing/state.ts';
+import type { Candidate } from '../../protocol/policy/lineup.ts';
 import { fenced } from '../../protocol/text.ts';
 import type { PairRole } from '../../protocol/turn.ts';
 
 export interface PromptInput {
   state: PairingState;
+  /** Who gets the prompt. */
+  agent: Candidate;
   place: Place;
   workdir: string;
   /** The agent remembers nothing. Otherwise it gets only what is new. */
@@ -39,7 +43,8 @@ export function doctrine(role: PairRole): string {
 let lastBrief = { text: '', shown: '' };
 
 /** What an agent with no memory needs before anything new. */
-export function opening(role: PairRole, { state, place, workdir }: PromptInput): Part[] {
+export function opening(role: PairRole, { state, agent, place, workdir }: PromptInput): Part[] {
+  const instructions = unloadedInstructions(agent.config.agent, workdir).join(' and ');
   const text = state.brief?.text ?? '';
   if (lastBrief.text !== text) {
     lastBrief = { text, shown: fenced(briefForPrompt(text, join(place.dir, 'brief.md')), 'markdown') };
@@ -47,6 +52,11 @@ export function opening(role: PairRole, { state, place, workdir }: PromptInput):
   return [
     doctrine(role),
     section('The brief', `The project is ${workdir}. This is what the user asks for:`, lastBrief.shown),
+    instructions &&
+      section(
+        "The project's instructions",
+        `Before you begin, read ${instructions} in the project. What is said there to coding agents holds for you too, unless the brief says otherwise.`,
+      ),
     state.handoff?.role === role &&
       section(
         'Handoff',
@@ -64,10 +74,13 @@ export function ledger({ state, place }: PromptInput): string {
   return rows.length ? section('The latest steps', fenced(rows.join('\n')), where) : '';
 }
 
-export function lastAttempt({ feedback }: PairingState): string {
+export function lastAttempt({ state: { feedback, lastAgent }, agent }: PromptInput): string {
   if (!feedback) return '';
+  const isOwn = lastAgent.key === agent.identity.key;
   return section(
-    'Your last attempt at this turn did not count',
+    isOwn
+      ? 'Your last attempt at this turn did not count'
+      : 'You take over from another agent, whose attempt at this turn did not count',
     fenced([feedback.problem, feedback.details].filter(Boolean).join('\n\n')),
   );
 }

@@ -1,10 +1,12 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runTurn } from '../../agents/turn.ts';
 import { inFolder, writeAtomic } from '../../notebooks/files.ts';
 import { turnFolder } from '../../notebooks/history.ts';
+import type { Place } from '../../notebooks/paths.ts';
 import { startStopwatch } from '../../processes/awake.ts';
 import { PROGRESS_MS } from '../../protocol/budget.ts';
+import { playerOf } from '../../protocol/pairing/agents.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { rightsOf } from '../../protocol/policy/rights.ts';
 import type { PairRole, TurnEvent } from '../../protocol/turn.ts';
@@ -13,6 +15,7 @@ import { promptName } from '../external.ts';
 import { architectPrompt } from '../prompts/architect.ts';
 import { executorPrompt } from '../prompts/executor.ts';
 import { pairingHandoff } from '../prompts/handoff.ts';
+import { shareOutcome } from '../shared-limits.ts';
 import { takeNotes } from '../steering.ts';
 import { evidenceText, saveEvidence } from './audit.ts';
 import { noteMainCheckout } from './surroundings.ts';
@@ -41,7 +44,7 @@ export async function prepareTurn(context: Context, role: PairRole): Promise<Pre
 
 /** Wakes an agent and records what comes of it, or publishes the prompt for an external role. */
 export async function takeTurn(context: Context, prepared: Prepared, signal: AbortSignal): Promise<void> {
-  const { pairing, workspace, gate, owner } = context;
+  const { pairing, workspace, gate, owner, noWait } = context;
   const { place, observe } = pairing;
   const { role, tree, head } = prepared;
   const { state } = pairing;
@@ -50,8 +53,9 @@ export async function takeTurn(context: Context, prepared: Prepared, signal: Abo
   const turn = pairing.state.running;
   if (!turn) return;
   const resume = turn.resumed ? state.conversations[role] : null;
-  // A conversation that never answered may have lost its first prompt.
-  const input = { ...prepared, state, place, workdir: workspace.workdir, cold: resume?.briefVersion == null };
+  const agent = playerOf(pairing.state, role);
+  // A conversation that never answered, or was compacted, may have lost its first prompt.
+  const input = { ...prepared, state, agent, place, workdir: workspace.workdir, cold: resume?.briefVersion == null };
   const prompt = role === 'architect' ? architectPrompt(input) : executorPrompt(input);
   const folder = turnFolder(place.dir, turn);
   const keep = (name: string, text: string) =>
@@ -65,19 +69,19 @@ export async function takeTurn(context: Context, prepared: Prepared, signal: Abo
   pairing.keeper.publishState({ for: 'turn', why: `the ${role}` });
   context.beat(role);
   observe({ type: 'state', state: pairing.state });
-  observe({ type: 'turn', role, seq: turn.seq, resumed: !!resume });
+  observe({ type: 'turn', role, seq: turn.seq, resumed: !!resume, agent: agent.identity });
   const progress = trackProgress(context, role, signal);
   progress.meanwhile(() => saveEvidence(context));
   const outcome = await runTurn(owner, {
     role,
-    rights: rightsOf(role, config[role]),
-    config: config[role],
+    rights: rightsOf(role, agent.config),
+    config: agent.config,
     limits: config.limits,
     prompt,
     cwd: workspace.workdir,
     env: { ...workspace.env, LOOPD_ROLE: role, LOOPD_SEQ: String(turn.seq) },
     outputPath: join(folder, 'output.log'),
-    readDirs: place.dir.startsWith(`${workspace.workdir}/`) ? [] : [place.dir],
+    readDirs: foldersToRead(place, workspace.workdir),
     writeDirs: state.worktree ? [state.worktree.gitDir] : [],
     resume,
     budgetUsd: turn.grant?.budgetUsd,
@@ -94,7 +98,14 @@ export async function takeTurn(context: Context, prepared: Prepared, signal: Abo
   await gate.pass();
   // A note from before a question must be on record before it, or it would pass for the answer.
   takeNotes(pairing);
-  pairing.dispatch({ type: 'turn-ended', outcome, briefUnfinished: gate.problems.length > 0 });
+  pairing.dispatch({ type: 'turn-ended', outcome, briefUnfinished: gate.problems.length > 0, noWait });
+  shareOutcome(pairing, turn, outcome);
+}
+
+/** The notebook, and where research jobs leave what their summaries point to. */
+function foldersToRead({ project, dir }: Place, workdir: string): string[] {
+  const reports = workdir === project ? [] : ['docs/research', 'research'];
+  return [dir, ...['.loopd/jobs.d', ...reports].map((folder) => join(project, folder)).filter(existsSync)];
 }
 
 export async function handOff({ pairing }: Context): Promise<void> {
@@ -102,7 +113,7 @@ export async function handOff({ pairing }: Context): Promise<void> {
 }
 
 /** Journals the turn's spend as it accrues. If that fails, the turn is ended and `end` throws the cause. */
-function trackProgress({ pairing, beat }: Context, role: PairRole, outer: AbortSignal) {
+function trackProgress({ pairing, beat, warned }: Context, role: PairRole, outer: AbortSignal) {
   const stopwatch = startStopwatch();
   const controller = new AbortController();
   const abort = () => controller.abort();
@@ -131,6 +142,12 @@ function trackProgress({ pairing, beat }: Context, role: PairRole, outer: AbortS
       guarded(() => {
         beat(role);
         pairing.observe({ type: 'agent', role, event });
+        if (event.type === 'compacted') pairing.dispatch({ type: 'turn-compacted' });
+        if (event.type === 'warning' && !warned.has(event.text)) {
+          warned.add(event.text);
+          const notify = event.kind === 'overage' ? event.kind : undefined;
+          pairing.dispatch({ type: 'remark', tag: 'warning', text: event.text, notify });
+        }
         if (event.type !== 'progress') return;
         latest = event;
         record();

@@ -2,6 +2,7 @@ import { call, send } from './api.ts';
 import { badge, command, h, region, words } from './dom.ts';
 import { plural } from './format.ts';
 import { type Act, holdPanel } from './hold.ts';
+import { nightPanel } from './night.ts';
 import { plots } from './plot.ts';
 import { stepList } from './steps.ts';
 import type { PairingView, StepRow, Tone } from './views.ts';
@@ -29,13 +30,23 @@ export function pairingPage(name: string) {
   const list = stepList(name);
   const charts = plots((seq) => list.go(seq));
   const hold = holdPanel(name, act);
+  const night = nightPanel(name, act);
   const head = region(h('header'), (view: Part<typeof HEAD>) => drawHead(view, act));
   const notice = region(h('div'), drawNotice);
   const criteria = region(h('section.card.criteria'), drawCriteria);
   const latest = region(h('section.card.latest'), drawLatest);
   const unread = region(h('small.soft'), (count: number) => count > 0 && `${plural(count, 'note')} not read yet`);
   const facts = h('div.columns', null, criteria.node, latest.node);
-  const parts = [head.node, notice.node, hold.node, charts.node, facts, noteForm(name, act, unread.node), list.node];
+  const parts = [
+    head.node,
+    notice.node,
+    hold.node,
+    night.node,
+    charts.node,
+    facts,
+    noteForm(name, act, unread.node),
+    list.node,
+  ];
   const node = h('div', { hidden: true }, parts);
   const steps = new Map<number, StepRow>();
   let cursor = '';
@@ -47,6 +58,7 @@ export function pairingPage(name: string) {
     head.update(pick(view, HEAD));
     notice.update(pick(view, NOTICE));
     hold.update(view);
+    night.update(view.night);
     criteria.update(view.criteria);
     latest.update(view.latest);
     unread.update(view.unreadNotes);

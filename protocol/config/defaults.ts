@@ -18,6 +18,7 @@ const DEFAULTS: Config = {
     turn_time: 60 * MINUTE,
     check_time: 15 * MINUTE,
     misses: 6,
+    outage: 720 * MINUTE,
     stalled_dispatches: 5,
     context_tokens: 120_000,
   },
@@ -40,6 +41,7 @@ const DEFAULTS: Config = {
     },
   },
   approve: [],
+  keep_awake: true,
   schedule: {},
 };
 

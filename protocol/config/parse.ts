@@ -55,9 +55,12 @@ function pasteMark(text: string, at: (offset: number) => string): string | undef
   return fence === -1 ? undefined : `${at(fence)}: this is a Markdown fence. Delete the lines of backticks.`;
 }
 
+const ANY_CASE = /^\w+\.(fallback\.)?(agent|context|effort)$/;
+
 /** A key with nothing after it is unset: that is what remains when its lines are commented out. */
 function tidy(value: unknown, path: string[]): unknown {
-  if (typeof value === 'string' && ['agent', 'context'].includes(path[1] ?? '')) return value.toLowerCase();
+  if (typeof value === 'string' && ANY_CASE.test(path.join('.'))) return value.toLowerCase();
+  if (Array.isArray(value) && path.at(-1) === 'fallback') return value.map((entry) => tidy(entry, path));
   if (!isTree(value)) return value;
   const entries = Object.entries(value).filter(([, inner]) => inner !== null);
   return Object.fromEntries(entries.map(([key, inner]) => [key, tidy(inner, [...path, key])]));
@@ -82,6 +85,13 @@ function badValue(issue: z.core.$ZodIssue): string {
     const options = issue.values.map(String);
     return `expected one of ${options.join(', ')}; found ${found}. Did you mean "${closest(String(issue.input), options)}"?`;
   }
+  if (
+    issue.code === 'invalid_type' &&
+    issue.path.slice(-2).includes('fallback') &&
+    /array|object/.test(issue.expected)
+  ) {
+    return `expected a list of role settings, as in fallback: [{agent: codex}]; found ${found}.`;
+  }
   const expected = issue.message
     .replace(/^(Invalid input|Too small|Too big): |, received \w+$/g, '')
     .replace('expected boolean', 'expected true or false')
@@ -96,6 +106,7 @@ interface JsonSchema {
 }
 
 function unknownKey(parent: Path, key: string): string {
+  if (key === 'fallback' && parent.includes(key)) return "unknown key. Put all of a role's fallbacks in its one list.";
   const all = keyPaths(z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' }) as JsonSchema, '');
   const prefix = parent.flatMap((step) => (typeof step === 'string' ? [`${step}.`] : [])).join('');
   const siblings = all.flatMap((path) => (path.startsWith(prefix) ? [path.slice(prefix.length)] : []));

@@ -16,6 +16,11 @@ function merge(base: Tree, over: Tree): Tree {
   // One CLI's model, wrapper and arguments mean nothing to another.
   if (base.agent && over.agent && base.agent !== over.agent) {
     for (const key of ['model', 'command', 'args']) merged.delete(key);
+    if (Array.isArray(base.fallback))
+      merged.set(
+        'fallback',
+        base.fallback.filter(({ agent }) => agent),
+      );
   }
   for (const [key, value] of Object.entries(over)) {
     const below = merged.get(key);
@@ -29,7 +34,7 @@ function merge(base: Tree, over: Tree): Tree {
  * in `needed` are refused, and the others are left `external`.
  */
 export function resolveConfig(settings: Settings, onPath: AgentName | undefined, needed: readonly Role[]): Config {
-  const resolveRole = (role: Role, own: Settings[Role]): RoleConfig => {
+  const resolveRole = (role: Role, { fallback, ...own }: Settings[Role]): RoleConfig => {
     const agent = own.agent ?? onPath;
     if (!agent && needed.includes(role)) {
       throw new LoopdError(
@@ -37,7 +42,10 @@ export function resolveConfig(settings: Settings, onPath: AgentName | undefined,
           `(npm install -g @anthropic-ai/claude-code, or @openai/codex), or set ${role}.agent in loopd.yaml.`,
       );
     }
-    return { ...own, agent: agent ?? 'external', context: own.context ?? (role === 'architect' ? 'resume' : 'fresh') };
+    const context = own.context ?? (role === 'architect' ? 'resume' : 'fresh');
+    const first = { ...own, agent: agent ?? 'external', context };
+    if (!fallback?.length || first.agent === 'external') return first;
+    return { ...first, fallback: fallback.map((entry) => resolveFallback(first, entry)) };
   };
   return {
     ...settings,
@@ -48,12 +56,22 @@ export function resolveConfig(settings: Settings, onPath: AgentName | undefined,
   };
 }
 
+/** A variation of the role's agent keeps its wrapper, rules and account. Another keeps what means the same to any. */
+function resolveFallback(role: RoleConfig, entry: NonNullable<Settings[Role]['fallback']>[number]): RoleConfig {
+  const { agent, sandbox, network, context, effort } = role;
+  const isAnother = entry.agent && (entry.agent !== agent || entry.command);
+  const base = isAnother ? { agent, sandbox, network, context, effort, args: [], env: {} } : role;
+  return { ...base, ...entry, env: { ...base.env, ...entry.env } };
+}
+
 function researcherSettings({ architect, researcher }: Settings): Settings['researcher'] {
   if (architect.agent === 'external' || (researcher.agent && researcher.agent !== architect.agent)) return researcher;
   return {
     ...researcher,
     agent: architect.agent,
     model: researcher.model ?? architect.model,
+    effort: researcher.effort ?? architect.effort,
+    fallback: researcher.fallback ?? architect.fallback,
     command: researcher.command ?? architect.command,
     args: researcher.args.length ? researcher.args : architect.args,
     env: { ...architect.env, ...researcher.env },

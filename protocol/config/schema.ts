@@ -1,17 +1,31 @@
 import { z } from 'zod';
-import { AGENT_NAMES, type AgentName, type Role } from '../turn.ts';
+import { AGENT_NAMES, type AgentName, EFFORTS, type Role } from '../turn.ts';
 import { researchSchema } from './research.ts';
 import { commandLine, count, duration, word } from './values.ts';
 
-const roleSchema = z.strictObject({
+const agentSchema = z.strictObject({
   agent: z.enum(AGENT_NAMES).optional().describe('The CLI that plays this role. Default: the first one on PATH.'),
-  sandbox: z.boolean().default(false).describe("Runs the executor in its CLI's own sandbox."),
-  network: z.boolean().default(false).describe('Lets a sandboxed executor reach the network.'),
+  sandbox: z.boolean().optional().describe("Runs the executor in its CLI's own sandbox."),
+  network: z.boolean().optional().describe('Lets a sandboxed executor reach the network.'),
   model: word.optional().describe("The model's name, as the CLI knows it."),
+  effort: z.enum(EFFORTS).optional().describe("How hard the model thinks. Default: the CLI's own."),
   command: commandLine.optional().describe('The program for `command` and `acp`; else a path or wrapper for the CLI.'),
-  args: z.array(word).default([]).describe('More arguments for the CLI.'),
-  env: z.record(z.string(), word).default({}).describe('More environment variables for the agent.'),
+  args: z.array(word).optional().describe('More arguments for the CLI.'),
+  env: z.record(z.string(), word).optional().describe('More environment variables for the agent.'),
   context: z.enum(['resume', 'fresh']).optional().describe("Whether a turn resumes the role's conversation."),
+});
+
+// A fallback has no defaults, since it takes from its role what it leaves out.
+const { sandbox, network, args, env } = agentSchema.shape;
+const roleSchema = agentSchema.extend({
+  sandbox: sandbox.default(false),
+  network: network.default(false),
+  args: args.default([]),
+  env: env.default({}),
+  fallback: z
+    .array(agentSchema)
+    .optional()
+    .describe('Who takes the turn on a usage limit, an empty quota, a failed login or an outage, in this order.'),
 });
 
 const limitsSchema = z.strictObject({
@@ -24,6 +38,8 @@ const limitsSchema = z.strictObject({
   silence: duration.optional().describe('The longest time without output. Default: 20m; none for `command` agents.'),
   check_time: duration.prefault('15m').describe("The longest check, and the executor's longest shell command."),
   misses: count.default(6).describe('Failed turns in a row before the pairing pauses.'),
+  outage: duration.prefault('12h').describe('How long a live daemon keeps trying a provider that is out of reach.'),
+  max_wait: duration.optional().describe('Exits with 3 in place of a longer wait for an agent. For CI.'),
   stalled_dispatches: count.default(5).describe('Steps in a row that change nothing before the pairing pauses.'),
   context_tokens: count.default(120_000).describe('The size at which a resumed conversation starts afresh.'),
 });
@@ -56,6 +72,8 @@ export const configSchema = z.strictObject({
     .array(z.enum(['dispatch', 'completion']))
     .default([])
     .describe('What is held until the user resumes.'),
+  assume_after: duration.optional().describe("An unanswered question then takes the architect's recommendation."),
+  keep_awake: z.boolean().default(true).describe('Keeps the machine from idle sleep during work and timed waits.'),
   notify: commandLine.optional().describe('A program that gets each event as JSON on stdin.'),
   schedule: z
     .strictObject({
@@ -68,9 +86,10 @@ export const configSchema = z.strictObject({
 /** The config files merged, with durations in milliseconds, before agents are chosen. */
 export type Settings = z.output<typeof configSchema>;
 
-export type RoleConfig = Omit<Settings['architect'], 'agent' | 'context'> & {
+export type RoleConfig = Omit<Settings['architect'], 'agent' | 'context' | 'fallback'> & {
   agent: AgentName;
   context: 'resume' | 'fresh';
+  fallback?: RoleConfig[];
 };
 
 export type Limits = Omit<Settings['limits'], 'turns'> & { turns: number };

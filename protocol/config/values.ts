@@ -7,7 +7,11 @@ const DURATION = 'a duration with a unit (ms, s, m or h), such as 90s or 15m';
 export const duration = z.string({ error: `expected ${DURATION}` }).transform((text, context) => {
   const ms = parseDuration(text);
   if (ms !== undefined && ms > 0) return ms;
-  context.issues.push({ code: 'custom', message: `expected ${DURATION}`, input: text });
+  context.issues.push({
+    code: 'custom',
+    message: ms === 0 ? 'expected a duration above zero, such as 1s' : `expected ${DURATION}`,
+    input: text,
+  });
   return z.NEVER;
 });
 

@@ -3,6 +3,7 @@ import { clip, oneLine } from '../text.ts';
 import { type Block, findBlocks, isMessage, ownLines, unfencedAfter } from './blocks.ts';
 import { doubtAboutCompletion, isQuotation, isSketch } from './doubt.ts';
 import * as label from './labels.ts';
+import { readRecommendation } from './recommendation.ts';
 
 export interface ResearchOrder {
   kind: string;
@@ -13,7 +14,7 @@ export type Move =
   | { kind: 'dispatch'; text: string; headline: string }
   | { kind: 'complete' }
   | { kind: 'blocked'; text: string }
-  | { kind: 'escalate'; text: string }
+  | { kind: 'escalate'; text: string; recommendation?: string }
   /** Research orders, and nothing else. */
   | { kind: 'research' };
 
@@ -138,7 +139,10 @@ function readMove(block: Block, reasoning: string, hasOrders: boolean): Parsed<M
   const more = block.lines.filter((_, index) => index > at && !isBookkeeping(own[index] ?? ''));
   const text = [first, ...more].join('\n').trim();
   if (verdict === 'blocked') return { value: { kind: 'blocked', text: clip(text || reasoning, 4000) } };
-  return text ? { value: { kind: 'escalate', text: clip(text, 4000) } } : { problem: 'ESCALATE: needs a question' };
+  if (!text) return { problem: 'ESCALATE: needs a question' };
+  // Only what is part of the question, and so shown to the user.
+  const recommendation = readRecommendation(own.slice(at).filter((line) => !isBookkeeping(line)));
+  return { value: { kind: 'escalate', text: clip(text, 4000), ...(recommendation && { recommendation }) } };
 }
 
 function isBookkeeping(line: string): boolean {

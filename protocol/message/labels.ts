@@ -12,6 +12,7 @@ export const DECISION = label(
 export const STOP_REVIEW = label('STOP[-‑–_ ]REVIEW(?![a-z])', 'i');
 export const WAIT = label(`Wait for (?:the )?architect`, 'i');
 export const ESCALATE = label(`ESCALATE${COLON}(.*)`);
+export const RECOMMEND = label(`RECOMMEND(?:ATION)?${COLON}(.*)`);
 export const RESEARCH = label(`RESEARCH${COLON}(.*)`);
 export const RATIFY = label(`RATIFY${COLON}(.*)`);
 export const OPEN = label(String.raw`OPEN\s+Q(\d{1,6})(?:${COLON}|[*_]{0,3}\s+[-–—]\s+)(.*)`);

@@ -1,13 +1,16 @@
 import { addSpend } from '../budget.ts';
 import { withDefaults } from '../config/defaults.ts';
 import { LoopdError } from '../errors.ts';
-import { identify, type Wait } from '../policy/waits.ts';
+import { lineupOf } from '../policy/lineup.ts';
+import { lifted, makesWay, type Wait } from '../policy/waits.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
 import type { LedgerRow, Step } from '../stored/pairing-records.ts';
+import { withTurnSpend } from './agents.ts';
 import { type AcceptedConfig, INITIAL_STATE, type Outcome, type PairingState } from './state.ts';
 
 export const LEDGER_ROWS = 15;
 const MAX_OUTPUTS = 500;
+const MAX_ASSUMPTIONS = 20;
 
 /** The state after one more fact. It decides nothing. */
 export function apply(state: PairingState, fact: Fact): PairingState {
@@ -20,7 +23,7 @@ export function replay(state: PairingState, fact: Fact): PairingState {
 }
 
 function changes(state: PairingState, fact: Fact): Partial<PairingState> {
-  const { running, step } = state;
+  const { running, step, question, assumptions } = state;
   const inStep = (change: Partial<Step>) => ({ step: step && { ...step, ...change } });
   switch (fact.type) {
     case 'adopted':
@@ -53,6 +56,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'control':
       return {
         controlStamp: fact.stamp,
+        question: question && { ...question, awaitsOwnPause: false },
         ...(fact.confirmedAt && { confirmedAt: fact.confirmedAt, unconfirmed: null }),
       };
     case 'status':
@@ -71,19 +75,36 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'resumed':
       return { misses: { architect: 0, executor: 0 }, stalls: 0, question: null };
     case 'escalated':
-      return { question: { text: fact.question, afterMail: state.mailCount } };
+      return {
+        question: { text: fact.question, afterMail: state.mailCount, recommendation: fact.recommendation },
+        assumptions: assumptions.map((earlier) => ({ ...earlier, isLatest: false })),
+      };
+    case 'question-clock':
+      return { question: question && { ...question, clockFrom: fact.from, awaitsOwnPause: true } };
+    case 'assumed':
+      return {
+        question: null,
+        assumptions: [
+          ...assumptions.slice(1 - MAX_ASSUMPTIONS),
+          { ...fact.assumption, seq: state.seqToExecutor, isLatest: true },
+        ],
+      };
+    case 'answered-late':
+      return { assumptions: assumptions.filter(({ hold }) => hold !== fact.hold) };
     case 'mail':
       return { mailCount: state.mailCount + 1, mail: [...state.mail, { ...fact.mail, id: state.mailCount + 1 }] };
     case 'taken':
       return { lastNoteIds: fact.ids };
     case 'turn-started': {
       const { settings, waits } = state;
-      const agent = fact.turn.agent ?? (settings ? identify(settings.config[fact.turn.role]) : state.lastAgent);
+      const agent =
+        fact.turn.agent ?? (settings ? lineupOf(settings.config[fact.turn.role])[0].identity : state.lastAgent);
       const wait = waits[agent.key];
       return {
         running: fact.turn,
         attempts: fact.turn.attempt,
         lastAgent: agent,
+        playedBy: { ...state.playedBy, [fact.turn.role]: agent },
         waits: wait ? { ...waits, [agent.key]: { ...wait, until: 0 } } : waits,
         tree: fact.tree ?? state.tree,
         ...(fact.turn.role === 'executor' &&
@@ -96,8 +117,14 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     }
     case 'turn-progress':
       return { running: running && { ...running, spend: fact.spend } };
+    case 'turn-compacted':
+      return { running: running && { ...running, isCompacted: true } };
     case 'turn-ended':
-      return { running: null, spend: addSpend(state.spend, fact.spend) };
+      return {
+        running: null,
+        spend: addSpend(state.spend, fact.spend),
+        spendByAgent: withTurnSpend(state, fact.spend),
+      };
     case 'conversation':
       return { conversations: { ...state.conversations, [fact.role]: fact.conversation } };
     case 'handoff':
@@ -115,10 +142,14 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         feedback: fact.feedback,
         waits: withWait(state, { until: fact.retry?.at ?? 0, why: fact.retry?.why ?? '', usageLimits: fact.waits }),
       };
+    case 'feedback':
+      return { feedback: fact.feedback };
+    case 'wait':
+      return { waits: withWait(state, fact.wait, fact.agent) };
     case 'waits-lifted':
       return {
-        waits: Object.fromEntries(Object.entries(state.waits).map(([key, wait]) => [key, { ...wait, until: 0 }])),
-        waitLifts: state.waitLifts + 1,
+        waits: Object.fromEntries(Object.entries(state.waits).map(([key, wait]) => [key, lifted(wait)])),
+        liftedAt: fact.at ?? state.liftedAt,
       };
     case 'answered':
       return {
@@ -252,15 +283,16 @@ function outcomeOf({ results }: PairingState, recheck = false): Outcome {
   return results.length ? 'checked' : recheck ? 'judged-earlier' : 'judged';
 }
 
-/** A reply that loopd gave in the executor's place says nothing of that agent's usage limit. */
+/** A reply that loopd gave in the executor's place says nothing of that agent's provider. */
 function afterMessage(state: PairingState, skipped = false): Partial<PairingState> {
-  const isLimited = skipped && state.waits[state.lastAgent.key]?.usageLimits;
+  const wait = state.waits[state.lastAgent.key];
+  const isLimited = skipped && wait && makesWay(wait);
   return { feedback: null, handoff: null, waits: isLimited ? state.waits : withWait(state) };
 }
 
-function withWait({ waits, lastAgent }: PairingState, wait?: Wait): PairingState['waits'] {
-  const { [lastAgent.key]: _ended, ...others } = waits;
-  return wait?.until || wait?.usageLimits ? { ...others, [lastAgent.key]: wait } : others;
+function withWait({ waits, lastAgent }: PairingState, wait?: Wait | null, key = lastAgent.key): PairingState['waits'] {
+  const { [key]: _ended, ...others } = waits;
+  return wait && (wait.until || makesWay(wait)) ? { ...others, [key]: wait } : others;
 }
 
 function inRow({ ledger }: PairingState, seq: number, change: Partial<LedgerRow>): LedgerRow[] {

@@ -1,8 +1,7 @@
 import { addSpend } from '../budget.ts';
 import { type Budget, unspent } from '../policy/admission.ts';
-import { identify, type Wait } from '../policy/waits.ts';
 import type { ChildJob } from '../stored/pairing-records.ts';
-import { configOf, isExternal, type PairingState, totalSpend } from './state.ts';
+import { configOf, type PairingState, totalSpend } from './state.ts';
 
 /** The one budget of a pairing and its jobs, as the pair's next turn sees it, or `turns` turns of the job `asking`. */
 export function budgetOf(state: PairingState, asking?: { job: number; turns: number }): Budget {
@@ -21,10 +20,4 @@ export function budgetOf(state: PairingState, asking?: { job: number; turns: num
     claimants:
       Number(pairWantsTurn) + (asking?.turns ?? 0) + Math.min(others.length, research.concurrency - (asking ? 1 : 0)),
   };
-}
-
-/** That of the agent whose turn it is. */
-export function currentWait(state: PairingState): Wait | undefined {
-  const { settings, turn, waits } = state;
-  return settings && !isExternal(state, turn) ? waits[identify(settings.config[turn]).key] : undefined;
 }

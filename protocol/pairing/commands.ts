@@ -3,6 +3,7 @@ import { unfinished } from './brief-gate.ts';
 import type { Command, EventOf, Readiness } from './events.ts';
 import { type Hold, holdOf, obstacleToApproval, VERBS, type Verb } from './hold.ts';
 import { addNote, hasUnread, isUrgent } from './mail.ts';
+import { answerLate } from './question.ts';
 import { activate, isReady } from './resume.ts';
 import { enforceRules } from './rules.ts';
 import { answerQuestion, approveCompletion, approveDispatch, rejectCompletion, rejectDispatch } from './settling.ts';
@@ -15,6 +16,8 @@ export interface Verdict {
   message: string;
   /** No daemon was up to go on. */
   awaitsStart?: boolean;
+  /** It answered a question that had been assumed, so it settled nothing that is open. */
+  isLate?: boolean;
 }
 
 const NAMES: Record<Hold['kind'], string> = {
@@ -28,6 +31,9 @@ const NAMES: Record<Hold['kind'], string> = {
 /** Why a command cannot settle the hold that it names, as far as the state alone shows. */
 export function objectionTo(state: PairingState, { verb, hold: id, text }: Command): string | undefined {
   const hold = holdOf(state);
+  if (verb === 'answer' && state.assumptions.some((assumed) => assumed.hold === id)) {
+    return isBlank(text) ? 'The answer is empty, so the assumption stands' : undefined;
+  }
   if (hold?.id !== id) {
     const now = hold ? `What waits now is ${NAMES[hold.kind]} (${hold.id})` : 'Nothing waits for you now';
     return `The hold ${id} is not open any more, or never was. ${now}`;
@@ -68,12 +74,15 @@ const HANDLERS: Record<Verb, (update: StateUpdate, text: string, readiness: Read
   approve,
 };
 
-function carryOut(update: StateUpdate, { verb, text }: Command, readiness: Readiness): Verdict {
-  const { status } = update.state;
+function carryOut(update: StateUpdate, { verb, hold, text }: Command, readiness: Readiness): Verdict {
+  const { status, assumptions } = update.state;
+  const awaitsStart = !readiness.settings;
+  const assumed = assumptions.find((each) => each.hold === hold);
+  if (assumed) return { ...acceptance(answerLate(update, assumed, text.trim())), awaitsStart, isLate: true };
   const verdict = HANDLERS[verb](update, text.trim(), readiness);
   if (!verdict.accepted) return verdict;
   const remark = status === 'paused' || status === 'awaiting_brief' ? goOn(update, readiness) : '';
-  return { ...acceptance(verdict.message + remark), awaitsStart: !readiness.settings };
+  return { ...acceptance(verdict.message + remark), awaitsStart };
 }
 
 function approve(update: StateUpdate, text: string, readiness: Readiness): Verdict {

@@ -2,11 +2,14 @@ import type { Spend } from '../budget.ts';
 import type { ControlEdit } from '../control.ts';
 import type { ResearchOrder } from '../message/architect.ts';
 import type { Timetable } from '../policy/admission.ts';
+import type { SharedLimit } from '../policy/waits.ts';
+import type { News } from '../stored/job-facts.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
 import type { ChildJob, Mail, Surroundings, Worktree } from '../stored/pairing-records.ts';
 import type { Conversation, TurnOutcome, TurnUsage } from '../turn.ts';
 import type { Verb } from './hold.ts';
 import type { AcceptedBrief, AcceptedConfig } from './state.ts';
+import type { Notice } from './update.ts';
 
 /** What the daemon read before a pairing may go on. */
 export interface Readiness {
@@ -48,6 +51,9 @@ export type JobEvent =
       reservedUsd: number;
       isChild: boolean;
       activity?: ChildJob['activity'];
+      wait?: ChildJob['wait'];
+      /** All of it, for this order. */
+      news?: readonly News[];
     }
   /** It wants to start `turns` turns, and is granted one at a time. */
   | { type: 'job-wake'; number: number; turns: number; timetable: Timetable }
@@ -74,11 +80,17 @@ export type Event =
   | { type: 'brief-unfinished'; problems: string[] }
   | { type: 'decisions-logged'; text: string; mtimeMs: number }
   | { type: 'deadline' }
+  /** `assume_after` has passed. */
+  | { type: 'question-due' }
+  /** What others know of the agent with this key. */
+  | { type: 'shared-limit'; agent: string; limit: SharedLimit }
   | { type: 'tree-changed'; tree: string; paths: string[] }
   | { type: 'handoff'; text: string }
   | { type: 'turn-ready'; tree: string | null; head?: string }
   | { type: 'turn-progress'; usage: TurnUsage; ms: number; conversation: Conversation | null }
-  | { type: 'turn-ended'; outcome: TurnOutcome; briefUnfinished: boolean }
+  | { type: 'turn-compacted' }
+  /** `noWait`: the daemon would not stay through an outage. */
+  | { type: 'turn-ended'; outcome: TurnOutcome; briefUnfinished: boolean; noWait?: boolean }
   /** The turn was cut by a dead daemon, or an external role's prompt is out of date. */
   | { type: 'turn-lost' }
   | { type: 'external-message'; stamp: string; message: { text: string } | { problem: string } }
@@ -95,8 +107,8 @@ export type Event =
   | { type: 'rewind'; label: string; target: string; undo: string; head?: string }
   | { type: 'rewound'; paths: string[]; heldDispatch?: Readiness['heldDispatch'] }
   | { type: 'rewind-failed'; problem: string }
-  /** Something to log, and perhaps to tell the architect. */
-  | { type: 'remark'; tag: string; text: string; tell?: boolean }
+  /** Something to log, and perhaps to tell the architect or the `notify` program. */
+  | { type: 'remark'; tag: string; text: string; tell?: boolean; notify?: Notice['event'] }
   | JobEvent;
 
 export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }>;

@@ -40,6 +40,13 @@ export function holdOf(state: PairingState): Hold | null {
   return status === 'paused' ? hold('pause', state.statusChanges, detail || 'it is paused') : null;
 }
 
+/** When the open question takes the architect's recommendation, if it ever does. */
+export function assumesAt({ question, settings, reason, unconfirmed }: PairingState): number | undefined {
+  const after = settings?.config.assume_after;
+  if (!question?.recommendation || !question.clockFrom || after === undefined) return undefined;
+  return reason === 'escalated' && !unconfirmed ? question.clockFrom + after : undefined;
+}
+
 export function awaitingAnswer(question: string): string {
   return `awaiting user input on: ${question}`;
 }

@@ -56,10 +56,23 @@ export function onJobEvent(update: StateUpdate, event: JobEvent): void {
   };
   if (event.type === 'job-progress') {
     const wrote = event.wrote.filter((path) => !update.state.jobOutputs.includes(path));
-    const { id, spend, reservedUsd, activity } = event;
-    const { grant, activity: _earlier, ...rest } = job;
+    const { id, spend, reservedUsd, activity, wait, news = [] } = event;
+    const { grant, activity: _activity, wait: _wait, ...rest } = job;
+    for (const { message, event: notice } of news.slice(job.told ?? 0)) {
+      update.log('loopd', 'research', `${name}: ${message}`);
+      if (notice) update.notices.push({ event: notice, message: `${name}: ${message}` });
+    }
     const isUnused = grant && event.isChild && spend.turns === job.spend.turns;
-    const next = { ...rest, id, spend, reservedUsd, ...(activity && { activity }), ...(isUnused && { grant }) };
+    const next = {
+      ...rest,
+      id,
+      spend,
+      reservedUsd,
+      ...(activity && { activity }),
+      ...(wait && { wait }),
+      ...(news.length > 0 && { told: news.length }),
+      ...(isUnused && { grant }),
+    };
     if (wrote.length || !isDeepStrictEqual(next, job)) update.record({ type: 'job', job: next, wrote });
   } else if (event.type === 'job-wake') {
     if (job.grant || !jobsMayRun(update.state, event.timetable)) return;

@@ -7,7 +7,7 @@ const PROMPT_BUDGET = 32_000;
 
 /** No dispatch runs until the architect has read it. */
 export function isUrgent({ sentWith }: Mail): boolean {
-  return sentWith === 'now' || sentWith === 'stop';
+  return sentWith === 'now' || sentWith === 'stop' || sentWith === 'answer';
 }
 
 /** The mail that fits in one prompt, and all up to an urgent note; the rest comes in the next. */
@@ -35,4 +35,11 @@ export function addNote(update: StateUpdate, body: string, sentWith?: Mail['sent
 export function listed(paths: readonly string[]): string {
   const more = paths.length > 40 ? [`and ${paths.length - 40} more`] : [];
   return [...paths.slice(0, 40).map((path) => oneLine(path)), ...more].join('\n');
+}
+
+/** What the user has said since the open question, but not with a pause or a stop. */
+export function notesSinceQuestion({ question, mail }: PairingState): string[] {
+  return mail.flatMap(({ kind, id, body, sentWith = 'now' }) =>
+    question && kind === 'note' && id > question.afterMail && sentWith === 'now' ? [body] : [],
+  );
 }

@@ -5,8 +5,9 @@ import type { Turn } from '../stored/pairing-records.ts';
 import { clip, oneLine } from '../text.ts';
 import type { PairRole } from '../turn.ts';
 import { decide } from './brief-gate.ts';
-import { awaitingAnswer } from './hold.ts';
+import { passOverFallback } from './failures.ts';
 import { orderJob } from './jobs.ts';
+import { escalate } from './question.ts';
 import { isExternal, otherRole, type PairingState } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
@@ -37,7 +38,7 @@ export function refuse(update: StateUpdate, role: PairRole, problem: string, det
   update.setMisses(otherRole(role), misses);
   update.askAgain({ problem, ...(details && { details }) });
   update.log('loopd', 'miss', `the ${role}'s message was refused (miss ${misses} of ${limits.misses}): ${problem}`);
-  if (misses < limits.misses) return;
+  if (misses < limits.misses || (role === update.state.turn && passOverFallback(update, role, problem))) return;
   const detail = `the ${role} gave no usable message ${misses} times in a row; the last time, ${problem}`;
   if (!isExternal(update.state, role)) update.pause('misses', detail);
   else if (misses === limits.misses) update.notices.push({ event: 'waiting', message: detail });
@@ -94,12 +95,7 @@ function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
     );
     update.stop('blocked', oneLine(move.text, 300) || 'no reason given', 'architect');
   }
-  if (move.kind === 'escalate') {
-    const detail = awaitingAnswer(move.text);
-    update.record({ type: 'escalated', question: move.text });
-    update.log('architect', 'escalate', detail);
-    update.pause('escalated', detail, null);
-  }
+  if (move.kind === 'escalate') escalate(update, move.text, move.recommendation);
 }
 
 /** In a worktree, an accepted step becomes a commit. */

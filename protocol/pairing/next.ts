@@ -1,7 +1,9 @@
 import { type Admission, admit, type Timetable } from '../policy/admission.ts';
 import { chooseStart } from '../policy/conversation.ts';
 import type { PairRole } from '../turn.ts';
-import { budgetOf, currentWait } from './budget.ts';
+import { currentWait, nextAgent } from './agents.ts';
+import { budgetOf } from './budget.ts';
+import { assumesAt } from './hold.ts';
 import { isUrgent, mailToSend } from './mail.ts';
 import { configOf, isExternal, type PairingState, unaudited } from './state.ts';
 
@@ -17,6 +19,7 @@ export type Action =
   | { kind: 'audit' }
   | { kind: 'verify' }
   | { kind: 'deadline' }
+  | { kind: 'assume' }
   | { kind: 'handoff' }
   | { kind: 'wake'; role: PairRole }
   /** End the running turn. */
@@ -28,7 +31,13 @@ export function nextAction(state: PairingState, timetable: Timetable): Action {
   const { now, at = 0, until = Infinity } = timetable;
   const wait = (what: Awaited, why: string, due = Infinity): Action => {
     const end = Math.min(due, until);
-    return { kind: 'wait', for: what, why, ...(end < Infinity && { until: end }) };
+    const isCut = what === 'time' && until < due && due < Infinity;
+    return {
+      kind: 'wait',
+      for: what,
+      why: isCut ? `the time given with --until, which comes before ${why}` : why,
+      ...(end < Infinity && { until: end }),
+    };
   };
   if (running && !running.external) {
     const { role } = running;
@@ -43,33 +52,46 @@ export function nextAction(state: PairingState, timetable: Timetable): Action {
   if (unaudited(state) && mayAudit && state.baseline && !needsSetup) return { kind: 'audit' };
   if (status === 'active' && state.completion && !needsSetup) return { kind: 'verify' };
   if (now >= until) return { kind: status === 'active' ? 'deadline' : 'exit' };
-  if (status !== 'active') return wait('person', state.detail);
+  if (now >= (assumesAt(state) ?? Infinity)) return { kind: 'assume' };
+  if (status !== 'active') return wait('person', state.detail, assumesAt(state));
   if (running) return wait('external', `the external ${running.role}`);
   if (now < at) return wait('time', 'the time given with --at', at);
   if (needsSetup) return { kind: 'setup' };
   if (!state.baseline) return { kind: 'baseline' };
-  if (state.awaitedJobs.length) return wait('research', 'the research that the architect ordered');
+  if (state.awaitedJobs.length) {
+    const { why, until: due = 0 } = currentWait(state) ?? {};
+    const research = 'the research that the architect ordered';
+    return due > now ? wait('research', `${research}, as ${why}`, due) : wait('research', research);
+  }
 
   const admission = admitTurn(state, timetable);
   if (admission.kind === 'pause') return wait('person', admission.limit);
   if (admission.kind === 'wait') return wait(admission.for, admission.why, admission.until);
-  return startOfTurn(state) === 'handoff' ? { kind: 'handoff' } : { kind: 'wake', role: turn };
+  return startOfTurn(state, now) === 'handoff' ? { kind: 'handoff' } : { kind: 'wake', role: turn };
+}
+
+/** There is work, or a time at which work goes on. Someone who is waited for will wake the machine. */
+export function needsMachineAwake(state: PairingState, action: Action): boolean {
+  if (action.kind !== 'wait' || assumesAt(state) !== undefined) return true;
+  if (state.jobs.some(({ status, activity }) => status === 'open' && activity === 'working')) return true;
+  if (action.for === 'research') return state.jobs.some(({ status }) => status === 'open');
+  return action.for !== 'person' && action.for !== 'external';
 }
 
 /** An external role spends nothing that loopd could count. */
 export function admitTurn(state: PairingState, timetable: Timetable): Admission {
   const budget = budgetOf(state);
-  if (!isExternal(state, state.turn)) return admit(budget, timetable, currentWait(state));
+  if (!isExternal(state, state.turn)) return admit(budget, timetable, currentWait(state, timetable.now));
   const admission = admit({ ...budget, reservedUsd: 0 }, timetable);
   return admission.kind === 'grant' ? { kind: 'grant', grant: {} } : admission;
 }
 
-export function startOfTurn(state: PairingState): ReturnType<typeof chooseStart> {
+export function startOfTurn(state: PairingState, now: number): ReturnType<typeof chooseStart> {
   const { turn, conversations, briefVersion } = state;
   const saved = conversations[turn];
   // Only the architect is sent changes of the brief.
   if (turn === 'executor' && (saved?.briefVersion ?? briefVersion) !== briefVersion) return 'cold';
-  return chooseStart(saved, configOf(state)[turn], configOf(state).limits);
+  return chooseStart(saved, nextAgent(state, now), configOf(state).limits);
 }
 
 /** The running turn's prompt lacks something that cannot wait for its end. An external prompt is cheap to renew. */

@@ -1,14 +1,17 @@
 import { changedKeys } from '../config/resolve.ts';
 import { isoSeconds } from '../log-line.ts';
-import { identify } from '../policy/waits.ts';
+import { lineupOf } from '../policy/lineup.ts';
+import { overMaxWait } from '../policy/waits.ts';
 import { PAUSE_REASONS, type PauseReason } from '../stored/pairing-records.ts';
+import { currentWait } from './agents.ts';
 import { unfinished } from './brief-gate.ts';
-import { currentWait } from './budget.ts';
 import type { Readiness } from './events.ts';
 import { awaitingAnswer, whyOutdated } from './hold.ts';
+import { startClock } from './question.ts';
 import { approveDispatch, passOnEdit } from './settling.ts';
 import { type AcceptedConfig, otherRole } from './state.ts';
 import type { StateUpdate } from './update.ts';
+import { endWaitsOnResume } from './waiting.ts';
 
 /** Takes the config, and says whether the pairing can go on. If not, it has recorded why. */
 export function isReady(update: StateUpdate, { briefProblems, settings }: Readiness): boolean {
@@ -39,26 +42,26 @@ function refuseToResume(update: StateUpdate, reason: PauseReason, refusal: strin
 
 /** Goes on, unless a question is still open. The rules then ask again for any approval that was not given. */
 export function activate(update: StateUpdate, readiness: Readiness): void {
-  const { status, step, question, waits, lastAgent, feedback, attempts, turn } = update.state;
+  const { status, step, question, attempts, turn } = update.state;
   if (question) {
     const detail = awaitingAnswer(question.text);
     update.record({ type: 'status', status: 'paused', reason: 'escalated', detail });
     update.log('loopd', 'start', `still ${detail}`);
+    startClock(update);
     return;
   }
   // The config may have stopped asking for approval since the user edited the dispatch.
   if (step?.held && !update.config.approve.includes('dispatch') && !release(update, readiness)) return;
   if (whyOutdated(update.state)) passOnEdit(update, readiness);
   update.record({ type: 'resumed' });
-  // A backoff ends here. A usage limit is the provider's, and outlasts a pause.
-  if (waits[lastAgent.key]?.usageLimits === 0) update.askAgain(feedback);
+  endWaitsOnResume(update);
   update.activate();
   if (status === 'paused') update.log('user', 'resume', 'resumed');
   else if (attempts === 0 && !step) update.log('architect', 'start', 'brief accepted, entering loop');
   else update.log('loopd', 'start', `reactivated; it is the ${turn}'s turn`);
-  const { until = 0, why } = currentWait(update.state) ?? {};
-  if (until > update.now)
-    update.log('loopd', 'wait', `${why}, so it waits until ${isoSeconds(until)}; resume tries at once`);
+  const wait = currentWait(update.state, update.now);
+  if (!wait || wait.until <= update.now || overMaxWait(wait, update.config.limits, update.now)) return;
+  update.log('loopd', 'wait', `${wait.why}, so it waits until ${isoSeconds(wait.until)}; resume tries at once`);
 }
 
 export function acceptConfig(update: StateUpdate, settings: AcceptedConfig): void {
@@ -68,8 +71,8 @@ export function acceptConfig(update: StateUpdate, settings: AcceptedConfig): voi
   const changed = before ? changedKeys(before.config, settings.config) : [];
   if (changed.length) update.log('user', 'config', `config changed: ${changed.join(', ')}`);
   for (const role of ['architect', 'executor'] as const) {
-    const isNew = before && identify(before.config[role]).key !== identify(settings.config[role]).key;
-    if (isNew) update.setMisses(otherRole(role), 0);
+    const keyIn = ({ config }: AcceptedConfig) => lineupOf(config[role])[0].identity.key;
+    if (before && keyIn(before) !== keyIn(settings)) update.setMisses(otherRole(role), 0);
   }
   if (worktree && changed.some((key) => key.startsWith('worktree.'))) {
     const recopy = worktree.recopy || changed.includes('worktree.copy');

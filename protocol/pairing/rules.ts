@@ -5,6 +5,7 @@ import { editToConfirm, whyOutdated } from './hold.ts';
 import { hasUnread } from './mail.ts';
 import { unaudited } from './state.ts';
 import type { StateUpdate } from './update.ts';
+import { stopIfWaitIsTooLong } from './waiting.ts';
 
 /** The rules that follow from the state alone. They run after every event, once no turn is under way. */
 export function enforceRules(update: StateUpdate): void {
@@ -23,7 +24,9 @@ export function enforceRules(update: StateUpdate): void {
     update.log('loopd', 'wait', 'COMPLETE waits: the architect has something to read first');
   }
   if (update.state.awaitedJobs.length && hasUnread(update.state)) update.record({ type: 'awaiting', jobs: [] });
-  if (!unaudited(update.state) && !update.state.completion) holdBack(update);
+  if (unaudited(update.state) || update.state.completion) return;
+  holdBack(update);
+  stopIfWaitIsTooLong(update);
 }
 
 /** Pauses if the next wake must not happen. */

@@ -1,7 +1,8 @@
 import type { Usage } from '../budget.ts';
 import type { NoTests } from '../checks.ts';
 import { LoopdError } from '../errors.ts';
-import type { Reason, Status } from '../stored/pairing-records.ts';
+import type { Assumption, Reason, Status } from '../stored/pairing-records.ts';
+import type { PairRole } from '../stored/values.ts';
 import type { Hold } from './hold.ts';
 import type { Outcome } from './state.ts';
 
@@ -15,6 +16,13 @@ export function checkStateFormat(path: string, { format }: Partial<StateFile>): 
 
 export function isComplete({ outcome }: Pick<StateFile, 'outcome'>): boolean {
   return outcome !== null && outcome !== 'rewound';
+}
+
+/** `fallback` counts the role's fallbacks from 1, and is 0 for its own agent. */
+export interface AgentInRole {
+  agent: string;
+  model: string | null;
+  fallback: number;
 }
 
 /** state.json. */
@@ -48,5 +56,17 @@ export interface StateFile {
   step: string | null;
   checks: { command: string; passed: boolean; no_tests?: NoTests }[];
   usage: Usage & { dispatches: number };
+  /** The pair's turns. Checks and research jobs make up the rest of `usage`. An earlier release wrote none of these. */
+  usage_by_agent?: (AgentInRole & { role: PairRole } & Usage)[];
+  /** Who took each role's latest turn. */
+  agents?: Record<PairRole, AgentInRole | null>;
+  /** Agents that make way for a fallback. `until` is null for one that waits for a resume. */
+  passed_over?: { why: string; until: string | null }[];
+  /** What the open question takes without an answer, and when. */
+  assumes?: { answer: string; at: string } | null;
+  /** Answers that were assumed, and that the user has not replaced. */
+  assumed?: Assumption[];
+  /** What the user has changed since it was complete, such as a late answer. The next start reopens it for these. */
+  reopening_changes?: number;
   worktree: { path: string; workdir: string; branch: string; git_dir: string } | null;
 }

@@ -5,6 +5,7 @@ import type { AgentChoice } from '../config/resolve.ts';
 import type { Config } from '../config/schema.ts';
 import type { Wait } from '../policy/waits.ts';
 import type {
+  Assumption,
   ChildJob,
   Completion,
   Feedback,
@@ -37,6 +38,25 @@ export interface AcceptedConfig {
   /** The agents chosen by flag, and what the files said then: a later edit of the files wins. */
   flags: AgentChoice;
   filesSaid: AgentChoice;
+}
+
+/** The architect's open question. */
+export interface Question {
+  text: string;
+  /** The last mail from before it, which cannot be its answer. */
+  afterMail: number;
+  recommendation?: string;
+  /** From when `assume_after` counts. Null once the question has to wait for the user. */
+  clockFrom?: number | null;
+  /** No save of control.txt is on record since the clock started, not even the daemon's own PAUSE. */
+  awaitsOwnPause?: boolean;
+}
+
+/** What one agent has spent in one role. */
+export interface AgentSpend {
+  role: PairRole;
+  agent: AgentIdentity;
+  spend: Spend;
 }
 
 /** A fold of the journal. Nothing in it grows with the number of steps. */
@@ -78,19 +98,22 @@ export interface PairingState {
   /** The inbox files recorded last, which a crash may have left behind. */
   lastNoteIds: string[];
   lastCommandId: string | null;
-  /** The architect's open question, and the last mail from before it, which cannot be its answer. */
-  question: { text: string; afterMail: number } | null;
+  question: Question | null;
+  /** The latest that the user has not answered since. `seq` was the last step; `isLatest`: nothing was asked after it. */
+  assumptions: (Assumption & { seq: number; isLatest: boolean })[];
   /** Lines on their way into the brief's Decisions log. */
   decisions: string[];
   running: Turn | null;
   attempts: number;
   /** Who made the latest attempt. */
   lastAgent: AgentIdentity;
+  /** Who made each role's latest attempt. */
+  playedBy: Record<PairRole, AgentIdentity | null>;
   feedback: Feedback | null;
   /** By the agent's key. */
   waits: Record<string, Wait>;
-  /** How often the user has ended them, which child jobs follow. */
-  waitLifts: number;
+  /** When the user last ended them, which child jobs follow. */
+  liftedAt: number;
   conversations: Record<PairRole, SavedConversation | null>;
   handoffs: number;
   handoff: { role: PairRole; text: string } | null;
@@ -133,6 +156,7 @@ export interface PairingState {
   rewinds: number;
   rewinding: { label: string; target: string; undo: string } | null;
   spend: Spend;
+  spendByAgent: AgentSpend[];
   jobs: ChildJob[];
   /** The architect only ordered research, and sleeps until one of these jobs ends or reaches a gate. */
   awaitedJobs: number[];
@@ -168,13 +192,15 @@ export const INITIAL_STATE: PairingState = {
   lastNoteIds: [],
   lastCommandId: null,
   question: null,
+  assumptions: [],
   decisions: [],
   running: null,
   attempts: 0,
   lastAgent: { name: '', key: '' },
+  playedBy: { architect: null, executor: null },
   feedback: null,
   waits: {},
-  waitLifts: 0,
+  liftedAt: 0,
   conversations: { architect: null, executor: null },
   handoffs: 0,
   handoff: null,
@@ -206,6 +232,7 @@ export const INITIAL_STATE: PairingState = {
   rewinds: 0,
   rewinding: null,
   spend: NO_SPEND,
+  spendByAgent: [],
   jobs: [],
   awaitedJobs: [],
   scheduled: {},

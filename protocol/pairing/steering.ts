@@ -1,25 +1,31 @@
 import type { ControlEdit } from '../control.ts';
 import { isBlank, oneLine } from '../text.ts';
-import { currentWait } from './budget.ts';
+import { currentWait } from './agents.ts';
 import type { EventOf, Readiness } from './events.ts';
 import { holdOf } from './hold.ts';
-import { addNote, hasUnread } from './mail.ts';
+import { addNote, hasUnread, notesSinceQuestion } from './mail.ts';
+import { stopClock } from './question.ts';
 import { acceptConfig, activate, isReady, release } from './resume.ts';
 import { answerQuestion, approveCompletion } from './settling.ts';
 import { hasFinished } from './state.ts';
 import type { StateUpdate } from './update.ts';
+import { liftWaits } from './waiting.ts';
+
+const OWN_WRITE_MS = 10_000;
 
 /** How the user moves a pairing without naming a hold: start, control.txt and notes. */
 
 export function onStart(update: StateUpdate, { edit, readiness }: EventOf<'start'>): void {
   const { status, reason, detail } = update.state;
   const isGo = status === 'awaiting_brief' || status === 'stopped';
-  if (edit && (edit.word === 'STOP' || !isGo)) {
+  // A RUN that found no daemon still means "try at once", if the pairing was waiting or had left at a long wait.
+  if (edit?.word === 'RUN' && (status === 'active' || (isGo && reason === 'limit'))) liftWaits(update);
+  if (edit && isOwnPause(update, edit)) acknowledge(update, edit);
+  else if (edit && (edit.word === 'STOP' || !isGo)) {
     if (status === 'active' && edit.word !== 'STOP') update.log('loopd', 'start', 'daemon restarted');
     obey(update, edit, readiness);
     return;
-  }
-  if (edit) acknowledge(update, edit);
+  } else if (edit) acknowledge(update, edit);
   if (status === 'active') update.log('loopd', 'start', 'daemon restarted, going on');
   if (!isGo) return;
   if (hasFinished(update.state)) {
@@ -32,17 +38,22 @@ export function onStart(update: StateUpdate, { edit, readiness }: EventOf<'start
   else if (isReady(update, readiness)) activate(update, readiness);
 }
 
+/** The last daemon died between writing PAUSE for its question and recording that it had. */
+function isOwnPause({ state: { question } }: StateUpdate, { word, mtimeMs }: ControlEdit): boolean {
+  return word === 'PAUSE' && question?.awaitsOwnPause === true && mtimeMs < (question.clockFrom ?? 0) + OWN_WRITE_MS;
+}
+
 export function onControl(update: StateUpdate, { edit, readiness }: EventOf<'control'>): void {
   const wasActive = update.state.status === 'active';
   obey(update, edit, readiness);
   if (edit.word !== 'RUN' || !wasActive) return;
   // The user may have mended the cause, bought more quota or chosen another agent, and a reset can be days away.
-  const wait = currentWait(update.state);
+  const wait = currentWait(update.state, update.now);
   const settings = readiness?.settings;
   if (settings && 'problem' in settings)
     update.log('loopd', 'warning', `the config was not taken: ${settings.problem}`);
   else if (settings) acceptConfig(update, settings);
-  update.record({ type: 'waits-lifted' });
+  liftWaits(update);
   if (wait && wait.until > update.now) update.log('user', 'resume', `trying again without waiting, after ${wait.why}`);
 }
 
@@ -56,6 +67,7 @@ function obey(update: StateUpdate, edit: ControlEdit, readiness: Readiness | und
     const unknown = edit.unknown && `control.txt holds "${oneLine(edit.unknown, 60)}", which is not RUN, PAUSE or STOP`;
     if (status === 'active') update.pause('user', unknown ? `paused: ${unknown}` : 'paused by control.txt', 'user');
     else if (unknown) update.log('user', 'pause', unknown);
+    stopClock(update);
   } else if (status === 'active') {
     if (unconfirmed) update.log('user', 'resume', `confirmed the edit of the brief that ${unconfirmed}`);
   } else if (readiness && status !== 'stopped') run(update, readiness);
@@ -66,18 +78,13 @@ function acknowledge(update: StateUpdate, { word, stamp, mtimeMs, note }: Contro
   if (note) addNote(update, note);
 }
 
-/** RUN is shorthand for a yes to the open hold. To a question, the notes sent since it was asked are the answer, but
- * not what was said with a pause or a stop. */
+/** RUN is shorthand for a yes to the open hold. To a question, the notes sent since it was asked are the answer. */
 function run(update: StateUpdate, readiness: Readiness): void {
   if (!isReady(update, readiness)) return;
-  const { question, mail } = update.state;
+  const { question } = update.state;
   const kind = holdOf(update.state)?.kind;
-  if (question) {
-    const notes = mail.filter(
-      ({ kind, id, sentWith = 'now' }) => kind === 'note' && id > question.afterMail && sentWith === 'now',
-    );
-    answerQuestion(update, notes.map(({ body }) => body).join(' '));
-  } else if (kind === 'completion') approveCompletion(update);
+  if (question) answerQuestion(update, notesSinceQuestion(update.state).join(' '));
+  else if (kind === 'completion') approveCompletion(update);
   else if (kind === 'dispatch' && !release(update, readiness)) return;
   activate(update, readiness);
 }
@@ -94,5 +101,5 @@ export function onNotes(update: StateUpdate, { notes }: EventOf<'notes'>): void 
   update.record({ type: 'taken', ids: notes.map(({ id }) => id) });
   for (const { text, sentWith } of fresh) if (!isBlank(text)) addNote(update, text.trim(), sentWith);
   const isWaiting = Object.values(update.state.waits).some(({ until }) => until > update.now);
-  if (isWaiting && fresh.some(({ sentWith }) => sentWith === 'now')) update.record({ type: 'waits-lifted' });
+  if (isWaiting && fresh.some(({ sentWith }) => sentWith === 'now')) liftWaits(update);
 }

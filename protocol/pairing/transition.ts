@@ -6,13 +6,15 @@ import type { Event, EventOf } from './events.ts';
 import { onChecks, onEvidence, onStepCheckpoint, onTreeChanged } from './evidence.ts';
 import { onExternalAlive, onExternalMessage, onExternalSilent } from './external.ts';
 import { onJobEvent } from './jobs.ts';
+import { onQuestionDue } from './question.ts';
 import { acceptConfig } from './resume.ts';
 import { onRewind, onRewindFailed, onRewound } from './rewind.ts';
 import { enforceRules } from './rules.ts';
 import type { PairingState } from './state.ts';
 import { onControl, onNotes, onStart, onStatusRequest } from './steering.ts';
-import { onHandoff, onTurnEnded, onTurnLost, onTurnProgress, onTurnReady } from './turns.ts';
+import { onHandoff, onTurnCompacted, onTurnEnded, onTurnLost, onTurnProgress, onTurnReady } from './turns.ts';
 import { type Notice, StateUpdate } from './update.ts';
+import { onSharedLimit } from './waiting.ts';
 
 export interface Transition {
   state: PairingState;
@@ -42,10 +44,13 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   'brief-unfinished': onBriefUnfinished,
   'decisions-logged': (update, event) => update.record(event),
   deadline: (update) => update.stop('limit', 'the time given with --until has come'),
+  'question-due': onQuestionDue,
+  'shared-limit': onSharedLimit,
   'tree-changed': onTreeChanged,
   handoff: onHandoff,
   'turn-ready': onTurnReady,
   'turn-progress': onTurnProgress,
+  'turn-compacted': onTurnCompacted,
   'turn-ended': onTurnEnded,
   'turn-lost': onTurnLost,
   'external-message': onExternalMessage,
@@ -67,9 +72,10 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   rewind: onRewind,
   rewound: onRewound,
   'rewind-failed': onRewindFailed,
-  remark: (update, { tag, text, tell }) => {
+  remark: (update, { tag, text, tell, notify }) => {
     update.log('loopd', tag, text);
     if (tell) update.mail('notice', 'loopd reports', text);
+    if (notify) update.notices.push({ event: notify, message: text });
   },
   'job-progress': onJobEvent,
   'job-wake': onJobEvent,

@@ -1,20 +1,17 @@
-import { limitReached, NO_SPEND } from '../budget.ts';
-import { formatDuration } from '../duration.ts';
-import { isoSeconds } from '../log-line.ts';
-import { reactTo } from '../policy/failure.ts';
-import { identify } from '../policy/waits.ts';
+import { NO_SPEND } from '../budget.ts';
+import { describeIdentity } from '../policy/identity.ts';
 import type { Turn } from '../stored/pairing-records.ts';
-import { oneLine } from '../text.ts';
-import type { Conversation, Failure } from '../turn.ts';
+import type { AgentIdentity } from '../stored/values.ts';
+import type { Conversation } from '../turn.ts';
+import { lineupFor, nextAgent, playerOf } from './agents.ts';
 import type { EventOf } from './events.ts';
+import { CUT, onFailure } from './failures.ts';
 import { whyOutdated } from './hold.ts';
 import { mailToSend } from './mail.ts';
 import { takeMessage } from './messages.ts';
 import { admitTurn, nextAction, startOfTurn } from './next.ts';
-import { isExternal, otherRole, type PairingState, seqFor, totalSpend } from './state.ts';
+import { isExternal, seqFor } from './state.ts';
 import type { StateUpdate } from './update.ts';
-
-const CUT = { problem: 'it was interrupted before it answered' };
 
 /** The daemon is ready to start a turn. Whether it may, and with which conversation, mail and money, is decided here. */
 export function onTurnReady(update: StateUpdate, { tree, head }: EventOf<'turn-ready'>): void {
@@ -23,21 +20,31 @@ export function onTurnReady(update: StateUpdate, { tree, head }: EventOf<'turn-r
   if (nextAction(state, { now }).kind !== 'wake' || admission.kind !== 'grant') return;
   const { turn: role, briefVersion } = state;
   const external = isExternal(state, role);
+  const agent = nextAgent(state, now).identity;
   const turn: Turn = {
     role,
     seq: seqFor(state, role),
     attempt: state.attempts + 1,
     startedAt: now,
     external,
-    resumed: startOfTurn(state) === 'resume',
+    resumed: startOfTurn(state, now) === 'resume',
     briefVersion,
     mailUpTo: mailToSend(state).at(-1)?.id ?? 0,
     spend: { ...NO_SPEND, turns: external ? 0 : 1 },
-    agent: identify(update.config[role]),
+    agent,
     grant: admission.grant,
   };
   if (!turn.resumed && state.conversations[role]) update.record({ type: 'conversation', role, conversation: null });
+  logWhoWorks(update, turn, agent);
   update.record({ type: 'turn-started', turn, tree, ...(head && { head }) });
+}
+
+function logWhoWorks(update: StateUpdate, { role, seq }: Turn, agent: AgentIdentity): void {
+  const { waits, playedBy } = update.state;
+  const takes = `the ${role} (${describeIdentity(agent)}) ${agent.fallback ? 'takes' : 'is back for'} step ${seq}`;
+  const why = waits[lineupFor(update.state)[0].identity.key]?.why;
+  if (agent.fallback) update.log('loopd', 'fallback', `${takes}, as ${why}`);
+  else if (playedBy[role]?.fallback) update.log('loopd', 'fallback', takes);
 }
 
 export function onHandoff(update: StateUpdate, { text }: EventOf<'handoff'>): void {
@@ -50,7 +57,19 @@ export function onTurnProgress(update: StateUpdate, { usage, ms, conversation }:
   const { running } = update.state;
   if (!running) return;
   update.record({ type: 'turn-progress', spend: { ...usage, turns: 1, runMs: Math.round(ms) } });
-  if (conversation && update.config[running.role].context === 'resume') keep(update, running, conversation);
+  if (conversation && playerOf(update.state, running.role).config.context === 'resume')
+    keep(update, running, conversation);
+}
+
+/** The doctrine and the brief may be gone from the conversation, so its next prompt is whole. */
+export function onTurnCompacted(update: StateUpdate): void {
+  const { running, conversations } = update.state;
+  if (!running || running.isCompacted) return;
+  const { role } = running;
+  const saved = conversations[role];
+  update.record({ type: 'turn-compacted' });
+  if (saved) update.record({ type: 'conversation', role, conversation: { ...saved, briefVersion: null } });
+  update.log('loopd', 'handoff', `the ${role}'s CLI compacted its conversation, so its next prompt is whole`);
 }
 
 export function onTurnLost(update: StateUpdate): void {
@@ -58,12 +77,15 @@ export function onTurnLost(update: StateUpdate): void {
   if (!running) return;
   update.record({ type: 'turn-ended', spend: running.spend });
   if (running.external) return;
-  update.askAgain(feedback ?? CUT, usageLimitsOf(update.state));
+  update.record({ type: 'feedback', feedback: feedback ?? CUT });
   const fate = whyOutdated(update.state) ? '' : ', which will be run again';
   update.log('loopd', 'recover', `the last daemon died during the ${running.role}'s turn${fate}`);
 }
 
-export function onTurnEnded(update: StateUpdate, { outcome, briefUnfinished }: EventOf<'turn-ended'>): void {
+export function onTurnEnded(
+  update: StateUpdate,
+  { outcome, briefUnfinished, noWait = false }: EventOf<'turn-ended'>,
+): void {
   const { running: turn, feedback } = update.state;
   if (!turn) return;
   // A turn that was cut may know less of its spend than it had already reported.
@@ -72,15 +94,15 @@ export function onTurnEnded(update: StateUpdate, { outcome, briefUnfinished }: E
   update.record({ type: 'turn-ended', spend: { turns: 1, runMs: Math.round(outcome.ms), tokens, costUsd } });
 
   const limited = outcome.kind === 'failed' && ['usage_limit', 'budget'].includes(outcome.failure.kind);
-  const resumes = update.config[turn.role].context === 'resume';
+  const resumes = playerOf(update.state, turn.role).config.context === 'resume';
   if (outcome.conversation && (resumes || limited))
     keep(update, turn, outcome.conversation, outcome.kind === 'answered');
   else if (!resumes && !limited && update.state.conversations[turn.role]) {
     update.record({ type: 'conversation', role: turn.role, conversation: null });
   }
 
-  if (outcome.kind === 'cancelled') update.askAgain(feedback ?? CUT, usageLimitsOf(update.state));
-  else if (outcome.kind === 'failed') onFailure(update, turn, outcome.failure, costUsd);
+  if (outcome.kind === 'cancelled') update.record({ type: 'feedback', feedback: feedback ?? CUT });
+  else if (outcome.kind === 'failed') onFailure(update, turn, outcome.failure, { costUsd, noWait });
   else {
     const allDenied = outcome.denied.length > 0 && outcome.denied.length >= (outcome.toolCalls ?? Infinity);
     takeMessage(update, turn, { text: outcome.text, denied: outcome.denied, allDenied, briefUnfinished });
@@ -91,64 +113,12 @@ function keep(update: StateUpdate, turn: Turn, conversation: Conversation, answe
   const { role } = turn;
   const saved = update.state.conversations[role];
   const earlier = saved?.id === conversation.id ? saved.briefVersion : null;
-  const briefVersion = answered ? turn.briefVersion : earlier;
-  const agent = update.state.lastAgent.name;
-  update.record({ type: 'conversation', role, conversation: { ...conversation, agent, briefVersion, spent: false } });
-}
-
-function usageLimitsOf({ waits, lastAgent }: PairingState): number {
-  return waits[lastAgent.key]?.usageLimits ?? 0;
-}
-
-function onFailure(update: StateUpdate, { role, resumed, grant }: Turn, failure: Failure, costUsd: number): void {
-  const { state, now } = update;
-  const { backoff, limits } = update.config;
-  const misses = state.misses[otherRole(role)];
-  const usageLimits = usageLimitsOf(state);
-  const reaction = reactTo(failure, {
-    now,
-    misses,
-    usageLimits,
-    resumed,
-    grant,
-    costUsd,
-    backoff,
-    maxMisses: limits.misses,
+  const briefVersion = turn.isCompacted ? null : answered ? turn.briefVersion : earlier;
+  const { name, key, fallback } = update.state.lastAgent;
+  const owner = { agent: name, ...(fallback && { fallback: key }) };
+  update.record({
+    type: 'conversation',
+    role,
+    conversation: { ...conversation, ...owner, briefVersion, spent: false },
   });
-
-  // A resumed turn that simply dies may be dying of its conversation.
-  const saved = state.conversations[role];
-  if (saved && ((reaction.kind === 'retry' && reaction.cold) || (resumed && failure.kind === 'crash'))) {
-    update.record({ type: 'conversation', role, conversation: resumed ? { ...saved, spent: true } : null });
-  }
-
-  const cause = oneLine(failure.message, 600);
-  const own = ['timeout', 'silence', 'too_large', 'crash'].includes(failure.kind);
-  const feedback = state.feedback ?? (own ? { problem: 'it ended without an answer', details: cause } : CUT);
-  const isLimit = failure.kind === 'usage_limit';
-  const why = isLimit ? `the ${role} hit a usage limit` : `the ${role}'s turn failed (${failure.kind})`;
-  if (reaction.kind === 'pause' || reaction.at <= now) update.askAgain(feedback);
-  else update.record({ type: 'retry', feedback, retry: { at: reaction.at, why }, waits: reaction.usageLimits });
-
-  if (state.lastAgent.key !== identify(update.config[role]).key) {
-    update.log('loopd', 'retry', `${why}, and its agent has been changed since, so the new one takes over: ${cause}`);
-    return;
-  }
-  // The rules pause it, in words that name the limit.
-  if (failure.kind === 'budget' && limitReached(totalSpend(state), limits)) return;
-  if (reaction.miss) update.setMisses(otherRole(role), misses + 1);
-  if (reaction.kind === 'pause') {
-    const what = reaction.miss ? `failed ${misses + 1} times in a row` : 'cannot go on';
-    update.pause(reaction.reason, `the ${role} ${what}: ${cause}`);
-  } else if (isLimit) {
-    const message = `${why}; waiting until ${isoSeconds(reaction.at)}: ${cause}`;
-    update.log('loopd', 'wait', message);
-    if (usageLimits === 0) update.notices.push({ event: 'usage_limit', message });
-  } else if (failure.kind === 'budget') {
-    update.log('loopd', 'retry', `the ${role} used up its share of limits.cost_usd, and goes on if any is left`);
-  } else {
-    const again = reaction.at > now ? `again in ${formatDuration(reaction.at - now)}` : 'again at once';
-    const count = reaction.miss ? `miss ${misses + 1} of ${limits.misses}, ` : '';
-    update.log('loopd', reaction.miss ? 'miss' : 'retry', `${why}, ${count}${again}: ${cause}`);
-  }
 }

@@ -8,7 +8,20 @@ import { configOf, type PairingState } from './state.ts';
 
 /** What the `notify` program is told of. */
 export interface Notice {
-  event: 'complete' | 'blocked' | 'escalated' | 'paused' | 'stopped' | 'usage_limit' | 'waiting' | 'gate' | 'failed';
+  event:
+    | 'complete'
+    | 'blocked'
+    | 'escalated'
+    | 'assumed'
+    | 'paused'
+    | 'stopped'
+    | 'usage_limit'
+    | 'overage'
+    | 'outage'
+    | 'fallback'
+    | 'waiting'
+    | 'gate'
+    | 'failed';
   message: string;
 }
 
@@ -46,9 +59,9 @@ export class StateUpdate {
     if (this.state.misses[role] !== count) this.record({ type: 'misses', role, count });
   }
 
-  /** The attempt did not count, and the next is told why. It waits for nothing. */
-  askAgain(feedback: Feedback | null, usageLimits = 0): void {
-    this.record({ type: 'retry', feedback, retry: null, waits: usageLimits });
+  /** The attempt did not count, and the next is told why. The agent was heard from, so its wait ends. */
+  askAgain(feedback: Feedback | null): void {
+    this.record({ type: 'retry', feedback, retry: null, waits: 0 });
   }
 
   activate(): void {

@@ -1,8 +1,11 @@
-import { usageOf } from '../budget.ts';
-import { currentWait } from './budget.ts';
-import { holdOf, obstacleToApproval } from './hold.ts';
-import { type PairingState, totalSpend } from './state.ts';
-import { STATE_FORMAT, type StateFile } from './state-file.ts';
+import { NO_SPEND, usageOf } from '../budget.ts';
+import { makesWay } from '../policy/waits.ts';
+import type { AgentIdentity, PairRole } from '../stored/values.ts';
+import { currentWait, lineupFor, withTurnSpend } from './agents.ts';
+import { assumesAt, holdOf, obstacleToApproval } from './hold.ts';
+import { notesSinceQuestion } from './mail.ts';
+import { hasFinished, type PairingState, totalSpend } from './state.ts';
+import { type AgentInRole, isComplete, STATE_FORMAT, type StateFile } from './state-file.ts';
 
 /** What the daemon is busy with, or waits for. */
 export interface Waiting {
@@ -18,7 +21,11 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
   const jobsFinish =
     !isBusy && state.reason === 'user' && state.jobs.some((job) => job.status === 'open' && job.activity === 'working');
   const pausing = state.status === 'paused' && (isBusy || jobsFinish);
-  const iso = (at: number | undefined) => (at === undefined ? null : new Date(at).toISOString());
+  const wait = currentWait(state);
+  const outage = (!state.awaitedJobs.length && wait?.outage?.failures) || 0;
+  const missesOf = (role: PairRole) => state.misses[role] + (role === state.turn ? 0 : outage);
+  const [assumeTime, recommended] = [iso(assumesAt(state)), state.question?.recommendation];
+  const { architect, executor } = state.playedBy;
   return {
     format: STATE_FORMAT,
     status: state.status,
@@ -28,8 +35,8 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     seq_to_architect: state.seqToArchitect,
     last_seq_processed_from_executor: state.processedFromExecutor,
     last_seq_processed_from_architect: state.processedFromArchitect,
-    consecutive_misses_architect: state.misses.architect,
-    consecutive_misses_executor: state.misses.executor,
+    consecutive_misses_architect: missesOf('architect'),
+    consecutive_misses_executor: missesOf('executor'),
     brief_md_mtime: Math.floor((state.brief?.mtimeMs ?? 0) / 1000),
     tick_count: state.ticks,
     detail: state.detail,
@@ -39,7 +46,7 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     pausing,
     control_stamp: state.controlStamp,
     waiting_for: pausing && jobsFinish ? 'its research' : (waiting?.why ?? null),
-    next_wake: iso(waiting?.until ?? (currentWait(state)?.until || undefined)),
+    next_wake: iso(waiting?.until) ?? assumeTime ?? iso((!running && wait?.until) || undefined),
     turn_started: iso(running?.startedAt),
     step: state.step?.headline ?? null,
     checks: state.results.map(({ command, passed, noTests }) => ({
@@ -48,6 +55,17 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
       ...(noTests && { no_tests: noTests }),
     })),
     usage: { dispatches: state.dispatches, ...usageOf(totalSpend(state)) },
+    usage_by_agent: withTurnSpend(state, running?.spend ?? NO_SPEND).map(({ role, agent, spend }) => ({
+      role,
+      ...inRole(agent),
+      ...usageOf(spend),
+    })),
+    agents: { architect: architect && inRole(architect), executor: executor && inRole(executor) },
+    passed_over: passedOver(state),
+    assumes:
+      assumeTime && recommended && !notesSinceQuestion(state).length ? { answer: recommended, at: assumeTime } : null,
+    assumed: state.assumptions.map(({ hold, question, answer }) => ({ hold, question, answer })),
+    reopening_changes: isComplete(state) ? state.mail.filter(({ kind }) => kind === 'change').length : 0,
     worktree: worktree && {
       path: worktree.path,
       workdir: worktree.workdir,
@@ -56,4 +74,21 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     },
     ...state.extra,
   };
+}
+
+function iso(at: number | undefined): string | null {
+  return at === undefined ? null : new Date(at).toISOString();
+}
+
+function inRole({ name, model, fallback = 0 }: AgentIdentity): AgentInRole {
+  return { agent: name, model: model ?? null, fallback };
+}
+
+function passedOver(state: PairingState): StateFile['passed_over'] {
+  if (!state.settings || hasFinished(state)) return [];
+  const lineups = [lineupFor(state, 'architect'), lineupFor(state, 'executor')].filter(({ length }) => length > 1);
+  const keys = new Set(lineups.flat().map(({ identity }) => identity.key));
+  return Object.entries(state.waits)
+    .filter(([key, wait]) => keys.has(key) && makesWay(wait) && (wait.until || wait.isGivenUp))
+    .map(([, { why, until }]) => ({ why, until: iso(until || undefined) }));
 }

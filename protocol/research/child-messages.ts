@@ -6,7 +6,8 @@ import type { Grant } from '../stored/values.ts';
 // hints only: what a job has done, spent and written is read from its journal.
 
 export type ToChild =
-  | { type: 'start'; project: string; kind: string; topic: string; config: Config; parent: Parent }
+  /** `liftedAt` is when the user last ended the waits. */
+  | { type: 'start'; project: string; kind: string; topic: string; config: Config; parent: Parent; liftedAt: number }
   /** Answers the `wake`. */
   | { type: 'permit'; grant: Grant }
   /** The user has ended the waits, or changed the config. */

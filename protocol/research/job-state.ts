@@ -1,6 +1,6 @@
 import { addSpend, NO_SPEND, type Spend } from '../budget.ts';
-import type { Wait } from '../policy/waits.ts';
-import type { Attempt, Ending, JobFact, Parent, Retry } from '../stored/job-facts.ts';
+import { afterResume, lifted, type Wait } from '../policy/waits.ts';
+import type { Attempt, Ending, JobFact, News, Parent, Retry } from '../stored/job-facts.ts';
 import type { Coverage, Outlook, Round } from '../stored/job-progress.ts';
 
 export interface JobState {
@@ -21,10 +21,14 @@ export interface JobState {
   spend: Spend;
   /** Its running turns, and what they may still spend. */
   underWay: { turns: number; reservedUsd: number };
-  /** What was spent and written since `parent` ordered the job. Each write adds its paths. */
-  forParent: { spend: Spend; written: string[] };
+  /** What was spent, written and learned since `parent` ordered the job. Each write adds its paths. */
+  forParent: { spend: Spend; written: string[]; news: News[] };
   answers: Map<string, Attempt>;
+  /** By question. */
   retries: Map<string, Retry>;
+  /** By the agent's key, and when the user last ended them. */
+  waits: Map<string, Wait>;
+  liftedAt: number;
   values: Map<string, unknown>;
   logged: Set<string>;
   facets: Map<string, Coverage>;
@@ -53,9 +57,11 @@ export function emptyJob(): JobState {
     failures: 0,
     spend: NO_SPEND,
     underWay: NOTHING_UNDER_WAY,
-    forParent: { spend: NO_SPEND, written: [] },
+    forParent: { spend: NO_SPEND, written: [], news: [] },
     answers: new Map(),
     retries: new Map(),
+    waits: new Map(),
+    liftedAt: 0,
     values: new Map(),
     logged: new Set(),
     facets: new Map(),
@@ -76,13 +82,15 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
       for (const [key, retry] of state.ending?.kind === 'paused' ? state.retries : []) {
         state.retries.set(key, { ...retry, misses: 0, notBefore: retry.waits ? retry.notBefore : 0 });
       }
+      for (const [agent, wait] of state.waits)
+        if (!state.open && !wasInterrupted(state)) setWait(state, agent, afterResume(wait));
       Object.assign(state, { kind: fact.kind, topic: fact.topic, params: fact.params, open: true, held: false });
       state.runs += 1;
       state.underWay = NOTHING_UNDER_WAY;
       break;
     case 'ordered':
       state.parent = fact.parent;
-      state.forParent = { spend: NO_SPEND, written: [] };
+      state.forParent = { spend: NO_SPEND, written: [], news: [] };
       break;
     case 'spent':
       state.spend = addSpend(state.spend, fact.spend);
@@ -96,7 +104,15 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
     case 'missed':
       state.retries.set(fact.key, fact.retry);
       break;
+    case 'news':
+      state.forParent.news.push(fact.news);
+      break;
+    case 'wait':
+      setWait(state, fact.agent, fact.wait);
+      break;
     case 'waits-lifted':
+      state.liftedAt = at;
+      for (const [agent, wait] of state.waits) state.waits.set(agent, lifted(wait));
       for (const [key, retry] of state.retries) state.retries.set(key, { ...retry, notBefore: 0 });
       break;
     case 'value':
@@ -136,21 +152,43 @@ export function applyJobFact(state: JobState, fact: JobFact, at: number): void {
   }
 }
 
-/** What a question has to wait for: its own backoff, or a usage limit that any question met with this agent. */
-export function waitOf({ retries }: JobState, question: string, agent: string): Wait {
+function wasInterrupted({ ending }: JobState): boolean {
+  return ending?.kind === 'stopped' && ending.reason !== 'user';
+}
+
+function setWait({ waits }: JobState, agent: string, wait: Wait | null): void {
+  if (wait) waits.set(agent, wait);
+  else waits.delete(agent);
+}
+
+/** What a question has to wait for: its own backoff, or trouble that any question met with this agent. */
+export function waitOf({ retries, waits }: JobState, question: string, agent: string): Wait {
+  // An earlier release kept a usage limit with the question that met it.
   const own = retries.get(question);
   const binding = [...retries.values()].filter(
     (retry) => (retry === own || retry.waits) && (retry.agent ?? agent) === agent,
   );
+  const until = Math.max(0, ...binding.map(({ notBefore }) => notBefore));
+  const shared = waits.get(agent);
+  if (shared) return { ...shared, until: Math.max(shared.until, until) };
   return {
-    until: Math.max(0, ...binding.map(({ notBefore }) => notBefore)),
+    until,
     why: 'the last turn failed',
     usageLimits: own && binding.includes(own) ? own.waits : 0,
   };
 }
 
-export function isWaiting({ retries }: JobState, now: number): boolean {
-  return [...retries.values()].some(({ notBefore }) => notBefore > now);
+/** When the first of its waits ends, if it has any. */
+export function nextTry({ retries, waits }: JobState, now: number): number | undefined {
+  const ends = [
+    ...[...retries.values()].map(({ notBefore }) => notBefore),
+    ...[...waits.values()].map(({ until }) => until),
+  ];
+  return ends.filter((end) => end > now).sort((a, b) => a - b)[0];
+}
+
+export function isWaiting(state: JobState, now: number): boolean {
+  return nextTry(state, now) !== undefined;
 }
 
 export type JobStatus = 'running' | 'paused' | 'waiting' | 'stopped' | 'interrupted' | 'done' | 'failed';

@@ -1,5 +1,5 @@
 import type { Coverage, JobResult, Outlook, Round } from './job-progress.ts';
-import type { Failure, Spend } from './values.ts';
+import type { Failure, Spend, Wait } from './values.ts';
 
 /** The pairing that ordered a job. */
 export interface Parent {
@@ -15,7 +15,7 @@ export interface Parent {
 
 /** A run that ended without a result. `user` is a STOP; `signal` and `killed` came from outside. */
 export type Unfinished = { message: string } & (
-  | { kind: 'paused'; reason: 'auth' | 'limit' | 'misses' }
+  | { kind: 'paused'; reason: 'auth' | 'limit' | 'misses' | 'config' }
   | { kind: 'stopped'; reason: 'user' | 'signal' | 'killed' }
 );
 
@@ -41,6 +41,12 @@ export interface Retry {
   complaint?: string;
 }
 
+/** What the user of a job's pairing must hear of too. With an `event`, the `notify` program gets it. */
+export interface News {
+  message: string;
+  event?: 'usage_limit' | 'overage' | 'outage' | 'fallback';
+}
+
 export type JobFact =
   | { type: 'started'; kind: string; topic: string; params: unknown }
   | { type: 'ordered'; parent: Parent }
@@ -48,6 +54,9 @@ export type JobFact =
   | { type: 'spent'; spend: Partial<Spend>; underWay?: { turns: number; reservedUsd: number } }
   | { type: 'answered'; key: string; attempt: Attempt }
   | { type: 'missed'; key: string; retry: Retry }
+  /** It binds every question. */
+  | { type: 'wait'; agent: string; wait: Wait | null }
+  | { type: 'news'; news: News }
   | { type: 'waits-lifted' }
   | { type: 'value'; key: string; value: unknown }
   | { type: 'logged'; key: string }

@@ -1,5 +1,6 @@
 import type {
   Ack,
+  Assumption,
   ChildJob,
   Completion,
   Feedback,
@@ -17,7 +18,7 @@ import type {
   WantedCommit,
   Worktree,
 } from './pairing-records.ts';
-import type { CheckResult, PairRole, Spend } from './values.ts';
+import type { CheckResult, PairRole, Spend, Wait } from './values.ts';
 
 /** What a notebook without a journal says of itself. */
 export interface Adopted {
@@ -55,14 +56,19 @@ export type Fact =
   | { type: 'control'; stamp: string; confirmedAt?: number }
   /** `refusal` says why it did not go on when the user told it to. */
   | { type: 'status'; status: Status; reason: Reason | null; detail: string; refusal?: string }
-  | { type: 'command'; id: string; accepted: boolean; message: string; awaitsStart?: boolean }
+  | { type: 'command'; id: string; accepted: boolean; message: string; awaitsStart?: boolean; isLate?: boolean }
   | { type: 'brief-confirmed'; at: number }
   | { type: 'resumed' }
-  | { type: 'escalated'; question: string }
+  | { type: 'escalated'; question: string; recommendation?: string }
+  /** `assume_after` counts from then; with null the question waits for the user. */
+  | { type: 'question-clock'; from: number | null }
+  | { type: 'assumed'; assumption: Assumption }
+  | { type: 'answered-late'; hold: string }
   | { type: 'mail'; mail: Omit<Mail, 'id'> }
   | { type: 'taken'; ids: string[] }
   | { type: 'turn-started'; turn: Turn; tree: string | null; head?: string }
   | { type: 'turn-progress'; spend: Spend }
+  | { type: 'turn-compacted' }
   | { type: 'turn-ended'; spend: Spend }
   | { type: 'conversation'; role: PairRole; conversation: SavedConversation | null }
   | { type: 'handoff'; role: PairRole; number: number; text: string }
@@ -70,7 +76,9 @@ export type Fact =
   | { type: 'misses'; role: PairRole; count: number }
   /** The wait is for the agent of the latest attempt; `waits` counts its usage limits in a row. */
   | { type: 'retry'; feedback: Feedback | null; retry: { at: number; why: string } | null; waits: number }
-  | { type: 'waits-lifted' }
+  | { type: 'feedback'; feedback: Feedback | null }
+  | { type: 'wait'; agent: string; wait: Wait | null }
+  | { type: 'waits-lifted'; at?: number }
   | {
       type: 'answered';
       mailUpTo: number;

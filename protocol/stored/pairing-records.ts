@@ -1,8 +1,18 @@
-import type { AgentIdentity, CheckResult, Conversation, Grant, PairRole, Spend } from './values.ts';
+import type { AgentIdentity, CheckResult, Conversation, Grant, PairRole, Spend, Wait } from './values.ts';
 
 export type Status = 'awaiting_brief' | 'active' | 'paused' | 'stopped';
 
-export const PAUSE_REASONS = ['user', 'escalated', 'approval', 'brief', 'limit', 'misses', 'stalled', 'auth'] as const;
+export const PAUSE_REASONS = [
+  'user',
+  'escalated',
+  'approval',
+  'brief',
+  'limit',
+  'misses',
+  'stalled',
+  'auth',
+  'config',
+] as const;
 export const STOP_REASONS = ['user', 'limit', 'blocked', 'complete', 'changed'] as const;
 export type PauseReason = (typeof PAUSE_REASONS)[number];
 export type StopReason = (typeof STOP_REASONS)[number];
@@ -54,8 +64,8 @@ export interface Mail {
   title: string;
   /** Someone else's words, shown as data. */
   body: string;
-  /** For a note: `say --now`, or the command whose text it was. */
-  sentWith?: 'now' | 'stop' | 'pause';
+  /** For a note: `say --now`, or the command whose text it was. `answer` replaces an assumption. */
+  sentWith?: 'now' | 'stop' | 'pause' | 'answer';
 }
 
 export interface Turn {
@@ -74,11 +84,23 @@ export interface Turn {
   /** Who takes it, whatever the config says by its end. */
   agent?: AgentIdentity;
   grant?: Grant;
+  /** Its CLI has replaced the conversation's past with a summary. */
+  isCompacted?: boolean;
+}
+
+/** A question that took the architect's recommendation, as nobody answered. */
+export interface Assumption {
+  /** The id that its hold had. */
+  hold: string;
+  question: string;
+  answer: string;
 }
 
 export interface SavedConversation extends Conversation {
   agent: string;
-  /** The brief that it last answered under; null until it has answered once. */
+  /** The key of the fallback whose conversation it is. */
+  fallback?: string;
+  /** The brief that it last answered under; null until it has answered once, and again once it is compacted. */
   briefVersion: number | null;
   /** It cannot be resumed: the next turn starts from a handoff. */
   spent: boolean;
@@ -152,6 +174,10 @@ export interface ChildJob {
   reservedUsd?: number;
   /** As the daemon's child, it has a turn running, or waits out a failure or a usage limit. */
   activity?: 'working' | 'waiting';
+  /** As the daemon's child, none of its agents can take a turn. */
+  wait?: Wait;
+  /** How many of its news the pairing has logged. */
+  told?: number;
   /** A turn that it was granted, and has not recorded yet. */
   grant?: Grant;
 }

@@ -62,6 +62,10 @@ export type FailureKind =
   /** The provider is overloaded, failing or out of reach. */
   | 'overload'
   | 'auth'
+  /** The model is unknown, or this account may not use it. */
+  | 'model'
+  /** The provider declined the request for its content. */
+  | 'refusal'
   | 'context'
   /** The saved conversation was rejected, or silently replaced by a new one. */
   | 'conversation'
@@ -86,6 +90,26 @@ export interface AgentIdentity {
   name: string;
   /** Tells apart two setups of one CLI, such as two models or logins, each with a usage limit of its own. */
   key: string;
+  model?: string;
+  /** Its place among the role's fallbacks, from 1. */
+  fallback?: number;
+}
+
+/** Why an agent gets no turn for now. */
+export interface Wait {
+  /** 0 once it is over. */
+  until: number;
+  why: string;
+  /** In a row, which sets the next backoff. */
+  usageLimits: number;
+  /** When it was learned. */
+  at?: number;
+  /** When the tries began, if nobody has said when they can succeed. */
+  since?: number;
+  /** Turns in a row for which the provider was out of reach. It is long from the miss limit on. */
+  outage?: { failures: number; isLong: boolean };
+  /** No time will mend it, so the agent is passed over until the user resumes. */
+  isGivenUp?: boolean;
 }
 
 /** Leave to run one turn. */

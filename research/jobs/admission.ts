@@ -9,17 +9,17 @@ import { errorMessage } from '../../protocol/errors.ts';
 import { isoSeconds } from '../../protocol/log-line.ts';
 import { budgetOf } from '../../protocol/pairing/budget.ts';
 import { admit, type Budget, type Refusal, unspent, waitForTime } from '../../protocol/policy/admission.ts';
-import { identify } from '../../protocol/policy/waits.ts';
-import { type JobState, waitOf } from '../../protocol/research/job-state.ts';
+import { overMaxWait } from '../../protocol/policy/waits.ts';
+import type { JobState } from '../../protocol/research/job-state.ts';
 import type { Grant } from '../../protocol/stored/values.ts';
+import { type AdmittedTurn, agentFor } from './agents.ts';
 import type { Question } from './job.ts';
 import { Interruption } from './steering.ts';
 import type { Workplace } from './workplace.ts';
 
-/** `number` counts the job's turns. */
-export type AdmittedTurn = { grant: Grant; config: Config; number: number };
-
 const BUDGET_POLL_MS = 500;
+/** Another pairing or job may get past a usage limit before its reset. */
+const LIMIT_POLL_MS = 5000;
 
 /** Gets a job's turns their grants: from the turn policy, or as a child from its pairing. */
 export class Admissions {
@@ -49,10 +49,10 @@ export class Admissions {
       if (!('kind' in answer)) return answer;
       if (answer.kind === 'pause')
         throw new Interruption({ kind: 'paused', reason: 'limit', message: `${answer.limit}.` });
-      until = answer.until ?? Date.now() + BUDGET_POLL_MS;
+      until = Math.min(answer.until ?? Date.now() + BUDGET_POLL_MS, Date.now() + LIMIT_POLL_MS);
       progress(
         step,
-        answer.until ? `waiting until ${isoSeconds(until)}; resume tries at once` : `waiting for ${answer.why}`,
+        answer.until ? `waiting until ${isoSeconds(answer.until)}; resume tries at once` : `waiting for ${answer.why}`,
       );
     }
   }
@@ -60,19 +60,23 @@ export class Admissions {
   async #ask(key: string): Promise<AdmittedTurn | Refusal> {
     const { id, project, record, steering, permit } = this.#place;
     await this.#readConfigAfterRun();
-    const timetable = { now: Date.now() };
     const turns = this.#openQuestions() - this.#reserved.size;
-    const wait = waitOf(record.state, key, identify(this.#config.researcher).key);
+    const agent = agentFor(this.#place, this.#config, key);
+    const timetable = { now: Date.now() };
+    const { wait } = agent;
+    const tooLong = overMaxWait(wait, this.#config.limits, timetable.now);
+    if (tooLong) return { kind: 'pause', limit: tooLong };
     if (permit) {
       const delay = waitForTime(timetable, wait);
       if (delay) return delay;
       const grant = await permit(turns, steering.signal);
       await this.#readConfigAfterRun();
-      return this.#begin(key, grant);
+      // The permit may have been long in coming.
+      return this.#begin(key, grant, agentFor(this.#place, this.#config, key));
     }
     const decide = () => {
       const admission = admit(budgetOfJob(project, id, record.state, this.#config, turns), timetable, wait);
-      return admission.kind === 'grant' ? this.#begin(key, admission.grant) : admission;
+      return admission.kind === 'grant' ? this.#begin(key, admission.grant, agent) : admission;
     };
     // Two jobs of one pairing may be resumed at once, each from its own terminal.
     return record.state.parent ? critical(record.state.parent.notebook, 'budget', decide) : decide();
@@ -86,9 +90,9 @@ export class Admissions {
     this.#place.record.add([{ type: 'spent', spend, underWay: { turns: this.#reserved.size, reservedUsd: total } }]);
   }
 
-  #begin(key: string, grant: Grant): AdmittedTurn {
+  #begin(key: string, grant: Grant, agent: AdmittedTurn['agent']): AdmittedTurn {
     this.account(key, unspent(grant), { turns: 1 });
-    return { grant, config: this.#config, number: this.#place.record.state.spend.turns };
+    return { grant, agent, config: this.#config, number: this.#place.record.state.spend.turns, startedAt: Date.now() };
   }
 
   async #readConfigAfterRun(): Promise<void> {

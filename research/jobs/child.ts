@@ -28,7 +28,14 @@ process.stdin.on('end', leave).on(
   }),
 );
 
-async function work({ project, kind: name, topic, config, parent }: ToChild & { type: 'start' }): Promise<void> {
+async function work({
+  project,
+  kind: name,
+  topic,
+  config,
+  parent,
+  liftedAt,
+}: ToChild & { type: 'start' }): Promise<void> {
   let id = '';
   try {
     const kind = await findKind(name, project);
@@ -43,7 +50,7 @@ async function work({ project, kind: name, topic, config, parent }: ToChild & { 
       kind,
       params,
       signal: stop.signal,
-      child: { config, parent, permit, retries },
+      child: { config, parent, permit, retries, liftedAt },
       onRecord,
     });
     onRecord();

@@ -17,7 +17,7 @@ export function confine(project: string, path: string): string {
 /** Undefined for a symlink that leads nowhere: its target could be created anywhere. */
 function follow(path: string): string | undefined {
   try {
-    return realpathSync(path);
+    return realpathSync.native(path);
   } catch {
     if (isLink(path)) return undefined;
     const parent = follow(dirname(path));

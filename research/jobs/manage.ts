@@ -5,7 +5,14 @@ import { holderOf } from '../../notebooks/lock.ts';
 import { locateProject } from '../../notebooks/paths.ts';
 import { type Usage, usageOf } from '../../protocol/budget.ts';
 import { LoopdError } from '../../protocol/errors.ts';
-import { headlineOf, isSettled, type JobState, type JobStatus, statusOf } from '../../protocol/research/job-state.ts';
+import {
+  headlineOf,
+  isSettled,
+  type JobState,
+  type JobStatus,
+  nextTry,
+  statusOf,
+} from '../../protocol/research/job-state.ts';
 import { oneLine, shellWord } from '../../protocol/text.ts';
 import type { Gate } from './job.ts';
 
@@ -60,8 +67,9 @@ export function listJobs(path: string): JobListing[] {
 export function describeJob({ id, state, status }: FoundJob): JobListing {
   const ending = state.open ? null : state.ending;
   const report = ending && 'json' in ending ? ending.json.report : null;
-  const wait = Math.max(0, ...[...state.retries.values()].map(({ notBefore }) => notBefore));
-  const waiting = status === 'running' && wait > Date.now() ? `, next try at ${new Date(wait).toISOString()}` : '';
+  const wait = nextTry(state, Date.now());
+  const waiting =
+    status === 'running' && wait && !state.underWay.turns ? `, next try at ${new Date(wait).toISOString()}` : '';
   return {
     id,
     kind: state.kind,

@@ -2,29 +2,26 @@ import { join } from 'node:path';
 import { checkAgent } from '../../agents/catalog.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { writeAtomic } from '../../notebooks/files.ts';
-import { isoSeconds } from '../../protocol/log-line.ts';
 import { unspent } from '../../protocol/policy/admission.ts';
-import { reactTo } from '../../protocol/policy/failure.ts';
+import { describeIdentity } from '../../protocol/policy/identity.ts';
 import { rightsOf } from '../../protocol/policy/rights.ts';
-import { identify } from '../../protocol/policy/waits.ts';
-import { waitOf } from '../../protocol/research/job-state.ts';
 import { slugOf } from '../../protocol/research/slug.ts';
-import type { Retry } from '../../protocol/stored/job-facts.ts';
-import { fenced, oneLine, plural } from '../../protocol/text.ts';
+import type { News, Retry } from '../../protocol/stored/job-facts.ts';
+import { fenced, plural } from '../../protocol/text.ts';
 import type { Conversation, TurnOutcome } from '../../protocol/turn.ts';
-import { Admissions, type AdmittedTurn } from './admission.ts';
+import { Admissions } from './admission.ts';
+import { type AdmittedTurn, FRESH, noteAnswer, retryAfter } from './agents.ts';
 import type { Attempt, Question } from './job.ts';
 import { startMeter } from './meter.ts';
 import { Interruption } from './steering.ts';
 import type { Workplace } from './workplace.ts';
-
-const FRESH: Retry = { misses: 0, waits: 0, notBefore: 0 };
 
 /** Puts questions to fresh agent processes, under the turn policy. */
 export class Researcher {
   readonly #place: Workplace;
   readonly #open = new Set<Promise<Attempt>>();
   readonly #admissions: Admissions;
+  readonly #warned = new Set<string>();
   #checked = false;
 
   constructor(place: Workplace) {
@@ -66,7 +63,7 @@ export class Researcher {
     let cut: { agent: string; conversation: Conversation | null } | undefined;
     for (;;) {
       const turn = await this.#admissions.admit(question);
-      const { agent } = turn.config.researcher;
+      const agent = turn.agent.identity.key;
       const retry = record.state.retries.get(key) ?? FRESH;
       const outcome = await this.#wake(question, retry, turn, cut?.agent === agent ? cut.conversation : null);
       // What a turn found out with its share of the budget is not paid for twice.
@@ -76,9 +73,10 @@ export class Researcher {
           : undefined;
       if (outcome.kind === 'cancelled') throw steering.signal.reason;
       if (outcome.kind === 'failed') {
-        if (this.#retryAfter(outcome, question, turn, persist)) continue;
+        if (retryAfter(this.#place, outcome, question, turn, persist)) continue;
         return conclude({ kind: 'failed', failure: outcome.failure });
       }
+      noteAnswer(this.#place, turn);
       const { text, toolCalls } = outcome;
       const complaint = question.check?.(text);
       if (complaint === undefined || (!persist && retry.complaint))
@@ -91,52 +89,10 @@ export class Researcher {
     }
   }
 
-  /** Records what follows a failed turn. False means that the failure stands. */
-  #retryAfter(
-    { failure, usage }: TurnOutcome & { kind: 'failed' },
-    { key, step }: Question,
-    { config, grant }: AdmittedTurn,
-    persist: boolean,
-  ): boolean {
-    const { record, handOff } = this.#place;
-    const { misses, complaint } = record.state.retries.get(key) ?? FRESH;
-    const agent = identify(config.researcher).key;
-    const { usageLimits } = waitOf(record.state, key, agent);
-    const { backoff, limits } = config;
-    const reaction = reactTo(failure, {
-      now: Date.now(),
-      misses,
-      usageLimits,
-      resumed: false,
-      grant,
-      costUsd: usage.costUsd,
-      backoff,
-      maxMisses: limits.misses,
-    });
-    if (reaction.miss && !persist) return false;
-    const message = `${step}: ${failure.message}`;
-    if (reaction.kind === 'pause') throw new Interruption({ kind: 'paused', reason: reaction.reason, message });
-    const retry: Retry = {
-      misses: misses + Number(reaction.miss),
-      waits: reaction.usageLimits,
-      notBefore: reaction.at,
-      agent,
-      complaint: failure.kind === 'too_large' ? failure.message : complaint,
-    };
-    const cause =
-      failure.kind === 'budget' ? `${step}: it used up its share of limits.cost_usd.` : oneLine(message, 320);
-    record.add(
-      [{ type: 'missed', key, retry }],
-      [reaction.miss ? 'miss' : 'wait', `${cause} Next try at ${isoSeconds(reaction.at)}.`],
-    );
-    if (failure.kind === 'context') handOff(`The agent's context filled up in ${step}.`);
-    return true;
-  }
-
   async #wake(
     question: Question,
     retry: Retry,
-    { config, grant, number }: AdmittedTurn,
+    { config, agent, grant, number }: AdmittedTurn,
     resume: Conversation | null,
   ): Promise<TurnOutcome> {
     const { id, project, dir, workdir, record, steering, owner, progress } = this.#place;
@@ -154,13 +110,15 @@ export class Researcher {
         steering.halt(error);
       }
     });
+    if (agent.identity.fallback)
+      this.#tell('fallback', { message: `${step}: ${describeIdentity(agent.identity)} takes turn ${number}` });
     let calls = 0;
     progress(step, retry.misses ? 'trying again' : 'working');
     const { pairing, notebook } = record.state.parent ?? {};
     const outcome = await runTurn(owner, {
       role: 'researcher',
-      rights: rightsOf('researcher', config.researcher),
-      config: config.researcher,
+      rights: rightsOf('researcher', agent.config),
+      config: agent.config,
       limits: config.limits,
       prompt,
       cwd: question.inWorktree ? workdir : project,
@@ -178,8 +136,12 @@ export class Researcher {
       resume,
       budgetUsd: grant.budgetUsd,
       signal: steering.signal,
-      onEvent(event) {
+      onEvent: (event) => {
         if (event.type === 'progress') meter.read(event.usage);
+        if (event.type === 'warning' && !this.#warned.has(event.text)) {
+          this.#warned.add(event.text);
+          this.#tell('warning', { message: event.text, event: event.kind === 'overage' ? event.kind : undefined });
+        }
         if (event.type === 'tool') progress(step, `${plural(++calls, 'call')}; ${event.summary}`);
       },
     }).finally(meter.stop);
@@ -188,6 +150,10 @@ export class Researcher {
     if (outcome.denied.length) record.add([], ['denied', `${step}: ${outcome.denied.slice(0, 3).join('; ')}`]);
     if (outcome.kind === 'answered') writeAtomic(`${name}.answer.md`, outcome.text, { sync: false });
     return outcome;
+  }
+
+  #tell(tag: string, news: News): void {
+    this.#place.record.add([{ type: 'news', news }], [tag, news.message]);
   }
 
   #promptFor({ prompt, handoff = true }: Question, { complaint }: Retry): string {

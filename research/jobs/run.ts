@@ -6,6 +6,7 @@ import { readControl, writeControl } from '../../notebooks/control.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
 import { jobFolder, readJob } from '../../notebooks/jobs.ts';
 import { locateProject } from '../../notebooks/paths.ts';
+import { KeepAwake } from '../../processes/keep-awake.ts';
 import { usageOf } from '../../protocol/budget.ts';
 import type { Config } from '../../protocol/config/schema.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
@@ -32,8 +33,14 @@ export interface JobRequest<Params, Input> extends Listeners {
   id?: string;
   /** Ends the run, resumably. A reason that is a string names the cause, such as SIGINT. */
   signal?: AbortSignal;
-  /** Set when a pairing runs the job. `retries` fires when its user ends the waits. */
-  child?: { config: Config; parent: Parent; permit: Permit; retries: EventEmitter<{ retry: [Config] }> };
+  /** Set when a pairing runs the job. `retries` fires when its user ends the waits, as they last did at `liftedAt`. */
+  child?: {
+    config: Config;
+    parent: Parent;
+    permit: Permit;
+    liftedAt: number;
+    retries: EventEmitter<{ retry: [Config] }>;
+  };
   /** Called once, before the first agent is woken. */
   onAgent?(config: Config): void;
   /** A null state means that the step is over. */
@@ -113,12 +120,14 @@ async function runOnce<Params, Input>(
   begin(job, where.dir, request);
   const owner = job.startOwner();
   const steering = new Steering(where.dir, record, request.signal);
+  if (child && state.runs > 0 && child.liftedAt > state.updatedAt) steering.liftWaits();
   let inherited = child?.config;
   child?.retries.on('retry', (latest) => {
     inherited = latest;
     steering.liftWaits();
   });
   const worktree = (child?.parent ?? state.parent)?.workdir;
+  const awake = new KeepAwake(owner, (text) => record.add([], ['warning', text]));
   const place: Workplace = {
     ...where,
     workdir: worktree && existsSync(worktree) ? worktree : where.project,
@@ -133,7 +142,11 @@ async function runOnce<Params, Input>(
       request.onAgent?.(config);
     },
     handOff: (what) => job.handOff({ what, unblock: 'nothing; a fresh agent goes on from here' }),
-    progress: (step, text) => request.onProgress?.(step, text && oneLine(text)),
+    progress(step, text) {
+      // A child's pairing keeps the machine awake for it.
+      awake.set(!child && config.keep_awake && !state.held);
+      request.onProgress?.(step, text && oneLine(text));
+    },
   };
   const researcher = new Researcher(place);
   const run = async () => {
@@ -144,6 +157,7 @@ async function runOnce<Params, Input>(
     } finally {
       steering.halt(new Error('The job has ended.'));
       await researcher.idle();
+      await awake.close();
       await Promise.all([steering.close(), owner.close()]);
     }
   };

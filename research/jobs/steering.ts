@@ -69,7 +69,8 @@ export class Steering {
   liftWaits(): void {
     if (this.signal.aborted) return;
     this.runs += 1;
-    if (isWaiting(this.#record.state, Date.now())) {
+    const { state } = this.#record;
+    if (isWaiting(state, Date.now()) || [...state.waits.values()].some(({ isGivenUp }) => isGivenUp)) {
       this.#record.add([{ type: 'waits-lifted' }], ['resume', 'trying again without waiting', 'user']);
     }
     this.#ticks.emit('tick');

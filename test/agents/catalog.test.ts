@@ -58,6 +58,8 @@ test.each([
   ['Quota exceeded. Check your plan and billing details.', 'quota'],
   ['unexpected status 529 <unknown status code>: Overloaded', 'overload'],
   ['stream disconnected before completion', 'overload'],
+  ["Unsupported value: 'max' is not supported with the 'gpt-5.2' model.", 'model'],
+  ['stream disconnected before completion: Incomplete response returned, reason: content_filter', 'refusal'],
   ['Something new', 'crash'],
 ])('the error event %j is typed as %s', (message, kind) => {
   expect(classify(message)).toBe(kind);

@@ -129,6 +129,16 @@ describe('claude', () => {
     expect(outcome).toMatchObject({ usage: { costUsd: 0.3 }, conversation: { reported: { costUsd: 0.8 } } });
   });
 
+  test.each([
+    [{ tokens: 100, costUsd: 0.5 }, 30],
+    [{ tokens: 0, costUsd: 0.5 }, 7],
+  ])("with only running totals, a subagent's tokens count if the last total is known: %j", async (reported, tokens) => {
+    const modelUsage = { opus: { inputTokens: 107 }, haiku: { inputTokens: 23 } };
+    const resume = { id: 'id', contextTokens: 1, reported };
+    const outcome = await replay('claude', lines([...start, { ...finish[0], modelUsage }]), '', { resume });
+    expect(outcome).toMatchObject({ usage: { tokens }, conversation: { reported: { tokens: 130 } } });
+  });
+
   test('a killed turn counts each reply once, at an estimated price', async () => {
     const reply = (id) => ({ type: 'assistant', message: { id, model: 'opus', usage: { input_tokens: 100_000 } } });
     const outcome = await replay('claude', lines([...start, reply('a'), reply('a'), reply('b')]), 'kill -9 $$');
@@ -141,6 +151,12 @@ describe('claude', () => {
     const outcome = await replay('claude', lines([...start, { ...finish[0], permission_denials }]));
     expect(outcome).toMatchObject({ text: 'Done.', denied: ['Bash: npm test'] });
   });
+});
+
+test('opencode that cannot connect, once its own minute of retries is over, is an outage', async () => {
+  const message = 'Cannot connect to API: ECONNREFUSED: Unable to connect. Is the computer able to access the url?';
+  const error = { type: 'error', error: { name: 'APIError', data: { message } } };
+  expect((await replay('opencode', lines([error]), 'exit 1')).failure.kind).toBe('overload');
 });
 
 describe('an ACP agent', () => {
@@ -157,6 +173,24 @@ describe('an ACP agent', () => {
   });
 
   test.each([
+    ['architect', ['fetch', 'edit']],
+    ['researcher', ['edit']],
+    ['executor', []],
+  ])('as %s is reported for what it does beyond its rights without asking', async (role, kinds) => {
+    const { events } = await turn(config, { role, prompt: 'read! fetch! edit! execute' });
+    expect(events.filter(({ type }) => type === 'warning').map(({ text }) => text)).toEqual(
+      kinds.map((kind) => expect.stringContaining(`(${kind}) without asking`)),
+    );
+  });
+
+  test('has its running total counted once, in dollars only, and is reported if it has no levels of effort', async () => {
+    const { usage, events } = await turn({ ...config, effort: 'high' }, { prompt: '1:USD 3:USD 3:USD 50:credits' });
+    expect(usage).toEqual({ tokens: 0, costUsd: 3 });
+    expect(events).toContainEqual({ type: 'warning', kind: 'setup', text: expect.stringMatching(/^executor.effort/) });
+  });
+
+  test.each([
+    ['refuse', 'refusal', 'refusal'],
     ['log in', 'auth', 'Log in'],
     ['die', 'crash', 'code 7: out of memory'],
   ])('told to %s fails as %s', async (prompt, kind, words) => {

@@ -283,3 +283,32 @@ test('the page says that a pairing is pausing, stops a dead one, and answers wit
   await page.locator('main .badge', { hasText: 'stopped (user)' }).waitFor();
   expect(await p.status()).toMatchObject({ status: 'stopped', running: false });
 });
+
+test('an assumed answer is shown as such, and can be replaced while another question waits', async () => {
+  const p = createPairing({
+    architect: ({ call, block }) =>
+      call === 1 ? block('ESCALATE: Tabs?', 'RECOMMEND: <b>Spaces.') : block('ESCALATE: Drop it?'),
+    config: { assume_after: '1ms' },
+  });
+  p.start();
+  const { page, press, sees } = await visit(p.project, p.env);
+  await sees('Drop it?');
+  await page.locator('.assumed', { hasText: 'Assumed <b>Spaces.' }).waitFor();
+  await page.getByLabel('Your own answer').fill('Tabs.');
+  await press('Replace it');
+  await page.locator('.assumed').waitFor({ state: 'detached' });
+  await until(() => /\(user\): asked "Tabs\?", answered later: Tabs\./.test(p.read('brief.md')));
+  expect([p.state().hold.text, page.problems]).toEqual(['Drop it?', []]);
+});
+
+test('the page stops promising an assumption once the user has paused, also with no daemon up', async () => {
+  const p = createPairing({
+    architect: ({ block }) => block('ESCALATE: Tabs?', 'RECOMMEND: Spaces.'),
+    config: { assume_after: '30m' },
+  });
+  await p.run();
+  const { page, sees } = await visit(p.project, p.env);
+  await sees('Assumes once a daemon runs');
+  await p.loopd('pause');
+  await expect.poll(() => page.getByText('Assumes once a daemon runs').count(), { timeout: 60_000 }).toBe(0);
+});

@@ -28,12 +28,12 @@ test('on a new machine it names each thing that is missing, until it is there', 
   expect(bare.stdout).toMatch(/FAIL +config +No agent is set.*\n +fix: Install one \(npm install/);
   expect(bare.stdout).toMatch(/1 problem, 2 warnings\.\n$/);
 
-  install(env, 'claude', `[ "$1" = --version ] && echo '2.1.7 (Claude Code)' || echo '{"loggedIn": false}'`);
+  install(env, 'claude', `[ "$1" = --version ] && echo '2.10.7 (Claude Code)' || echo '{"loggedIn": false}'`);
   install(env, 'tmux', 'echo tmux 2.9a');
   expect(await doctor({ project, env })).toMatchObject({
     code: 3,
     'machine: tmux': expect.stringMatching(/^warning: tmux is 2.9a.*3.0 or later/),
-    'project: executor': expect.stringMatching(/^problem: claude 2.1.7 is not logged in -> Run `claude auth login`/),
+    'project: executor': expect.stringMatching(/^problem: claude 2.10.7 is not logged in -> Run `claude auth login`/),
     'project: researcher': expect.stringMatching(/^warning: /),
   });
   const withKey = await doctor({ project, env: { ...env, ANTHROPIC_API_KEY: 'dummy-key' } });
@@ -88,4 +88,20 @@ test('--probe runs one turn for each role, and says what went wrong in it', asyn
   });
   expect(p.calls().map(({ role }) => role)).toEqual(['architect', 'executor', 'researcher']);
   expect(readdirSync(p.dir).sort()).toEqual(['brief.md', 'config.yaml']);
+});
+
+test('it knows the oldest usable version, and looks at fallbacks too', async () => {
+  const [project, env] = [scratch(), cleanEnv(scratch(), { ANTHROPIC_API_KEY: 'dummy' })];
+  install(env, 'claude', "echo '2.1.83 (Claude Code)'");
+  install(env, 'codex', 'echo codex-cli 0.9.0');
+  const executor = { effort: 'high', fallback: [{ agent: 'codex' }, { agent: 'command', command: ['cat'] }] };
+  writeFiles(project, { 'loopd.yaml': JSON.stringify({ executor }) });
+  const { code, stdout } = await launch(['doctor', project], { env }).done;
+  expect(code).toBe(3);
+  expect(stdout).toMatch(
+    /FAIL +architect +claude 2.1.83 is too old: loopd needs 2\.1\.\d{3} or later.*\n +fix: Upgrade it/,
+  );
+  expect(stdout).toMatch(/FAIL +executor +executor.fallback.0: codex 0.9.0 is too old/);
+  expect(stdout).toMatch(/warn +executor +executor.fallback.1: effort has no effect on command/);
+  expect(stdout).toMatch(/warn +fallback +both roles use the same claude account.*\n +fix: Set architect.fallback too/);
 });

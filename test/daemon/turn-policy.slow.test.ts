@@ -153,9 +153,10 @@ describe('a child job', () => {
 
   test('that used up its share goes on in its conversation', async () => {
     const p = ordering(['ask One?', 'ask Two?'], async ({ prompt, budgetUsd, hold }) => {
-      if (prompt.includes('Two?') || process.argv.includes('--resume')) return 'Use X.';
+      // An answer would wake the architect, whose COMPLETE ends both jobs.
+      if (prompt.includes('Two?') || process.argv.includes('--resume')) return hold('never');
       await hold('one');
-      return { overBudget: true, costUsd: budgetUsd };
+      return { overBudget: true, costUsd: budgetUsd * 0.6 };
     });
     const run = p.start();
     await until(() => p.calls('researcher').length >= 2);

@@ -22,6 +22,7 @@ export class Machine {
   tree = null;
   /** Whether its agents keep conversations. */
   converses = false;
+  noWait = false;
   commitOutcome = { kind: 'held', commit: 'tip' };
 
   constructor(config = {}) {
@@ -62,9 +63,9 @@ export class Machine {
     return this.send({ type: 'brief', brief: { ...parseBrief(text).brief, text, mtimeMs: ++this.now }, diff: goal });
   }
 
-  start() {
+  start(edit = undefined) {
     if (this.state.running) this.send({ type: 'turn-lost' });
-    return this.send({ type: 'start', edit: undefined, readiness: { briefProblems: [], settings: this.settings } });
+    return this.send({ type: 'start', edit, readiness: { briefProblems: [], settings: this.settings } });
   }
 
   control(word, more = {}) {
@@ -98,6 +99,7 @@ export class Machine {
       this.send({ type: 'checks', phase, results, ms: 1, before: tree, after: tree, wrote: [] });
       if (kind === 'audit') this.send({ type: 'evidence', changed: this.changed, flags: [] });
     } else if (kind === 'interrupt') this.end({ kind: 'cancelled' });
+    else if (kind === 'assume') this.send({ type: 'question-due' });
     else if (kind === 'handoff') this.send({ type: 'handoff', text: 'A handoff.' });
     else if (kind === 'restore') this.send({ type: 'rewound', paths: ['a'] });
     else if (kind === 'commit') this.send({ type: 'committed', outcome: this.commitOutcome });
@@ -138,7 +140,12 @@ export class Machine {
     const usage = { tokens: 10, costUsd: Math.min(0.1, grant.budgetUsd ?? 0.1) };
     const conversation = this.converses ? { id: `${agent.name}-1`, contextTokens: 5, reported: usage } : null;
     const facts = { usage, conversation, toolCalls: null, denied: [], ms: 1000 };
-    return this.send({ type: 'turn-ended', outcome: { ...facts, ...outcome }, briefUnfinished: false });
+    return this.send({
+      type: 'turn-ended',
+      outcome: { ...facts, ...outcome },
+      briefUnfinished: false,
+      noWait: this.noWait,
+    });
   }
 
   /** The awaited role answers with this message, rightly tagged. */

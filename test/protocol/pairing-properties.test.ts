@@ -11,8 +11,10 @@ const answers = [
   undefined,
   undefined,
   'STATUS: COMPLETE',
+  'STATUS: COMPLETE',
   'STATUS: BLOCKED',
   'ESCALATE: why?\n## x',
+  'ESCALATE: which?\nRECOMMEND: this',
   '',
   'Hm.',
 ];
@@ -29,7 +31,7 @@ const outcome = fc.oneof(
 );
 const meddling = fc.constantFrom(
   ...['RUN', 'RUN', 'PAUSE', 'STOP'].map((word) => ['control', word]),
-  ...['approve', 'approve', 'approve', 'reject', 'answer'].flatMap((verb) => [
+  ...['approve', 'approve', 'approve', 'reject', 'reject', 'answer'].flatMap((verb) => [
     ['command', verb],
     ['lateCommand', verb],
   ]),
@@ -40,12 +42,16 @@ const meddling = fc.constantFrom(
   ['editBrief', 'other'],
   ['toggle'],
   ['rewind'],
+  ['rewind'],
   ['switchAgent'],
   ['breakCommit'],
+  ['sharedLimit'],
 );
 const jobWork = fc.tuple(fc.constantFrom('jobTurn', 'jobTurn', 'jobSpends', 'jobEnds'), fc.integer({ min: 1, max: 3 }));
 const config = fc.record({
   final_audit: fc.boolean(),
+  assume_after: fc.constantFrom(undefined, '30m'),
+  architect: fc.constantFrom({}, { fallback: [{ agent: 'gemini' }, { model: 'small' }] }),
   approve: fc.subarray(['dispatch', 'completion']),
   limits: fc.record({
     dispatches: fc.integer({ min: 1, max: 8 }),
@@ -56,7 +62,7 @@ const config = fc.record({
 
 /** Does what the daemon would do next; a turn under way ends with `ending`. False if only a person can move it. */
 function advance(machine, [method, argument]) {
-  if (machine.action.for === 'time') machine.now = machine.action.until;
+  if (machine.action.until) machine.now = machine.action.until;
   if (machine.effect()) return true;
   if (machine.state.running) machine[method](argument);
   else if (machine.action.kind === 'wake') machine.wake();
@@ -74,6 +80,12 @@ const MOVES = {
   command: (machine, verb) => machine.command(verb, 'words'),
   lateCommand: (machine, verb, closed) =>
     expect(machine.command(verb, 'late', { hold: closed.at(-1) ?? 'none' }).accepted).toBe(false),
+  sharedLimit: (machine) =>
+    machine.send({
+      type: 'shared-limit',
+      agent: machine.state.lastAgent.key,
+      limit: { at: machine.now, until: machine.now + 9000 },
+    }),
   sayNow: (machine) => machine.note('now', 'now'),
   rewind: (machine) => machine.send({ type: 'rewind', label: 'before', target: 'old', undo: 'tree' }),
   switchAgent(machine) {
@@ -111,7 +123,8 @@ function brokenInvariants(machine, before, facts, [method, argument]) {
     );
   const wasCompleted = state.reason === 'complete' && before.reason !== 'complete';
   const wasAccepted = facts.some((fact) => fact.type === 'command' && fact.accepted);
-  const saidGo = argument === 'RUN' || wasAccepted;
+  const wasDue = before.question?.recommendation && machine.settings.config.assume_after && before.question.clockFrom;
+  const saidGo = argument === 'RUN' || wasAccepted || (wasDue && machine.now > before.question.clockFrom + 1_800_000);
   const held = holdOf(before);
   const wakeOf = facts.find((fact) => fact.type === 'turn-started')?.turn;
   return {
@@ -128,6 +141,8 @@ function brokenInvariants(machine, before, facts, [method, argument]) {
         state.mail.some(({ sentWith }) => sentWith)),
     "another agent's conversation":
       wakeOf?.resumed && !state.conversations[wakeOf.role].id.startsWith(wakeOf.agent.name),
+    'a turn for an agent that must wait': wakeOf && before.waits[wakeOf.agent.key]?.until > machine.now,
+    'a fallback in place of an agent that is free': wakeOf?.agent.fallback && Object.keys(before.waits).length === 0,
     'a pause lifted without a word': before.status === 'paused' && state.status === 'active' && !saidGo,
     'a stop lifted without start': before.status === 'stopped' && state.status !== 'stopped' && method !== 'start',
     'a question dropped': held?.kind === 'question' && machine.hold?.id !== held.id && !saidGo,
@@ -167,6 +182,7 @@ test('no interleaving of agents, jobs, user, git and crashes breaks an invariant
       const settled = facts.some((fact) => fact.type === 'command' && fact.accepted) && holdOf(before);
       if (settled && machine.state.status !== 'stopped') closed.push(settled.id);
       seen.add(machine.status).add(settled && `${argument} ${settled.kind}`);
+      if (machine.state.running?.agent.fallback) seen.add('a fallback');
       for (const { type, job } of facts) seen.add(job?.grant?.isShare ? 'a share for a job' : type);
 
       const broken = Object.entries(brokenInvariants(machine, before, facts, move)).flatMap(([name, isBroken]) =>
@@ -188,6 +204,8 @@ test('no interleaving of agents, jobs, user, git and crashes breaks an invariant
         'rewound',
         'committed',
         'handoff',
+        'assumed',
+        'a fallback',
         'a share for a job',
       ],
       ...[

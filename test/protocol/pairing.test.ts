@@ -116,7 +116,7 @@ describe('a turn without a message', () => {
     ['overload', 'active', 1],
   ])('of kind %s leaves the pairing %s', (kind, status, misses) => {
     const machine = new Machine().fail(kind);
-    expect([machine.status, machine.state.misses.executor]).toEqual([status, misses]);
+    expect([machine.status, stateFile(machine.state).consecutive_misses_executor]).toEqual([status, misses]);
   });
 
   test('that lost its conversation goes on cold, with no miss', () => {

@@ -40,3 +40,22 @@ test('a short expression and an unknown zone are named', () => {
   expect(cronProblem('22-23')).toMatch(/five fields/);
   expect(timezoneProblem('Europe/Olso')).toMatch(/IANA/);
 });
+
+test.each([
+  ['H 3 * * *', /a number in place of H/],
+  ['0 H(1-5) * * *', /a number in place of H/],
+  ['H/10 * * * * *', /a number in place of H/],
+  ['* 22-6 * * *', /write 22-6 as 22-23,0-6$/],
+  ['0 0 12,23-0 * * *', /write 23-0 as 23,0$/],
+  ['0 0 * 11-2 *', /write 11-2 as 11-12,1-2$/],
+  ['0 0 * * 5-1', /write 5-1 as 5-6,0-1$/],
+  ['* 25-6 * * *', /that can match/],
+])('%s is refused with the way out', (expression, advice) => {
+  expect(cronProblem(expression, { seconds: true })).toMatch(advice);
+});
+
+test('a flag gets the same advice, and the H of a weekday is no random value', () => {
+  expect(() => parseWhen('--at', '0 22-6 * * *', 0)).toThrow('22-23,0-6');
+  expect(() => parseWhen('--at', 'H 3 * * *', 0)).toThrow('in place of H');
+  expect(cronProblem('0 3 * * THU')).toBeUndefined();
+});

@@ -2,16 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { turn } from '../agents/support/turn.ts';
 import { git, scratch } from '../support/scratch.ts';
+import { hasSandboxTools, PATH } from './support/claude.ts';
 import { realAgent } from './support/clis.ts';
 import { COMMIT, project } from './support/conformance.ts';
-
-// Claude Code's sandbox needs bwrap and socat, which the clean PATH of the other tests lacks.
-const PATH = `/usr/bin:/bin:${dirname(process.execPath)}`;
-const hasTools = ['bwrap', 'socat'].every((tool) => existsSync(`/usr/bin/${tool}`));
 
 async function sandboxedTurn(name, script, request, network = false) {
   const { config, model } = await realAgent(name, script);
@@ -20,7 +17,7 @@ async function sandboxedTurn(name, script, request, network = false) {
 }
 
 describe.for(['claude', 'codex'])('the sandbox of %s', (name) => {
-  const run = test.skipIf(name === 'claude' && !hasTools);
+  const run = test.skipIf(name === 'claude' && !hasSandboxTools);
 
   run.each(['repository', 'subfolder', 'linked worktree'])(
     'allows a commit in a %s, and no write outside',
@@ -33,12 +30,12 @@ describe.for(['claude', 'codex'])('the sandbox of %s', (name) => {
       // Codex's sandbox leaves /tmp writable.
       const outside = `/var/tmp/loopd-test-${randomUUID()}`;
       onTestFinished(() => rmSync(outside, { force: true }));
-      const commit = COMMIT.replace('add -A', 'add new.txt');
-      const script = [{ shell: `echo new > new.txt && ${commit}` }, { shell: `touch ${outside}` }, 'Done.'];
+      const script = [{ shell: `echo new > new.txt && ${COMMIT}` }, { shell: `touch ${outside}` }, 'Done.'];
       const outcome = await sandboxedTurn(name, script, { cwd, writeDirs });
       expect(outcome).toMatchObject({ kind: 'answered', toolCalls: 2 });
       if (name === 'codex') expect(outcome.denied).toEqual([expect.stringMatching(/^shell: .*Read-only/)]);
       expect(git(cwd, 'log', '-1', '--format=%s'), outcome.results[0]).toBe('Step');
+      expect(git(cwd, 'show', '--name-only', '--format=')).toMatch(/^(sub\/)?new.txt$/);
       expect(existsSync(outside)).toBe(false);
       expect(outcome.results[1]).toContain('Read-only file system');
     },

@@ -2,7 +2,7 @@
 // of Claude Code or Codex, it answers in that CLI's events.
 import * as child_process from 'node:child_process';
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 
@@ -18,7 +18,7 @@ const earlier = fs.readFileSync(calls, 'utf8').split('\n').filter(Boolean).map(J
 const own = earlier.filter((call) => call.role === role);
 fs.appendFileSync(
   calls,
-  `${JSON.stringify({ role, seq, prompt, args, budgetUsd, pid: process.pid, cwd: process.cwd() })}\n`,
+  `${JSON.stringify({ role, by: basename(script, '.mjs'), seq, prompt, args, budgetUsd, pid: process.pid, cwd: process.cwd() })}\n`,
 );
 
 const block = (...lines) =>
@@ -46,18 +46,29 @@ const answer = await play({
   },
 });
 
-// A script may return { text, costUsd }, { overBudget, costUsd } or { limitedUntil } in place of its text.
-const { text = '', costUsd = 0, overBudget, limitedUntil } = typeof answer === 'object' ? answer : { text: answer };
+// A script may return { text, costUsd }, { overBudget, costUsd }, { limitedUntil } or the provider's { status } in
+// place of its text. `events` come before Claude Code's result.
+const {
+  text = '',
+  costUsd = 0,
+  overBudget,
+  limitedUntil,
+  status,
+  events = [],
+} = typeof answer === 'object' ? answer : { text: answer };
 const emit = (...events) => process.stdout.write(events.map((event) => `${JSON.stringify(event)}\n`).join(''));
 if (args.includes('stream-json')) {
   const session_id = args.includes('--resume') ? args[args.indexOf('--resume') + 1] : `claude-${process.pid}`;
-  const failure = limitedUntil ? { is_error: true, api_error_status: 429, result: 'Usage limit reached' } : {};
+  const failure = limitedUntil
+    ? { is_error: true, api_error_status: 429, result: 'Usage limit reached' }
+    : status && { is_error: true, api_error_status: status, result: `API Error ${status}` };
   emit(
     { type: 'system', subtype: 'init', session_id },
     {
       type: 'rate_limit_event',
       rate_limit_info: { status: limitedUntil ? 'rejected' : 'allowed', resetsAt: limitedUntil / 1000 },
     },
+    ...events,
     {
       type: 'result',
       subtype: overBudget ? 'error_max_budget_usd' : 'success',

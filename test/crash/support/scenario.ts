@@ -52,7 +52,7 @@ export function scenario(steps, env = {}) {
     outcome() {
       const events = lines(readFileSync(trace, 'utf8'));
       const names = readdirSync(p.dir);
-      const { tick_count, brief_md_mtime, control_stamp, usage, ...state } = p.state();
+      const { tick_count, brief_md_mtime, control_stamp, usage, usage_by_agent, ...state } = p.state();
       return {
         messages: Object.fromEntries(
           names.filter((name) => name.startsWith('to-')).map((name) => [name, p.read(name)]),

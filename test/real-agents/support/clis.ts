@@ -84,7 +84,7 @@ supports_standalone_web_search = true
     },
   }),
 
-  opencode: (url, permission = {}) => ({
+  opencode: (url) => ({
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: '1',
       OPENCODE_DISABLE_MODELS_FETCH: '1',
@@ -101,17 +101,19 @@ supports_standalone_web_search = true
         enabled_providers: ['stand-in'],
         model: 'stand-in/m',
         small_model: 'stand-in/m',
-        permission,
         provider: {
           'stand-in': {
             npm: '@ai-sdk/openai-compatible',
             options: { baseURL: `${url}/v1`, apiKey: 'dummy' },
-            models: { m: { limit: { context: 1_000_000, output: 8000 }, cost: { input: 3, output: 15 } } },
+            models: {
+              m: { limit: { context: 1_000_000, output: 8000 }, cost: { input: 3, output: 15 } },
+              thinker: { variants: { low: { reasoningEffort: 'low' }, high: { reasoningEffort: 'high' } } },
+            },
           },
         },
       }),
     },
   }),
 
-  acp: (url) => ({ ...RECIPES.opencode(url, { edit: 'ask', bash: 'ask' }), command: [binOf('opencode'), 'acp'] }),
+  acp: (url) => ({ ...RECIPES.opencode(url), command: [binOf('opencode'), 'acp'] }),
 };

@@ -22,6 +22,7 @@ export const COMMIT = 'git add -A && git -c user.name=Test -c user.email=test@ex
 
 /**
  * What every adapter must do, through the real CLI. `traits` says where the CLIs differ:
+ * - `reportsAtEnd`: it reports a turn's spend only at the end, and the tokens of the last reply alone
  * - `tokens`: whether it reports them; `costPerReply`: what it makes of the stand-in's usage, if anything
  * - `permissive(agent, cwd)`: gives the user's own settings every right that they can grant
  * - `readsIgnored`: whether a reader can open a file that git ignores
@@ -31,6 +32,7 @@ export const COMMIT = 'git add -A && git -c user.name=Test -c user.email=test@ex
 export function conformance(name, traits) {
   const {
     tokens = true,
+    reportsAtEnd = false,
     costPerReply = 0,
     permissive,
     webTool,
@@ -40,7 +42,7 @@ export function conformance(name, traits) {
     readsIgnored = true,
   } = traits;
   const usageOf = (replies) => ({
-    tokens: tokens ? replies * TOKENS_PER_REPLY : 0,
+    tokens: tokens ? (reportsAtEnd ? 1 : replies) * TOKENS_PER_REPLY : 0,
     costUsd: expect.closeTo(replies * costPerReply, 8),
   });
 
@@ -96,7 +98,7 @@ export function conformance(name, traits) {
     expect(first).toMatchObject({ text: 'One.', usage: usageOf(2) });
     expect(second).toMatchObject({ text: 'Two.', usage: usageOf(1), toolCalls: 0 });
     expect(second.conversation.id).toBe(first.conversation.id);
-    if (tokens) expect(first.conversation.contextTokens).toBe(TOKENS_PER_REPLY);
+    if (tokens && !reportsAtEnd) expect(first.conversation.contextTokens).toBe(TOKENS_PER_REPLY);
     expect(model.requests.at(-1).history).toContain('heron');
   });
 
@@ -133,6 +135,7 @@ export function conformance(name, traits) {
     expect(outcome.kind).toBe('cancelled');
     expect(started.filter(isRunning)).toEqual([]);
     expect(outcome.conversation.id).toBeTruthy();
+    if (reportsAtEnd) return;
     expect(outcome.usage.tokens).toBeGreaterThanOrEqual(usageOf(1).tokens);
     expect(outcome.usage.costUsd).toBeGreaterThanOrEqual(costPerReply);
   });

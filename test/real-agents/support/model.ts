@@ -22,7 +22,10 @@ export const TOKENS_PER_REPLY = USAGE.input + USAGE.cached + USAGE.output;
  *     { search: 'query' }                ... of its web search
  *     { tool: name, input }              ... of any tool
  *     { error: 'auth' | 'usage_limit' | 'quota' | 'overload' | 'context', resetAt }
+ *     { status, payload, headers }       any other HTTP error
  *     { hang: true }                     no reply
+ *
+ * A reply may also have `headers` and `usage` of its own.
  *
  * A request is `{ prompt, results, history, tools, body }`: the turn's prompt, its tool results so far, the text of
  * all the conversation's prompts, and the names of the tools on offer.
@@ -37,13 +40,15 @@ export async function startModel(script) {
     const aside = wire.aside?.(body);
     const step = aside ?? (await nextStep(wire, body));
     if (step.hang) return;
-    if (step.error) {
-      const [status, payload, headers] = wire.error(step.error, Math.round((step.resetAt ?? 0) / 1000));
+    if (step.error || step.status) {
+      const [status, payload, headers] = step.error
+        ? wire.error(step.error, Math.round((step.resetAt ?? 0) / 1000))
+        : [step.status, step.payload, step.headers];
       response.writeHead(status, { 'content-type': 'application/json', ...headers });
       return response.end(JSON.stringify(payload));
     }
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
-    for (const event of wire.reply(step, { id: `${process.pid}x${++replies}`, usage: USAGE, body })) {
+    response.writeHead(200, { 'content-type': 'text/event-stream', ...step.headers });
+    for (const event of wire.reply(step, { id: `${process.pid}x${++replies}`, usage: step.usage ?? USAGE, body })) {
       const name = event.type ? `event: ${event.type}\n` : '';
       response.write(`${name}data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`);
     }

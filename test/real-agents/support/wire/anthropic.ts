@@ -1,6 +1,7 @@
-/** The Messages API, for Claude Code. */
+/** The Messages API, for Claude Code. A step may have a `stopReason`, and its `usage` more `raw` counts. */
 export const anthropic = {
-  path: /^\/v1\/messages(\?|$)/,
+  // The second is Bedrock's, for which only errors are imitated.
+  path: /^\/v1\/messages(\?|$)|^\/model\/[^/]+\/invoke/,
 
   // The WebSearch tool makes a request of its own.
   aside: (body) => (body.tools?.[0]?.type?.startsWith('web_search') ? { say: 'stand-in search result' } : undefined),
@@ -22,7 +23,7 @@ export const anthropic = {
   },
 
   *reply(step, { id, usage, body }) {
-    const counts = { input_tokens: usage.input, cache_read_input_tokens: usage.cached, output_tokens: 1 };
+    const counts = { input_tokens: usage.input, cache_read_input_tokens: usage.cached, output_tokens: 1, ...usage.raw };
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model: body.model, content: [] };
     yield { type: 'message_start', message: { ...message, usage: counts } };
     const call = toolCall(step);
@@ -41,7 +42,7 @@ export const anthropic = {
       yield { type: 'content_block_delta', index, delta };
       yield { type: 'content_block_stop', index };
     }
-    const stop_reason = call ? 'tool_use' : 'end_turn';
+    const stop_reason = step.stopReason ?? (call ? 'tool_use' : 'end_turn');
     yield { type: 'message_delta', delta: { stop_reason }, usage: { output_tokens: usage.output } };
     yield { type: 'message_stop' };
   },

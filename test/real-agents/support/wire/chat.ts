@@ -1,6 +1,6 @@
 import { openAiError } from './responses.ts';
 
-/** The Chat Completions API, for opencode. */
+/** The Chat Completions API, for opencode. A step's `finish` replaces the reason for which the reply ends. */
 export const chat = {
   path: /^\/v1\/chat\/completions$/,
 
@@ -27,7 +27,7 @@ export const chat = {
       prompt_tokens_details: { cached_tokens: usage.cached },
       completion_tokens: usage.output,
     };
-    yield { ...chunk({ finish_reason: call ? 'tool_calls' : 'stop' }), usage: counts };
+    yield { ...chunk({ finish_reason: step.finish ?? (call ? 'tool_calls' : 'stop') }), usage: counts };
     yield '[DONE]';
   },
 

@@ -1,6 +1,14 @@
 /** The Gemini API. */
 export const gemini = {
-  path: /^\/v1beta\/models\/.*:streamGenerateContent/,
+  path: /^\/v1beta\/models\/.*:(streamG|g)enerateContent/,
+
+  /** Only the conversation itself offers functions. Of the CLI's other requests, only a summary is answered. */
+  aside(body) {
+    if (body.tools?.some((tool) => tool.functionDeclarations)) return undefined;
+    if (!JSON.stringify(body.systemInstruction ?? '').includes('<state_snapshot>')) return { status: 404, payload: {} };
+    const content = { role: 'model', parts: [{ text: '<state_snapshot>Work was done.</state_snapshot>' }] };
+    return { status: 200, payload: { candidates: [{ content, finishReason: 'STOP' }] } };
+  },
 
   read(body) {
     const messages = body.contents

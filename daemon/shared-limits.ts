@@ -1,0 +1,28 @@
+import { SharedLimits } from '../agents/shared-limits.ts';
+import { lineupFor } from '../protocol/pairing/agents.ts';
+import { isExternal, unaudited } from '../protocol/pairing/state.ts';
+import type { Turn } from '../protocol/stored/pairing-records.ts';
+import type { TurnOutcome } from '../protocol/turn.ts';
+import type { Pairing } from './pairing.ts';
+
+/** Tells the state machine what other pairings and jobs know of the agents whose turn is due. */
+export function learnSharedLimits(pairing: Pairing): void {
+  const { state, place } = pairing;
+  const isDue = state.status === 'active' && !state.running && !state.completion && !unaudited(state);
+  if (!isDue || isExternal(state, state.turn)) return;
+  const lineup = lineupFor(state);
+  const shared = new SharedLimits(lineup, place.project);
+  for (const { identity } of lineup) {
+    const limit = shared.read(identity.key);
+    if (limit) pairing.dispatch({ type: 'shared-limit', agent: identity.key, limit });
+  }
+}
+
+/** Tells them what came of a turn that has just been recorded. */
+export function shareOutcome({ state, place }: Pairing, { role, startedAt }: Turn, outcome: TurnOutcome): void {
+  const shared = new SharedLimits(lineupFor(state, role), place.project);
+  const { key } = state.lastAgent;
+  const wait = state.waits[key];
+  if (outcome.kind === 'answered') shared.passed(key, startedAt);
+  else if (outcome.kind === 'failed' && outcome.failure.kind === 'usage_limit' && wait) shared.met(key, wait);
+}
