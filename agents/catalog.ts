@@ -1,7 +1,7 @@
 import { isRunnable } from '../processes/path.ts';
 import type { Limits, RoleConfig } from '../protocol/config/schema.ts';
 import { LoopdError } from '../protocol/errors.ts';
-import { configKey, lineupOf } from '../protocol/policy/lineup.ts';
+import { type Candidate, configKey, lineupOf } from '../protocol/policy/lineup.ts';
 import { mayBeExternal, type Rights, rightsOf } from '../protocol/policy/rights.ts';
 import { AGENT_NAMES, type AgentName, type Role } from '../protocol/turn.ts';
 import type { Environment } from './adapter.ts';
@@ -71,13 +71,13 @@ export function installAdvice(role: Role, config: RoleConfig, key: string = role
 /** For the opening lines of a run: what the role may do, and which key pays for it, if one does. */
 export function describeAgent(
   role: Role,
-  config: RoleConfig,
+  candidate: Candidate,
   env: Environment,
-  place: string = role,
 ): { rights: string; billing: string | null } {
+  const { config } = candidate;
   const cli = cliOf(config.agent);
   const key = cli?.keys.find((name) => config.env[name] ?? env[name]);
-  const source = key && key in config.env ? `${place}.env` : 'your environment';
+  const source = key && key in config.env ? `${configKey(role, candidate)}.env` : 'your environment';
   const billing = key ? `${key} from ${source} ${cli?.alwaysBillsKey ? 'will' : 'may'} be billed` : null;
   return { rights: describeRights(rightsOf(role, config), config.agent), billing };
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readAdoption } from '../notebooks/adopt.ts';
 import { anchorProject } from '../notebooks/anchor.ts';
@@ -7,7 +7,7 @@ import { explainDiskFault } from '../notebooks/files.ts';
 import { journalPath } from '../notebooks/journal.ts';
 import { type Holder, type Lock, lockFolder, lockWorkingTree, STEERING } from '../notebooks/lock.ts';
 import { hasMirror } from '../notebooks/mirror.ts';
-import { commandFor, makeFolder, type Place, reaperRecord } from '../notebooks/paths.ts';
+import { commandFor, foldersUp, makeFolder, type Place, reaperRecord } from '../notebooks/paths.ts';
 import { reapDead } from '../processes/owner.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import type { Observer } from './observer.ts';
@@ -100,7 +100,6 @@ function treeTaken(root: string, { pid, purpose }: Holder): LoopdError {
 }
 
 function repositoryRoot(workdir: string): string {
-  for (let path = workdir; path !== dirname(path); path = dirname(path))
-    if (existsSync(join(path, '.git'))) return path;
-  return workdir;
+  const top = foldersUp(workdir).at(-1) ?? workdir;
+  return top === dirname(top) ? workdir : top;
 }

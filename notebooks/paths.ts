@@ -126,6 +126,12 @@ export function reaperRecord(dir: string): string {
   return join(privateFolder(dir), 'reaped.jsonl');
 }
 
+/** From `folder` up to the top of its repository, or else to the root. It starts no git. */
+export function foldersUp(folder: string): string[] {
+  const isTop = existsSync(join(folder, '.git')) || folder === dirname(folder);
+  return isTop ? [folder] : [folder, ...foldersUp(dirname(folder))];
+}
+
 /** Resolves symlinks as far as the path exists. The native call gives the disk's letter case, not the typed one. */
 export function realPath(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : join(realPath(dirname(path)), basename(path));

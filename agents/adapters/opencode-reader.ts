@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
+import { foldersUp } from '../../notebooks/paths.ts';
 import { type Environment, LaunchRefused, type TurnRequest } from '../adapter.ts';
 import { type Fields, fields, list } from '../events/json.ts';
 import type { Report } from '../report.ts';
 import { givenConfig, pluginEnvironment } from './opencode-environment.ts';
 import { allows, hasDenial, type Rules, rulesFor, toSetting } from './opencode-rules.ts';
-import { foldersUp, readPermissions } from './opencode-settings.ts';
+import { readPermissions } from './opencode-settings.ts';
 
 export const READER = 'loopd-reader';
 
@@ -36,6 +37,7 @@ export function readerEnvironment(
   const usersRules = (tool: string) =>
     others.map((other) => rulesFor(tool, other, home)).reduce(narrow, rulesFor(tool, own, home));
   const folders = foldersUp(cwd);
+  // What opencode takes for the project's top.
   const top = folders.at(-1) ?? cwd;
   const read = opened(
     [...READ_DEFAULTS, ...usersRules('read')],

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { jsonrepair } from 'jsonrepair';
 import { readStart } from '../../notebooks/files.ts';
+import { foldersUp } from '../../notebooks/paths.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { finishesWithin } from '../../protocol/time-limit.ts';
 import { type Environment, LaunchRefused } from '../adapter.ts';
@@ -15,11 +15,6 @@ const MAX_FILE_BYTES = 4 * 1024 * 1024;
 /** jsonrepair takes more than linear time on some broken text. */
 const REPAIR_MS = 3000;
 const PLACEHOLDER = /\{env:(\w+)\}/g;
-
-/** From `cwd` up to what opencode takes for the project's top: the repository's, or else the root. */
-export function foldersUp(cwd: string): string[] {
-  return existsSync(join(cwd, '.git')) || cwd === dirname(cwd) ? [cwd] : [cwd, ...foldersUp(dirname(cwd))];
-}
 
 /** The `permission` settings that hold for opencode's default agent: the user's own, merged, and the others. */
 export function readPermissions(cwd: string, env: Environment, home: string): { own: Fields; others: Fields[] } {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { readIfPresent } from '../../notebooks/files.ts';
+import { foldersUp } from '../../notebooks/paths.ts';
 import type { TurnRequest } from '../adapter.ts';
 
 /**
@@ -8,8 +9,7 @@ import type { TurnRequest } from '../adapter.ts';
  * is named, even inside one that is, and then nothing can be committed.
  */
 export function writableFolders({ cwd, writeDirs = [] }: TurnRequest): string[] {
-  let root = cwd;
-  while (!existsSync(join(root, '.git')) && root !== dirname(root)) root = dirname(root);
+  const root = foldersUp(cwd).at(-1) ?? cwd;
   const dotGit = join(root, '.git');
   if (existsSync(join(dotGit, 'HEAD'))) return [...writeDirs, dotGit];
   // A linked worktree has a file instead. The agent can edit it, so it counts only within the given folders.

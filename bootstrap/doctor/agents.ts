@@ -55,7 +55,7 @@ function describe(
 ) {
   const own = candidate.config;
   const program = oneLine(programOf(own).join(' '), 160);
-  const { rights, billing } = describeAgent(role, own, process.env, configKey(role, candidate));
+  const { rights, billing } = describeAgent(role, candidate, process.env);
   const untried = probed ? '' : '; --probe tries it';
   const cli = cliOf(own.agent);
   if (!cli) return ok(role, `${own.agent}: ${program}${untried}`);

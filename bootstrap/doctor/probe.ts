@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { agentEnvironment } from '../../agents/environment.ts';
 import { cliOf, printsOnlyItsAnswer } from '../../agents/registry.ts';
 import { runTurn } from '../../agents/turn.ts';
 import { startOwner } from '../../processes/owner.ts';
@@ -68,7 +69,7 @@ function judge(role: Role, own: RoleConfig, outcome: TurnOutcome): Finding {
 }
 
 function fixFor(role: Role, { agent, env }: RoleConfig, { kind }: Failure): string {
-  if (kind === 'auth') return cliOf(agent)?.loginAdvice({ ...process.env, ...env }) ?? 'Log in to the agent';
+  if (kind === 'auth') return cliOf(agent)?.loginAdvice(agentEnvironment(process.env, env)) ?? 'Log in to the agent';
   if (kind === 'model') return `Correct ${role}.model`;
   if (kind === 'quota') return `Add credit, or set ${role}.agent to another`;
   if (kind === 'usage_limit' || kind === 'overload') return 'Try again later; a pairing would wait and retry by itself';

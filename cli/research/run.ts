@@ -1,6 +1,6 @@
 import { describeAgent } from '../../agents/catalog.ts';
 import { EXIT } from '../../protocol/errors.ts';
-import { configKey, lineupOf } from '../../protocol/policy/lineup.ts';
+import { lineupOf } from '../../protocol/policy/lineup.ts';
 import { type JobRequest, runJob } from '../../research/jobs/run.ts';
 import { withSignals } from '../signals.ts';
 import { deliverWhole } from '../terminal/output.ts';
@@ -21,12 +21,7 @@ export function runAndReport<Params, Input>(
       onAgent({ researcher }) {
         for (const candidate of lineupOf(researcher)) {
           const { config, identity } = candidate;
-          const { rights, billing } = describeAgent(
-            'researcher',
-            config,
-            process.env,
-            configKey('researcher', candidate),
-          );
+          const { rights, billing } = describeAgent('researcher', candidate, process.env);
           progress.say(
             `${identity.fallback ? 'Fallback' : 'Researcher'}: ${config.agent} (${rights})${billing ? `. ${billing}.` : ''}`,
           );

@@ -12,7 +12,7 @@ import { parseLogLine } from '../../protocol/log-line.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { stateFile } from '../../protocol/pairing/view.ts';
 import { describeIdentity } from '../../protocol/policy/identity.ts';
-import { configKey, lineupOf } from '../../protocol/policy/lineup.ts';
+import { lineupOf } from '../../protocol/policy/lineup.ts';
 import { clip, oneLine } from '../../protocol/text.ts';
 import type { Role } from '../../protocol/turn.ts';
 import type { Screen } from './screen.ts';
@@ -104,7 +104,7 @@ function banner(place: Place, state: PairingState): string {
   const roles = shown.flatMap((role) =>
     lineupOf(config[role]).flatMap((candidate) => {
       const { agent, model } = candidate.config;
-      const { rights, billing } = describeAgent(role, candidate.config, process.env, configKey(role, candidate));
+      const { rights, billing } = describeAgent(role, candidate, process.env);
       const label = (candidate.identity.fallback ? '  fallback' : role).padEnd(10);
       const colour = role === 'researcher' ? style.dim : style[role];
       const line = `  ${colour(label)} ${oneLine(`${agent}${model ? ` (${model})` : ''}: ${rights}`, 400)}`;

@@ -22,7 +22,7 @@ export function executorPrompt(input: PromptInput): string {
   );
 }
 
-function conditions({ state, agent: { config: executor } }: PromptInput): string {
+function conditions({ state, agent }: PromptInput): string {
   const { limits } = configOf(state);
   const checks = state.brief?.checks.map(
     ({ command, final }) => `${final ? 'at completion' : 'after your reply'}: ${command}`,
@@ -30,7 +30,7 @@ function conditions({ state, agent: { config: executor } }: PromptInput): string
   const time = `The step may take ${formatDuration(limits.turn_time)}, and one command ${formatDuration(limits.check_time)}.`;
   return section(
     'Working conditions',
-    executor.agent !== 'external' && `Your rights: ${describeAgent('executor', executor, {}).rights}. ${time}`,
+    agent.config.agent !== 'external' && `Your rights: ${describeAgent('executor', agent, {}).rights}. ${time}`,
     checks?.length
       ? `loopd runs these itself. Some may be due to pass only after a later step.\n\n${fenced(clip(checks.join('\n'), 4000))}`
       : 'The brief has no check for loopd to run.',

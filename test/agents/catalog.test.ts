@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { checkAgent, describeAgent, firstAgentOnPath } from '../../agents/catalog.ts';
 import { classify } from '../../agents/events/failures.ts';
+import { lineupOf } from '../../protocol/policy/lineup.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 import { roleConfig } from './support/turn.ts';
 
@@ -44,7 +45,7 @@ test.each([
 
 test('the banner names the key that will be billed, and never its value', () => {
   const env = { ANTHROPIC_API_KEY: 'sk-1', OPENAI_API_KEY: 'sk-2' };
-  const billing = (own) => describeAgent('executor', roleConfig(own), env).billing;
+  const billing = (own) => describeAgent('executor', lineupOf(roleConfig(own))[0], env).billing;
   expect(billing({ agent: 'claude' })).toBe('ANTHROPIC_API_KEY from your environment will be billed');
   expect(billing({ agent: 'claude', env: { ANTHROPIC_API_KEY: '' } })).toBeNull();
   expect(billing({ agent: 'codex' })).toBeNull();
