@@ -100,7 +100,7 @@ export class BriefGate {
 }
 
 function sameRules(one: Brief, other: Brief): boolean {
-  const rules = ({ checks, forbids }: Brief) => [checks.map(({ command, final }) => [command, final]), forbids];
+  const rules = ({ checks, forbids }: Brief) => [checks.map(({ criterion: _criterion, ...check }) => check), forbids];
   return isDeepStrictEqual(rules(one), rules(other));
 }
 

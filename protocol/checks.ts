@@ -7,6 +7,10 @@ export interface Check {
   command: string;
   /** A `final-check:` runs only before the first step and at completion. */
   final: boolean;
+  /** A `hidden-check:` is a final one that no prompt of the executor's shows. */
+  hidden?: boolean;
+  /** A `no-new-failures:` passes while only tests fail that failed before any work. */
+  allowsKnownFailures?: boolean;
   /** The text of the success criterion that it proves; may be empty. */
   criterion: string;
 }

@@ -1,6 +1,6 @@
 import { closes, type Fence, fenceOf } from '../fences.ts';
 import { BULLET } from './items.ts';
-import { CHECK, FORBID, type Notes } from './keywords.ts';
+import { CHECK, FORBID, isCheckKeyword, type Notes } from './keywords.ts';
 import { type BriefLine, headingOf, type Title } from './sections.ts';
 
 const AT_HOME = new Map<Title | undefined, RegExp>([
@@ -12,7 +12,7 @@ const AT_HOME = new Map<Title | undefined, RegExp>([
 function keywordIn(text: string, pattern: RegExp): string | undefined {
   const value = pattern === CHECK ? /^\s*(?:$|`)/ : /^\s*(?:$|["“„'‘/`])/;
   for (const { 0: whole, 1: word = '', index } of text.matchAll(pattern)) {
-    if (/^(?:final.?)?check$|forbid$/i.test(word) && value.test(text.slice(index + whole.length))) return word;
+    if ((isCheckKeyword(word) || /forbid$/i.test(word)) && value.test(text.slice(index + whole.length))) return word;
   }
   return undefined;
 }

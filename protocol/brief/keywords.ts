@@ -4,8 +4,15 @@ import { possibleSpans, type Span } from './spans.ts';
 const keyword = (names: string) =>
   new RegExp(String.raw`(?<![\p{L}\d-])[*_]{0,2}(${names})[*_]{0,2}[^\S\n]{0,40}[:：][*_]{0,2}`, 'giu');
 
+const CHECK_NAMES = '(?:final|hidden)[-_ ]?check|no[-_ ]?new[-_ ]?failures';
+const CHECK_NAME = new RegExp(`^(?:check|${CHECK_NAMES})$`, 'i');
+
+export const isCheckKeyword = (word: string): boolean => CHECK_NAME.test(word);
+
 /** Also the near misses, so that they can be named. */
-export const CHECK = keyword(String.raw`final[-_ ]?check|(?:[\p{L}\d]{0,20}-{1,3})?checks?`);
+export const CHECK = keyword(
+  String.raw`${CHECK_NAMES}|no[-_ ]?new[-_ ]?fail[a-z]{0,4}|(?:[\p{L}\d]{0,20}-{1,3})?checks?`,
+);
 export const FORBID = keyword('-{0,3}forbid');
 
 export function holdsKeyword(text: string): boolean {
@@ -31,7 +38,8 @@ interface Keyword {
 }
 
 /** What a command holds when its closing backtick is missing and the next keyword's backtick ends it. */
-const SWALLOWED = /(?:\s|\()[*_]{0,2}(?:final.?)?(?:check|forbid)[*_]{0,2}[:：][*_]{0,2}(?:\s{0,40}(?:$|`)|\s["“/])/i;
+const SWALLOWED =
+  /(?:\s|\()[*_]{0,2}(?:(?:final.?|hidden.?)?check|no.?new.?failures|forbid)[*_]{0,2}[:：][*_]{0,2}(?:\s{0,40}(?:$|`)|\s["“/])/i;
 const DOUBLE_THEM = 'put code that holds a backtick or a keyword between two, as in `` a`b ``';
 
 /** Finds `keyword:` outside code, and lets `read` say how much of what follows belongs to it. */

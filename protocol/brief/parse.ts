@@ -5,7 +5,7 @@ import { oneLine } from '../text.ts';
 import type { Forbid } from './forbid.ts';
 import { hiddenKeywords } from './hidden.ts';
 import { type Item, items } from './items.ts';
-import { CHECK, eachKeyword, FORBID, type Notes } from './keywords.ts';
+import { CHECK, eachKeyword, FORBID, isCheckKeyword, type Notes } from './keywords.ts';
 import { briefLines, hasContent, type Title } from './sections.ts';
 
 export const MAX_BRIEF_BYTES = 512 * 1024;
@@ -51,12 +51,12 @@ export function readBrief(text: string): { brief: Brief } & Notes {
 
 function readCriterion(item: Item, checks: Map<string, Check>, notes: Notes): Brief['criteria'][number] {
   const { problems } = notes;
-  const found: { command: string; final: boolean }[] = [];
+  const found: Omit<Check, 'criterion'>[] = [];
   let end = item.text.length;
   eachKeyword(item, CHECK, notes, ({ name, start, rest, line, code, length }) => {
-    const known = /^(final.?)?check$/.test(name);
+    const known = isCheckKeyword(name);
     if (known && code) {
-      found.push({ command: code, final: name !== 'check' });
+      found.push({ command: code, ...kindOf(name) });
       end = Math.min(end, start);
       const second = /^\s*(?:(?:,|and|&&?|;)\s*)?`/.exec(rest.slice(length))?.[0];
       if (second && !item.blocks.has(item.text.length - rest.length + length + second.length - 1)) {
@@ -65,19 +65,37 @@ function readCriterion(item: Item, checks: Map<string, Check>, notes: Notes): Br
     } else if (known) {
       problems.push(`line ${line}: "${name}:" needs its command in backticks, as in ${name}: \`npm test\``);
     } else if (code) {
-      problems.push(`line ${line}: "${name}:" is no keyword. Write "check:" or "final-check:" before each command`);
+      problems.push(
+        `line ${line}: "${name}:" is no keyword. Write "check:" or "final-check:" before each command, or "hidden-check:" or "no-new-failures:"`,
+      );
     } else if (name === 'checks' && !rest.trim()) {
       notes.ignored.push({ line, word: name, why: 'each command needs a "check:" of its own' });
     }
     return length;
   });
   const criterion = oneLine(item.text.slice(0, end).replace(/[\s(,;:–—-]{1,10}$/, ''), 300);
-  for (const { command, final } of found) {
-    const twin = checks.get(command);
-    if (twin) twin.final &&= final;
-    else checks.set(command, { command, final, criterion });
+  for (const check of found) {
+    const twin = checks.get(check.command);
+    checks.set(check.command, twin ? asOne(twin, check) : { ...check, criterion });
   }
   return { text: criterion, commands: found.map(({ command }) => command) };
+}
+
+function kindOf(keyword: string): Omit<Check, 'command' | 'criterion'> {
+  if (keyword.startsWith('hidden')) return { final: true, hidden: true };
+  if (keyword.startsWith('no')) return { final: false, allowsKnownFailures: true };
+  return { final: keyword !== 'check' };
+}
+
+/** A command that is named twice runs once, as often and as strictly as either asks. What one shows is not hidden. */
+function asOne(first: Check, second: Omit<Check, 'criterion'>): Check {
+  return {
+    command: first.command,
+    criterion: first.criterion,
+    final: first.final && second.final,
+    ...(first.hidden && second.hidden && { hidden: true }),
+    ...(first.allowsKnownFailures && second.allowsKnownFailures && { allowsKnownFailures: true }),
+  };
 }
 
 const PATTERN = /^\s*\/((?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+)\/([a-z]*)(?=$|[\s.,;)])/;

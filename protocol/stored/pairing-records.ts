@@ -25,7 +25,7 @@ export interface StoredBrief {
   mtimeMs: number;
   goal: string;
   criteria: { text: string; commands: string[] }[];
-  checks: { command: string; final: boolean; criterion: string }[];
+  checks: { command: string; final: boolean; criterion: string; hidden?: boolean; allowsKnownFailures?: boolean }[];
   forbids: ({ literal: string } | { pattern: string; flags: string })[];
 }
 
