@@ -15,6 +15,11 @@ export interface Check {
   criterion: string;
 }
 
+export function keywordOf({ final, hidden, allowsKnownFailures }: Check): string {
+  if (hidden) return 'hidden-check';
+  return allowsKnownFailures ? 'no-new-failures' : final ? 'final-check' : 'check';
+}
+
 export function describeNoTests({ runners, allowed }: NoTests): string {
   const fact = `no test ran, according to ${runners.join(' and ')}`;
   return allowed ? `${fact}, which was told to pass with no tests` : fact;

@@ -10,7 +10,7 @@ export type AgentName = (typeof AGENT_NAMES)[number];
 
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 
-export type Role = PairRole | 'researcher';
+export type Role = PairRole | 'researcher' | 'reviewer';
 
 export const MAX_ANSWER_BYTES = 256 * 1024;
 

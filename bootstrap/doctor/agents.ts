@@ -4,7 +4,7 @@ import { type AgentState, inspectAgent } from '../../agents/inspect.ts';
 import { AGENTS, cliOf } from '../../agents/registry.ts';
 import type { Config, RoleConfig } from '../../protocol/config/schema.ts';
 import { errorMessage } from '../../protocol/errors.ts';
-import { type Candidate, configKey, lineupOf } from '../../protocol/policy/lineup.ts';
+import { type Candidate, configKey, lineupOf, settingsOf } from '../../protocol/policy/lineup.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Role } from '../../protocol/turn.ts';
 import { type Finding, fromMessage, ok, problem, warning } from './finding.ts';
@@ -24,14 +24,14 @@ export function agentExaminer(options: AgentOptions): (role: Role, config: Confi
     // A pairing runs without a researcher.
     const bad = role === 'researcher' ? warning : problem;
     try {
-      checkAgent(role, config[role], config.limits, options.project);
+      checkAgent(role, settingsOf(config, role), config.limits, options.project);
     } catch (error) {
       return [fromMessage(role, errorMessage(error), `Correct ${role} in the config`, bad)];
     }
-    const { kind } = AGENTS[config[role].agent];
+    const { kind } = AGENTS[settingsOf(config, role).agent];
     if (kind === 'external') return [ok(role, 'external: a person or an interactive agent plays it')];
     const findings: Finding[] = [];
-    for (const candidate of lineupOf(config[role])) {
+    for (const candidate of lineupOf(settingsOf(config, role))) {
       const own = candidate.config;
       const state = await inspect(JSON.stringify([own.agent, own.command, own.env]), own);
       const probed = options.probe ? [await probe(JSON.stringify([role, own]), role, { ...config, [role]: own })] : [];

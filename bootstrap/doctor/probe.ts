@@ -9,6 +9,7 @@ import { startOwner } from '../../processes/owner.ts';
 import { dollars } from '../../protocol/budget.ts';
 import type { Config, RoleConfig } from '../../protocol/config/schema.ts';
 import { formatDuration } from '../../protocol/duration.ts';
+import { settingsOf } from '../../protocol/policy/lineup.ts';
 import { rightsOf } from '../../protocol/policy/rights.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Failure, Role, TurnOutcome } from '../../protocol/turn.ts';
@@ -29,8 +30,8 @@ export async function probeAgent(
   try {
     const outcome = await runTurn(owner, {
       role,
-      rights: rightsOf(role, config[role]),
-      config: config[role],
+      rights: rightsOf(role, settingsOf(config, role)),
+      config: settingsOf(config, role),
       limits: { ...config.limits, turn_time: Math.min(config.limits.turn_time, LONGEST_MS) },
       prompt: PROMPT,
       cwd: project,
@@ -47,7 +48,7 @@ export async function probeAgent(
       signal,
       onEvent() {},
     });
-    return judge(role, config[role], outcome);
+    return judge(role, settingsOf(config, role), outcome);
   } finally {
     await owner.close();
     rmSync(folder, { recursive: true, force: true });

@@ -64,7 +64,7 @@ async function examineProject(project: string, isNew: boolean, examine: Examine)
   try {
     const settings = mergeSettings((await readConfigFiles(project)).layers);
     const config = resolveConfig(settings, firstAgentOnPath(process.env), isNew ? ['architect', 'executor'] : []);
-    const roles = ROLES.filter((role) => isNew || settings[role].agent);
+    const roles = ROLES.filter((role) => isNew || settings[role]?.agent);
     const read = ok('config', existsSync(file) ? `${file} is valid` : 'there is no loopd.yaml, so the defaults hold');
     return [read, ...(await examineRoles(roles, config, examine))];
   } catch (error) {

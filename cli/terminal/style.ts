@@ -11,6 +11,7 @@ export const style = {
   yellow: paint(33, 39),
   architect: paint(36, 39),
   executor: paint(35, 39),
+  reviewer: paint(34, 39),
 };
 
 export function print(text: string): void {

@@ -12,7 +12,7 @@ import { parseLogLine } from '../../protocol/log-line.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { stateFile } from '../../protocol/pairing/view.ts';
 import { describeIdentity } from '../../protocol/policy/identity.ts';
-import { lineupOf } from '../../protocol/policy/lineup.ts';
+import { lineupOf, settingsOf } from '../../protocol/policy/lineup.ts';
 import { clip, oneLine } from '../../protocol/text.ts';
 import type { Role } from '../../protocol/turn.ts';
 import type { Screen } from './screen.ts';
@@ -96,13 +96,13 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
 function banner(place: Place, state: PairingState): string {
   const config = configOf(state);
   const keysOf = (role: Role) =>
-    lineupOf(config[role])
+    lineupOf(settingsOf(config, role))
       .map(({ identity }) => identity.key)
       .join();
   const ownResearcher = config.researcher.fallback && keysOf('researcher') !== keysOf('architect');
   const shown: Role[] = ownResearcher ? ['architect', 'executor', 'researcher'] : ['architect', 'executor'];
   const roles = shown.flatMap((role) =>
-    lineupOf(config[role]).flatMap((candidate) => {
+    lineupOf(settingsOf(config, role)).flatMap((candidate) => {
       const { agent, model } = candidate.config;
       const { rights, billing } = describeAgent(role, candidate, process.env);
       const label = (candidate.identity.fallback ? '  fallback' : role).padEnd(10);

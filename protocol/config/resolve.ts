@@ -3,7 +3,7 @@ import type { AgentName, PairRole, Role } from '../turn.ts';
 import { type Config, configSchema, type RoleConfig, type Settings } from './schema.ts';
 import { isTree, type Tree } from './tree.ts';
 
-export type AgentChoice = Partial<Record<PairRole, AgentName>>;
+export type AgentChoice = Partial<Record<PairRole | 'reviewer', AgentName>>;
 
 /** Merges checked config files, each overriding those before it, and then the flags. */
 export function mergeSettings(layers: readonly Tree[], flags: AgentChoice = {}): Settings {
@@ -34,7 +34,7 @@ function merge(base: Tree, over: Tree): Tree {
  * in `needed` are refused, and the others are left `external`.
  */
 export function resolveConfig(settings: Settings, onPath: AgentName | undefined, needed: readonly Role[]): Config {
-  const resolveRole = (role: Role, { fallback, ...own }: Settings[Role]): RoleConfig => {
+  const resolveRole = (role: Role, { fallback, ...own }: Settings[PairRole]): RoleConfig => {
     const agent = own.agent ?? onPath;
     if (!agent && needed.includes(role)) {
       throw new LoopdError(
@@ -47,8 +47,10 @@ export function resolveConfig(settings: Settings, onPath: AgentName | undefined,
     if (!fallback?.length || first.agent === 'external') return first;
     return { ...first, fallback: fallback.map((entry) => resolveFallback(first, entry)) };
   };
+  const { reviewer, ...others } = settings;
   return {
-    ...settings,
+    ...others,
+    ...(reviewer && { reviewer: resolveRole('reviewer', reviewer) }),
     architect: resolveRole('architect', settings.architect),
     executor: resolveRole('executor', settings.executor),
     researcher: resolveRole('researcher', researcherSettings(settings)),
@@ -57,7 +59,7 @@ export function resolveConfig(settings: Settings, onPath: AgentName | undefined,
 }
 
 /** A variation of the role's agent keeps its wrapper, rules and account. Another keeps what means the same to any. */
-function resolveFallback(role: RoleConfig, entry: NonNullable<Settings[Role]['fallback']>[number]): RoleConfig {
+function resolveFallback(role: RoleConfig, entry: NonNullable<Settings[PairRole]['fallback']>[number]): RoleConfig {
   const { agent, sandbox, network, context, effort } = role;
   const isAnother = entry.agent && (entry.agent !== agent || entry.command);
   const base = isAnother ? { agent, sandbox, network, context, effort, args: [], env: {} } : role;

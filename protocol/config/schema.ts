@@ -41,13 +41,24 @@ const limitsSchema = z.strictObject({
   outage: duration.prefault('12h').describe('How long a live daemon keeps trying a provider that is out of reach.'),
   max_wait: duration.optional().describe('Exits with 3 in place of a longer wait for an agent. For CI.'),
   stalled_dispatches: count.default(5).describe('Steps in a row that change nothing before the pairing pauses.'),
+  reviews: count.optional().describe('Rejections by the reviewer before the user is asked. Default: 3.'),
   context_tokens: count.default(120_000).describe('The size at which a resumed conversation starts afresh.'),
+});
+
+const serviceName = z.string().regex(/^[a-z][a-z0-9_]*$/, {
+  error: 'expected a name of small letters, digits and _, such as web, since it becomes LOOPD_PORT_WEB',
+});
+const shellCommand = word.pipe(z.string().trim().min(1, { error: 'expected a shell command' }));
+const serviceSchema = z.strictObject({
+  run: shellCommand.describe('A shell command that starts it on the port in PORT, and stays in the foreground.'),
+  ready: shellCommand.optional().describe('A shell command that passes once it is up. Default: the port is open.'),
 });
 
 export const configSchema = z.strictObject({
   architect: roleSchema.prefault({}).describe('Plans and audits; read-only.'),
   executor: roleSchema.prefault({}).describe('Does one step at a time.'),
   researcher: roleSchema.prefault({}).describe("Runs research jobs; read-only. Default: the architect's agent."),
+  reviewer: roleSchema.optional().describe('Tries the finished work in a throw-away copy. Default: no review.'),
   limits: limitsSchema.prefault({}),
   backoff: z
     .array(duration)
@@ -61,6 +72,10 @@ export const configSchema = z.strictObject({
       env: z.record(z.string(), word).optional().describe('More environment variables for the checks, such as CI.'),
     })
     .optional(),
+  services: z
+    .record(serviceName, serviceSchema)
+    .optional()
+    .describe('Programs that run beside the work, such as a dev server, by name.'),
   worktree: z
     .strictObject({
       copy: z.array(z.string()).default([]).describe('Ignored files to bring along, such as .env.'),
@@ -95,4 +110,7 @@ export type RoleConfig = Omit<Settings['architect'], 'agent' | 'context' | 'fall
 export type Limits = Omit<Settings['limits'], 'turns'> & { turns: number };
 
 /** What a run goes by: every role has its agent, and every default is filled in. */
-export type Config = Omit<Settings, Role | 'limits'> & Record<Role, RoleConfig> & { limits: Limits };
+export type Config = Omit<Settings, Role | 'limits'> &
+  Record<Exclude<Role, 'reviewer'>, RoleConfig> & { reviewer?: RoleConfig; limits: Limits };
+
+export type ServiceConfig = z.output<typeof serviceSchema>;

@@ -1,6 +1,7 @@
 import { describeForbid } from '../brief/forbid.ts';
 import type { Brief } from '../brief/parse.ts';
 import { strayKeywords } from '../brief/strays.ts';
+import { keywordOf } from '../checks.ts';
 import { isoSeconds } from '../log-line.ts';
 import { oneLine } from '../text.ts';
 import type { EventOf } from './events.ts';
@@ -40,7 +41,7 @@ export function decide(update: StateUpdate, by: string, decision: string): void 
 
 function alteredRules(before: Brief, after: Brief): string | null {
   const rules = ({ checks, forbids }: Brief) => [
-    ...checks.map(({ command, final }) => `${final ? 'final-check' : 'check'} \`${command}\``),
+    ...checks.map((check) => `${keywordOf(check)} \`${check.command}\``),
     ...forbids.map((rule) => `forbid ${describeForbid(rule)}`),
   ];
   const only = (verb: string, these: string[], others: Set<string>) =>

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { RoleConfig } from '../config/schema.ts';
+import type { Config, RoleConfig } from '../config/schema.ts';
 import type { AgentIdentity } from '../stored/values.ts';
 import type { Role } from '../turn.ts';
 import { describeIdentity } from './identity.ts';
@@ -61,4 +61,11 @@ export function nameInRole(role: Role, lineup: Lineup, identity: AgentIdentity):
 /** The candidate's place in the config, such as `executor.fallback.0`. */
 export function configKey(role: Role, { identity: { fallback } }: Candidate): string {
   return fallback ? `${role}.fallback.${fallback - 1}` : role;
+}
+
+/** Only the reviewer may have none, and then nothing asks for them. */
+export function settingsOf(config: Config, role: Role): RoleConfig {
+  const settings = config[role];
+  if (!settings) throw new Error(`No ${role} is configured.`);
+  return settings;
 }

@@ -13,6 +13,7 @@ export type Rights =
 const ROLES: Record<Role, { rights(config: RoleConfig): Rights; mayBeExternal: boolean }> = {
   architect: { rights: () => ({ kind: 'read-only', webTools: false }), mayBeExternal: true },
   researcher: { rights: () => ({ kind: 'read-only', webTools: true }), mayBeExternal: false },
+  reviewer: { rights: () => ({ kind: 'read-only', webTools: false }), mayBeExternal: false },
   executor: {
     rights: ({ sandbox, network }) => (sandbox ? { kind: 'sandboxed', network } : { kind: 'unrestricted' }),
     mayBeExternal: true,
