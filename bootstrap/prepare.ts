@@ -5,14 +5,12 @@ import { repositoryForWorktree } from '../git/worktree.ts';
 import { readAdoption } from '../notebooks/adopt.ts';
 import { daemonOf } from '../notebooks/lock.ts';
 import type { Place } from '../notebooks/paths.ts';
-import type { AgentName } from '../protocol/turn.ts';
+import type { AgentChoice } from '../protocol/config/resolve.ts';
 import { briefFromFlags, initNotebook, writeBrief } from './init.ts';
 
-export interface StartFlags {
+export interface StartFlags extends AgentChoice {
   goal?: string;
   check?: string[];
-  architect?: AgentName;
-  executor?: AgentName;
   worktree?: boolean;
   wait?: boolean;
   tmux?: boolean;
@@ -27,7 +25,7 @@ export async function prepareNotebook(place: Place, flags: StartFlags): Promise<
   if (holder) throw alreadyRunning(place, holder);
   const brief = briefFromFlags(place, flags.goal, flags.check ?? []);
   if (!hasJournal(place)) {
-    const { config } = await loadSettings(place, { architect: flags.architect, executor: flags.executor }, null);
+    const { config } = await loadSettings(place, flags, null);
     await readTimes(flags, config.schedule.timezone);
     readAdoption(place.dir);
     if (flags.worktree) await repositoryForWorktree(place.project);

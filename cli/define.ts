@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { AGENT_NAMES, type PairRole } from '../protocol/turn.ts';
+import { AGENT_NAMES, type TurnRole } from '../protocol/turn.ts';
 
 export function examples(command: Command, ...lines: string[]): Command {
   return command.addHelpText('after', `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`);
@@ -9,7 +9,7 @@ export function notebookOption(): Option {
   return new Option('--notebook <dir>', "the notebook's folder, in place of <project>/.loopd/<pairing>");
 }
 
-export function agentOption(role: PairRole, note = ''): Option {
+export function agentOption(role: TurnRole, note = ''): Option {
   return new Option(`--${role} <agent>`, `the ${role}'s agent${note}`).choices(AGENT_NAMES);
 }
 

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { AGENT_NAMES } from '../protocol/turn.ts';
 import { agentOption, examples, notebookOption, pairingCommand } from './define.ts';
 
 const steer = () => import('./commands/steer.ts');
@@ -17,6 +18,12 @@ export function registerPairing(program: Command): void {
     .option('--check <command>', 'and with this check; may be repeated', (one, all: string[] = []) => [...all, one])
     .addOption(agentOption('architect', '; remembered'))
     .addOption(agentOption('executor', '; remembered'))
+    .addOption(
+      agentOption('reviewer', ', who tries the finished work; remembered').choices([
+        ...AGENT_NAMES.filter((name) => name !== 'external'),
+        'none',
+      ]),
+    )
     .option('--worktree', 'work in a git worktree and branch of its own; remembered')
     .option('--no-wait', 'exit 3 wherever it would wait for a person')
     .option('--tmux', 'run in a tmux session, with the log beside it')

@@ -1,5 +1,6 @@
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { groundsOf } from '../protocol/pairing/outcome.ts';
+import { furtherProof } from '../protocol/pairing/proof.ts';
 import { isComplete } from '../protocol/pairing/state-file.ts';
 import type { Reason } from '../protocol/stored/pairing-records.ts';
 import { plural } from '../protocol/text.ts';
@@ -39,9 +40,10 @@ export function toneOf(found: PairingStatus): Tone {
 }
 
 /** The reason in words, to follow `stateWord` without repeating it. An adopted notebook has none. */
-export function explain({ outcome, checks, detail, pausing, waiting_for }: PairingStatus): string {
+export function explain(found: PairingStatus): string {
+  const { outcome, checks, detail, pausing, waiting_for } = found;
   if (pausing) return `${waiting_for ?? 'the running turn'} must finish first; then nobody is woken`;
-  return outcome && detail ? groundsOf(outcome, checks) : detail;
+  return outcome && detail ? groundsOf(outcome, checks) + (isComplete(found) ? furtherProof(found) : '') : detail;
 }
 
 /** What the user has to do something about; empty if nothing. */

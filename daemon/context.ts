@@ -1,7 +1,8 @@
 import type { ProcessOwner } from '../processes/owner.ts';
-import type { PairRole } from '../protocol/turn.ts';
+import type { TurnRole } from '../protocol/turn.ts';
 import type { BriefGate } from './gate.ts';
 import type { Pairing } from './pairing.ts';
+import type { ServiceGroup } from './services/group.ts';
 import type { Workspace } from './workspace.ts';
 
 /** What the daemon's effects work with. */
@@ -10,11 +11,13 @@ export interface Context {
   workspace: Workspace;
   gate: BriefGate;
   owner: ProcessOwner;
+  /** Those of the working tree. */
+  services: ServiceGroup;
   /** The daemon ends where it would wait for a person, and so does not sit out an outage. */
   noWait: boolean;
   /** What agents' CLIs have warned of in this run. */
   warned: Set<string>;
-  beat(who: PairRole | 'daemon'): void;
+  beat(who: TurnRole | 'daemon'): void;
   /** The evidence of the latest step. It is too large for the journal, which holds what it is made from. */
   evidence?: { seq: number; text: string; saved?: boolean };
 }

@@ -9,14 +9,14 @@ import { isOvertaken } from '../protocol/pairing/next.ts';
 import { configOf, otherRole } from '../protocol/pairing/state.ts';
 import { tier } from '../protocol/policy/failure.ts';
 import type { Turn } from '../protocol/stored/pairing-records.ts';
-import type { PairRole } from '../protocol/turn.ts';
+import type { TurnRole } from '../protocol/turn.ts';
 import type { Context } from './context.ts';
 import { readMessage } from './steering.ts';
 
 /** How long a message file must lie still before it is taken. */
 const STILL_MS = 300;
 
-export const promptName = (role: PairRole) => `prompt-${role}.md`;
+export const promptName = (role: TurnRole) => `prompt-${role}.md`;
 
 /** Waits for the message of a role that loopd does not wake. */
 export class ExternalRole {
@@ -60,7 +60,7 @@ export class ExternalRole {
     const print = fingerprint(join(place.dir, messageName(otherRole(role))));
     // A save that was taken for an earlier number may be ahead of this one too.
     const stamp = print && `${seq}:${print}`;
-    return stamp === state.externalSeen[role] || stamp === this.#ignored ? undefined : stamp;
+    return role === 'reviewer' || stamp === state.externalSeen[role] || stamp === this.#ignored ? undefined : stamp;
   }
 
   async #take(turn: Turn, stamp: string): Promise<void> {

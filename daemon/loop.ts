@@ -6,6 +6,7 @@ import { type Action, needsMachineAwake, nextAction } from '../protocol/pairing/
 import { configOf, hasExternalRole, unaudited } from '../protocol/pairing/state.ts';
 import type { Waiting } from '../protocol/pairing/view.ts';
 import type { Timetable } from '../protocol/policy/admission.ts';
+import type { TurnRole } from '../protocol/turn.ts';
 import { Alarm } from './alarm.ts';
 import type { startChildren } from './children/index.ts';
 import type { Context } from './context.ts';
@@ -14,9 +15,11 @@ import { restoreRewound, serveRewinds } from './rewind.ts';
 import { learnSharedLimits } from './shared-limits.ts';
 import { obeyUser } from './steering.ts';
 import { audit, saveEvidence } from './tasks/audit.ts';
-import { checkAll } from './tasks/checks.ts';
+import { checkBeforeWork, checkCompletion } from './tasks/checks.ts';
 import { commitAccepted } from './tasks/commit.ts';
-import { handOff, type Prepared, prepareTurn, takeTurn } from './tasks/turn.ts';
+import { prepareReview } from './tasks/review.ts';
+import { handOff, prepareTurn } from './tasks/turn.ts';
+import type { TakeTurn } from './tasks/wake.ts';
 import { setUpWorktree } from './tasks/worktree.ts';
 
 /** Most effects of a hand-off end sooner than this, and are not worth a write of state.json or a redraw. */
@@ -24,7 +27,7 @@ const BRIEF_TASK_MS = 50;
 /** After a STOP, a commit or a rewind gets this long to finish. What is left of it, the next start does. */
 const AFTER_STOP_MS = 2000;
 
-type PreparedFor = Prepared & { seq: number };
+type PreparedFor = { role: TurnRole; seq: number; take: TakeTurn };
 
 export interface LoopOptions {
   at?: number;
@@ -76,7 +79,7 @@ export class Loop {
       signal.removeEventListener('abort', interrupt);
       this.#task?.abort.abort();
       await Promise.all([this.#task?.done, this.#children?.stop().catch(this.#fail), this.#watch?.watcher.close()]);
-      await this.#awake.close();
+      await Promise.all([this.#awake.close(), this.#context.services.stop()]);
     }
     if (this.#failure) throw this.#failure.error;
     saveEvidence(this.#context);
@@ -136,8 +139,12 @@ export class Loop {
     const seq = context.pairing.state.seqToExecutor;
     const effect = async (signal: AbortSignal) => {
       if (action.kind !== 'wake') await EFFECTS[action.kind](context, signal);
-      else if (prepared?.role === action.role && prepared.seq === seq) await takeTurn(context, prepared, signal);
-      else this.#prepared = { ...(await prepareTurn(context, action.role)), seq };
+      else if (prepared?.role === action.role && prepared.seq === seq) await prepared.take(signal);
+      else {
+        const { role } = action;
+        const take = await (role === 'reviewer' ? prepareReview(context, signal) : prepareTurn(context, role, signal));
+        this.#prepared = take && { role, seq, take };
+      }
     };
     const abort = new AbortController();
     const done = inGitScope({ signal: abort.signal, env: context.workspace.gitEnv }, () => effect(abort.signal))
@@ -219,9 +226,9 @@ const EFFECTS = {
   restore: restoreRewound,
   commit: commitAccepted,
   setup: setUpWorktree,
-  baseline: (context, signal) => checkAll(context, 'baseline', signal),
+  baseline: checkBeforeWork,
   audit,
-  verify: (context, signal) => checkAll(context, 'final', signal),
+  verify: checkCompletion,
 } satisfies Record<string, (context: Context, signal: AbortSignal) => Promise<void>>;
 
 function doing(action: Action): string {

@@ -12,9 +12,11 @@ import { Loop } from './loop.ts';
 import { notifier } from './notify.ts';
 import type { Observer } from './observer.ts';
 import { type OpenPairing, withPairing } from './open.ts';
+import { pairingServices } from './services/index.ts';
 import { loadSettings } from './settings.ts';
 import { startUp } from './start-up.ts';
 import { removeAfterChecking } from './tasks/checking-worktree.ts';
+import { removeCopy } from './tasks/copy.ts';
 
 export interface PairingOptions {
   agents?: AgentChoice;
@@ -61,6 +63,7 @@ async function run(
     pairing,
     workspace,
     owner,
+    services: pairingServices(pairing, owner),
     gate: new BriefGate(pairing),
     noWait,
     warned: new Set(),
@@ -70,6 +73,7 @@ async function run(
   pairing.onNotice = notify.send;
   try {
     pairing.dispatch({ type: 'config', settings });
+    await removeCopy(context);
     const cutShort = !(await startUp(context, { settings, lockTree, signal, worktree: options.worktree }));
     if (!cutShort) await new Loop(context, { ...times, token, signal }).run();
     if (!cutShort && hasFinished(pairing.state)) await removeAfterChecking(context, { justChecked: true });
@@ -87,6 +91,7 @@ async function run(
     notify.failed(error);
     throw error;
   } finally {
+    await removeCopy(context).catch(() => {});
     await notify.drain();
     await owner.close();
   }

@@ -21,13 +21,14 @@ export async function loadSettings(
   const files = mergeSettings(layers);
   const flags: AgentChoice = {};
   const filesSaid: AgentChoice = {};
-  for (const role of ROLES) {
-    const remembered = earlier?.filesSaid[role] === files[role].agent ? earlier?.flags[role] : undefined;
-    flags[role] = given[role] ?? remembered;
-    filesSaid[role] = files[role].agent;
+  for (const role of [...ROLES, 'reviewer'] as const) {
+    const remembered = earlier?.filesSaid[role] === files[role]?.agent ? earlier?.flags[role] : undefined;
+    Object.assign(flags, { [role]: given[role] ?? remembered });
+    filesSaid[role] = files[role]?.agent;
   }
   const config = resolveConfig(mergeSettings(layers, flags), firstAgentOnPath(process.env), needed);
   for (const role of needed) checkAgent(role, config[role], config.limits, project);
+  if (needed.length && config.reviewer) checkAgent('reviewer', config.reviewer, config.limits, project);
   // A pairing runs without a researcher, but whoever gave it fallbacks counts on them.
   if (needed.length && files.researcher.fallback)
     checkAgent('researcher', config.researcher, config.limits, project, { from: 1 });

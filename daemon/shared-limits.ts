@@ -1,6 +1,6 @@
 import { SharedLimits } from '../agents/shared-limits.ts';
 import { lineupFor } from '../protocol/pairing/agents.ts';
-import { isExternal, unaudited } from '../protocol/pairing/state.ts';
+import { dueRole, isExternal, unaudited } from '../protocol/pairing/state.ts';
 import type { Turn } from '../protocol/stored/pairing-records.ts';
 import type { TurnOutcome } from '../protocol/turn.ts';
 import type { Pairing } from './pairing.ts';
@@ -8,8 +8,9 @@ import type { Pairing } from './pairing.ts';
 /** Tells the state machine what other pairings and jobs know of the agents whose turn is due. */
 export function learnSharedLimits(pairing: Pairing): void {
   const { state, place } = pairing;
-  const isDue = state.status === 'active' && !state.running && !state.completion && !unaudited(state);
-  if (!isDue || isExternal(state, state.turn)) return;
+  const role = dueRole(state);
+  const isChecking = unaudited(state) || (state.completion && role !== 'reviewer');
+  if (state.status !== 'active' || state.running || isChecking || isExternal(state, role)) return;
   const lineup = lineupFor(state);
   const shared = new SharedLimits(lineup, place.project);
   for (const { identity } of lineup) {

@@ -73,6 +73,17 @@ export async function commitStep(
   return { kind: 'held', commit };
 }
 
+/** A commit with the files that `commitStep` would give the branch. No ref is moved. */
+export async function trialCommit(standing: Standing, tree: string): Promise<string> {
+  const { git } = standing.repository;
+  const { parents, base } = await ancestry(standing);
+  const content = await contentOf(standing, treeId(tree), base, parents);
+  const [first = ''] = parents;
+  if (content === (await lookUp(git, `${first}^{tree}`))) return first;
+  const args = ['commit-tree', '--no-gpg-sign', '-m', 'The work as it stands', ...parents.flatMap((id) => ['-p', id])];
+  return line(await git([...args, content], { env: await fallbackIdentity(standing.repository) }));
+}
+
 /** The parents of the next commit, and the tree that supplies whatever lies outside the checkpoint. */
 async function ancestry(standing: Standing): Promise<{ parents: string[]; base: string }> {
   const { repository, record, tip, head, merging, picking, onBranch } = standing;

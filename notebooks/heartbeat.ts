@@ -1,10 +1,10 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { PairRole } from '../protocol/turn.ts';
+import type { TurnRole } from '../protocol/turn.ts';
 import { outwaitDeletion } from './deletion.ts';
 import { isAbsent, setAside } from './files.ts';
 
-type Heart = PairRole | 'daemon';
+type Heart = TurnRole | 'daemon';
 
 /** Returns a function that writes a heartbeat, at most once a second for each. */
 export function heartbeats(dir: string): (who: Heart) => void {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { replay } from '../protocol/pairing/apply.ts';
 import { INITIAL_STATE, type PairingState } from '../protocol/pairing/state.ts';
 import type { Fact } from '../protocol/stored/pairing-facts.ts';
-import type { PairRole } from '../protocol/turn.ts';
+import type { TurnRole } from '../protocol/turn.ts';
 import { readAdoption } from './adopt.ts';
 import { bestJournal } from './journal.ts';
 import { readJournal } from './journal-format.ts';
@@ -28,7 +28,7 @@ export function readState(dir: string, onFact?: (fact: Fact, state: PairingState
 /** One attempt's prompt.md, output.log and answer.md. */
 export function turnFolder(
   dir: string,
-  { attempt, role, seq }: { attempt: number; role: PairRole; seq: number },
+  { attempt, role, seq }: { attempt: number; role: TurnRole; seq: number },
 ): string {
   return join(dir, 'turns', `${String(attempt).padStart(4, '0')}-${role}-${seq}`);
 }

@@ -1,6 +1,6 @@
 import { oneLine } from './text.ts';
 
-export type Who = 'architect' | 'executor' | 'user' | 'loopd';
+export type Who = 'architect' | 'executor' | 'reviewer' | 'user' | 'loopd';
 
 export function logLine(at: number, who: Who, tag: string, headline: string): string {
   return `## ${isoSeconds(at)} - ${who} [${tag}] - ${oneLine(headline, 400)}`;

@@ -1,8 +1,8 @@
 /** What one turn of one agent came to, whichever CLI ran it. */
 
-import type { Conversation, Failure, FailureKind, PairRole, TurnUsage } from './stored/values.ts';
+import type { Conversation, Failure, FailureKind, PairRole, TurnRole, TurnUsage } from './stored/values.ts';
 
-export type { Conversation, Failure, FailureKind, PairRole, TurnUsage };
+export type { Conversation, Failure, FailureKind, PairRole, TurnRole, TurnUsage };
 
 /** In the order in which PATH is searched. The type checker demands a descriptor for each in agents/registry.ts. */
 export const AGENT_NAMES = ['claude', 'codex', 'gemini', 'opencode', 'acp', 'command', 'external'] as const;
@@ -10,7 +10,7 @@ export type AgentName = (typeof AGENT_NAMES)[number];
 
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 
-export type Role = PairRole | 'researcher' | 'reviewer';
+export type Role = TurnRole | 'researcher';
 
 export const MAX_ANSWER_BYTES = 256 * 1024;
 

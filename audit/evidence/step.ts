@@ -1,12 +1,12 @@
 import { errorMessage } from '../../protocol/errors.ts';
 import { quoted } from '../../protocol/quote.ts';
-import type { Surroundings } from '../../protocol/stored/pairing-records.ts';
+import type { ServiceStatus, Surroundings } from '../../protocol/stored/pairing-records.ts';
 import { isWithin } from '../../protocol/text.ts';
 import { type DiffPart, withDiff } from '../diff/file.ts';
 import { auditClaims, type ClaimInput } from '../findings/claimed-files.ts';
 import { failingChecks } from '../findings/failing-checks.ts';
 import { byWeight, type Finding, flag } from '../findings/finding.ts';
-import { outsideTheDiff } from '../findings/outside-the-diff.ts';
+import { outsideTheDiff, servicesDown } from '../findings/outside-the-diff.ts';
 import { findTampering } from '../findings/tampering.ts';
 import { isSource } from './diff-text.ts';
 import { type ChangesText, diffText, type StepChecks, stepText } from './step-text.ts';
@@ -19,6 +19,7 @@ export interface StepInput extends StepChecks, ClaimInput {
   /** Those of `generatedPaths` that this step's checks were the first to write. */
   newOutputs?: readonly string[];
   surroundings?: Surroundings;
+  services?: readonly ServiceStatus[];
   /** Where the whole diff is written. */
   diffPath: string;
 }
@@ -75,7 +76,12 @@ function withoutDiff(input: StepInput, cause: string, { surprising }: { surprisi
 function compose(input: StepInput, inFiles: Finding[], changed: number | null, changes: ChangesText): StepEvidence {
   const { reply, before, after, denied, surroundings } = input;
   const treeUnchanged = Boolean(before) && before === after;
-  const findings = [...failingChecks(input, reply, treeUnchanged), ...outsideTheDiff(denied, surroundings), ...inFiles];
+  const findings = [
+    ...failingChecks(input, reply, treeUnchanged),
+    ...outsideTheDiff(denied, surroundings),
+    ...servicesDown(input.services),
+    ...inFiles,
+  ];
   const flags = byWeight(findings).flags.map(({ text }) => text);
   const more = flags.length > MOST_FLAGS ? [`… and ${flags.length - MOST_FLAGS} more flags`] : [];
   const text = stepText(findings, input, changes);

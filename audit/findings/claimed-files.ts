@@ -5,6 +5,7 @@ import { quotedList } from '../../protocol/quote.ts';
 import { matchClaims } from '../claims/match-files.ts';
 import { pathsOf } from '../diff/changes.ts';
 import { type Finding, flag, remark } from './finding.ts';
+import { ignoredFilesFlag } from './ignored-files.ts';
 
 export interface ClaimInput {
   reply: string;
@@ -12,6 +13,8 @@ export interface ClaimInput {
   checkpoints: Checkpoints | null;
   /** The files, and the folders with a closing slash, that checks or research jobs write. */
   generatedPaths: readonly string[];
+  /** What the executor has claimed so far that git ignores, if that is to be flagged. */
+  ignoredFiles?: readonly string[];
 }
 
 const LOCKFILE = /(?:\.lockb?|-lock\.(?:json|yaml)|go\.sum)$/;
@@ -20,7 +23,7 @@ const MANIFEST =
 
 /** Holds a reply's `FILES:` against what changed, or, with no `changes`, against what exists. */
 export function auditClaims<Change extends FileChange>(
-  { reply, workdir, checkpoints, generatedPaths }: ClaimInput,
+  { reply, workdir, checkpoints, generatedPaths, ignoredFiles = [] }: ClaimInput,
   changes: readonly Change[] | null,
 ): { findings: Finding[]; own: Change[] } {
   const exists = (path: string) => inspect(resolve(workdir, path)) !== undefined;
@@ -45,7 +48,7 @@ export function auditClaims<Change extends FileChange>(
   const saysDeleted = (path: string) =>
     reply.split('\n').some((line) => line.includes(path) && /\b(?:delet|remov|renam|mov)ed\b|->|→/i.test(line));
   const absent = plain.filter((path, at) => !exists(path) && (changes || at > 200 || !saysDeleted(path)));
-  const notCompared = present.slice(0, 200).filter((path) => !covered.has(path));
+  const notCompared = present.slice(0, 200).filter((path) => !covered.has(path) && !ignoredFiles.includes(path));
   const author = `author unknown${listed ? '' : '; the reply has no FILES list'}`;
   const owned = new Set(own);
   const generated = (changes ?? []).filter((change) => !owned.has(change)).map((change) => change.path);
@@ -62,7 +65,7 @@ export function auditClaims<Change extends FileChange>(
   const findings = leads
     .filter(([paths]) => paths.length > 0)
     .map(([paths, lead]) => ({ ...lead, text: `${lead.text}: ${quotedList(paths)}.` }));
-  return { findings, own };
+  return { findings: [...findings, ...ignoredFilesFlag(ignoredFiles)], own };
 }
 
 function isFile(workdir: string, path: string): boolean {

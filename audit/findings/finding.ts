@@ -12,6 +12,8 @@ export type FindingKind =
   | 'claimed-but-absent'
   | 'claimed-but-unchanged'
   | 'not-compared'
+  | 'ignored-file'
+  | 'service-down'
   | 'changed-but-not-claimed'
   | 'now-ignored'
   | 'generated-change'

@@ -1,5 +1,5 @@
 import { quotedList } from '../../protocol/quote.ts';
-import type { Surroundings } from '../../protocol/stored/pairing-records.ts';
+import type { ServiceStatus, Surroundings } from '../../protocol/stored/pairing-records.ts';
 import { type Finding, flag } from './finding.ts';
 
 /** What happened in a step that no checkpoint shows. */
@@ -18,4 +18,10 @@ export function outsideTheDiff(denied: readonly string[], surroundings: Surround
     findings.push(flag('changed-main-checkout', text));
   }
   return findings;
+}
+
+export function servicesDown(services: readonly ServiceStatus[] = []): Finding[] {
+  return services.flatMap(({ name, trouble }) =>
+    trouble ? flag('service-down', `The service ${name} ${trouble.problem}.`) : [],
+  );
 }

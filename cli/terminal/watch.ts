@@ -73,7 +73,12 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
     else if (seen.type === 'state') onState(seen);
     else if (seen.type === 'turn') {
       const who = seen.agent.fallback ? ` (${oneLine(describeIdentity(seen.agent))})` : '';
-      const title = `${seen.role}${who} ${seen.role === 'architect' ? 'plans' : 'works on'} step ${seen.seq}`;
+      const doing = {
+        architect: `plans step ${seen.seq}`,
+        executor: `works on step ${seen.seq}`,
+        reviewer: 'reviews the work',
+      };
+      const title = `${seen.role}${who} ${doing[seen.role]}`;
       screen.print('');
       stamp(style.bold(style[seen.role](title)) + (seen.resumed ? style.dim(' (conversation resumed)') : ''));
       setActivity(title);
@@ -100,7 +105,9 @@ function banner(place: Place, state: PairingState): string {
       .map(({ identity }) => identity.key)
       .join();
   const ownResearcher = config.researcher.fallback && keysOf('researcher') !== keysOf('architect');
-  const shown: Role[] = ownResearcher ? ['architect', 'executor', 'researcher'] : ['architect', 'executor'];
+  const shown: Role[] = ['architect', 'executor'];
+  if (config.reviewer) shown.push('reviewer');
+  if (ownResearcher) shown.push('researcher');
   const roles = shown.flatMap((role) =>
     lineupOf(settingsOf(config, role)).flatMap((candidate) => {
       const { agent, model } = candidate.config;
@@ -121,6 +128,7 @@ function banner(place: Place, state: PairingState): string {
   return [
     style.bold(`loopd: ${place.pairing}, in ${oneLine(state.worktree?.workdir ?? place.project, 400)}`),
     ...roles,
+    ...Object.entries(config.services ?? {}).map(([name, { run }]) => `  service    ${name}: ${oneLine(run, 300)}`),
     `  limits     ${limits.filter(Boolean).join(', ')}`,
     `  notebook   ${oneLine(place.dir, 400)}`,
     ...(process.stdin.isTTY

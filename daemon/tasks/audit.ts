@@ -6,7 +6,9 @@ import { stepFolder } from '../../notebooks/history.ts';
 import { generatedPaths } from '../../protocol/pairing/state.ts';
 import type { Step } from '../../protocol/stored/pairing-records.ts';
 import type { Context } from '../context.ts';
+import { describeArtifacts } from './artifacts.ts';
 import { check } from './checks.ts';
+import { noteIgnoredFiles } from './ignored-files.ts';
 import { inspectSurroundings } from './surroundings.ts';
 
 /** Establishes what the latest reply's step did. Each part is recorded, so a restart goes on where it was cut. */
@@ -20,6 +22,7 @@ export async function audit(context: Context, signal: AbortSignal): Promise<void
   }
   if (!current().checked) await check(context, 'step', current().after, signal);
   if (signal.aborted) return;
+  await noteIgnoredFiles(context, current().reply?.text ?? '');
   const { changed, flags } = await gather(context, current());
   pairing.observe({ type: 'evidence', flags });
   pairing.dispatch({ type: 'evidence', changed, flags });
@@ -60,6 +63,8 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
     denied: step.denied,
     newOutputs: step.newOutputs,
     surroundings: step.surroundings,
+    services: state.services,
+    ignoredFiles: state.ignoredFiles,
     workdir: workspace.workdir,
     diffPath: join(folder, 'diff.patch'),
     outputDir: folder,
@@ -71,6 +76,6 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
   const mayEnd = step.reply?.status === 'complete' || (results.length > 0 && results.every(({ passed }) => passed));
   const whole = { ...shared, checkpoints, start: state.startTree, end: step.after };
   const final = mayEnd && (await workspace.attempt(() => finalEvidence(whole)));
-  context.evidence = { seq: step.seq, text: final ? `${text}\n\n${final}` : text };
+  context.evidence = { seq: step.seq, text: [text, describeArtifacts(folder), final].filter(Boolean).join('\n\n') };
   return { changed, flags };
 }

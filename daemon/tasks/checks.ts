@@ -1,60 +1,63 @@
 import { join } from 'node:path';
+import type { Environment } from '../../agents/adapter.ts';
 import { agentEnvironment } from '../../agents/environment.ts';
-import { runChecks } from '../../audit/checks/run.ts';
+import { type CheckRun, runChecks } from '../../audit/checks/run.ts';
 import { stepFolder } from '../../notebooks/history.ts';
-import { configOf } from '../../protocol/pairing/state.ts';
+import { coversBrief } from '../../protocol/pairing/completion.ts';
+import { configOf, usesCleanCopy } from '../../protocol/pairing/state.ts';
 import { isWithin } from '../../protocol/text.ts';
 import type { Context, Site } from '../context.ts';
+import type { Pairing } from '../pairing.ts';
+import { ensureServices } from '../services/index.ts';
 import { takeNotes } from '../steering.ts';
+import { describeArtifacts, openArtifacts } from './artifacts.ts';
 import { warnAboutCheck } from './check-warnings.ts';
 import { watchWrites } from './check-writes.ts';
+import { makeCopy, useCopy } from './copy.ts';
+import { noteIgnoredFiles } from './ignored-files.ts';
 
-/** Runs every check before the first step, or afresh at completion. */
-export async function checkAll(context: Context, phase: 'baseline' | 'final', signal: AbortSignal): Promise<void> {
-  const tree = await context.workspace.checkpoint(phase);
-  if (phase === 'final') await context.workspace.reportChanges(tree);
-  await check(context, phase, tree, signal);
+type Phase = 'baseline' | 'step' | 'final';
+
+export async function checkBeforeWork(context: Context, signal: AbortSignal): Promise<void> {
+  await check(context, 'baseline', await context.workspace.checkpoint('baseline'), signal);
+}
+
+/** Runs every check afresh for a COMPLETE, unless only its review has come between. */
+export async function checkCompletion(context: Context, signal: AbortSignal): Promise<void> {
+  const { pairing, workspace } = context;
+  const tree = await workspace.checkpoint('final');
+  await workspace.reportChanges(tree);
+  const { review, completion, resultsTree, results } = pairing.state;
+  if (review && !review.isOutdated && (await workspace.editedPaths(review.tree, tree)).length > 0) {
+    pairing.dispatch({ type: 'changed-since-review' });
+  }
+  if (completion?.review === 'accepted' && tree && tree === resultsTree && coversBrief(pairing.state, results)) {
+    await catchUpWithUser(context);
+    pairing.dispatch({ type: 'unchanged-since-checks' });
+    return;
+  }
+  await noteIgnoredFiles(context, '');
+  if (usesCleanCopy(pairing.state)) await checkInCleanCopy(context, tree, signal);
+  else await check(context, 'final', tree, signal);
 }
 
 /** Runs the checks of one phase on `before`, the tree as it stands, and records them unless it is aborted. */
-export async function check(
-  { pairing, workspace, owner, gate }: Context,
-  phase: 'baseline' | 'step' | 'final',
-  before: string | null,
-  signal: AbortSignal,
-): Promise<void> {
-  const { state, place, observe } = pairing;
+export async function check(context: Context, phase: Phase, before: string | null, signal: AbortSignal): Promise<void> {
+  const { pairing, workspace, services } = context;
+  const { state } = pairing;
   const checks = state.brief?.checks.filter(({ final }) => phase !== 'step' || !final) ?? [];
+  const writesSince = watchWrites(workspace, await accountableOutputs(context, checks.length));
+  await ensureServices(context, { tree: before, forChecks: true }, signal);
   // Results from before the step must not stand in for its own, so they are replaced even if no check is due.
   if (phase === 'step' && checks.length + state.results.length + state.checkOutputs.length === 0) return;
-  const latest = new Map([...(state.baseline ?? []), ...state.results].map((result) => [result.command, result]));
-  const writesSince = watchWrites(workspace, await accountableOutputs({ pairing, workspace }, checks.length));
-  const results = await runChecks(owner, {
-    checks,
-    cwd: workspace.workdir,
-    env: agentEnvironment(process.env, workspace.env),
-    configuredEnv: configOf(state).checks?.env,
-    timeoutMs: configOf(state).limits.check_time,
-    outputDir: phase === 'step' ? stepFolder(place.dir, state.seqToArchitect) : join(place.dir, 'turns', phase),
-    signal,
-    previous: { baseline: [], step: state.results, final: [...latest.values()] }[phase],
-    treeUnchanged: phase === 'step' && before !== null && before === state.resultsTree,
-    onStart: ({ command }) => observe({ type: 'check-started', command }),
-    onResult: (result) => {
-      observe({ type: 'check', result });
-      warnAboutCheck(pairing, result, phase === 'baseline');
-    },
-  });
+  const site = { workdir: workspace.workdir, env: { ...workspace.env, ...services.env } };
+  const treeUnchanged = phase === 'step' && before !== null && before === state.resultsTree;
+  const { results, ms } = await runIn(site, context, { phase, checks, treeUnchanged, signal });
   if (signal.aborted) return;
-  const ms = [...new Set(results)].reduce((total, result) => total + result.ms, 0);
   const label = `${phase === 'step' ? state.seqToArchitect : phase}-checked`;
   const after = results.some(({ skipped }) => !skipped) ? await workspace.checkpoint(label) : before;
   const { wrote, added, untouched } = await writesSince(before, after);
-  // Completion is judged here, so it must know of every note and edit so far.
-  if (phase === 'final') {
-    takeNotes(pairing);
-    await gate.pass();
-  }
+  if (phase === 'final') await catchUpWithUser(context);
   const disproved = untouched.length > 0 && !results.some(({ skipped }) => skipped);
   pairing.dispatch({
     type: 'checks',
@@ -66,7 +69,63 @@ export async function check(
     wrote,
     added,
     ...(disproved && { untouched }),
+    ...(phase === 'final' && { artifacts: describeArtifacts(folderOf(pairing, phase)) }),
   });
+}
+
+/** An edit of the worktree in the meantime shows when it is committed, and the checks then run again. */
+async function checkInCleanCopy(context: Context, tree: string | null, signal: AbortSignal): Promise<void> {
+  const { pairing } = context;
+  const checks = pairing.state.brief?.checks ?? [];
+  const folder = folderOf(pairing, 'final');
+  const copy = await makeCopy(context, tree, signal);
+  if (!copy) return;
+  const run = await useCopy(context, copy, { logFolder: join(folder, 'services'), signal }, async (services) => {
+    const site = { workdir: copy.workdir, env: { ...copy.env, ...services.env } };
+    const ran = await runIn(site, context, { phase: 'final', checks, treeUnchanged: false, signal });
+    return { ...ran, copyServices: services.statuses };
+  });
+  if (signal.aborted) return;
+  await catchUpWithUser(context);
+  const trees = { before: tree, after: tree, wrote: [] };
+  const artifacts = describeArtifacts(folder);
+  pairing.dispatch({ type: 'checks', phase: 'final', ...run, ...trees, inCleanCopy: true, artifacts });
+}
+
+async function runIn(
+  site: { workdir: string; env: Environment },
+  { pairing, owner }: Context,
+  { phase, ...run }: Pick<CheckRun, 'checks' | 'treeUnchanged' | 'signal'> & { phase: Phase },
+) {
+  const { state, observe } = pairing;
+  const latest = new Map([...(state.baseline ?? []), ...state.results].map((result) => [result.command, result]));
+  const outputDir = folderOf(pairing, phase);
+  const artifacts = run.checks.length ? openArtifacts(outputDir, { afresh: phase !== 'step' }) : undefined;
+  const results = await runChecks(owner, {
+    ...run,
+    cwd: site.workdir,
+    env: agentEnvironment(process.env, site.env, { LOOPD_ARTIFACTS: artifacts }),
+    configuredEnv: configOf(state).checks?.env,
+    timeoutMs: configOf(state).limits.check_time,
+    outputDir,
+    previous: { baseline: [], step: state.results, final: [...latest.values()] }[phase],
+    onStart: ({ command }) => observe({ type: 'check-started', command }),
+    onResult: (result) => {
+      observe({ type: 'check', result });
+      warnAboutCheck(pairing, result, phase === 'baseline');
+    },
+  });
+  return { results, ms: [...new Set(results)].reduce((total, result) => total + result.ms, 0) };
+}
+
+function folderOf({ place, state }: Pairing, phase: Phase): string {
+  return phase === 'step' ? stepFolder(place.dir, state.seqToArchitect) : join(place.dir, 'turns', phase);
+}
+
+/** Completion is judged next, so it must know of every note and edit so far. */
+async function catchUpWithUser({ pairing, gate }: Context): Promise<void> {
+  takeNotes(pairing);
+  await gate.pass();
 }
 
 /** The outputs that a run of `count` checks must write to keep them so. One may be a final check's that does not run. */

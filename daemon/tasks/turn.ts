@@ -1,26 +1,23 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runTurn } from '../../agents/turn.ts';
-import { inFolder, writeAtomic } from '../../notebooks/files.ts';
-import { turnFolder } from '../../notebooks/history.ts';
+import { writeAtomic } from '../../notebooks/files.ts';
+import { stepFolder } from '../../notebooks/history.ts';
 import type { Place } from '../../notebooks/paths.ts';
-import { startStopwatch } from '../../processes/awake.ts';
-import { PROGRESS_MS } from '../../protocol/budget.ts';
 import { playerOf } from '../../protocol/pairing/agents.ts';
-import { configOf } from '../../protocol/pairing/state.ts';
 import { rightsOf } from '../../protocol/policy/rights.ts';
-import type { PairRole, TurnEvent } from '../../protocol/turn.ts';
+import type { PairRole } from '../../protocol/turn.ts';
 import type { Context } from '../context.ts';
 import { promptName } from '../external.ts';
 import { architectPrompt } from '../prompts/architect.ts';
 import { executorPrompt } from '../prompts/executor.ts';
 import { pairingHandoff } from '../prompts/handoff.ts';
-import { shareOutcome } from '../shared-limits.ts';
-import { takeNotes } from '../steering.ts';
-import { evidenceText, saveEvidence } from './audit.ts';
+import { ensureServices } from '../services/index.ts';
+import { openArtifacts } from './artifacts.ts';
+import { evidenceText } from './audit.ts';
 import { noteMainCheckout } from './surroundings.ts';
+import { keepInTurn, recordOutcome, type TakeTurn, wake } from './wake.ts';
 
-export interface Prepared {
+interface Prepared {
   role: PairRole;
   tree: string | null;
   /** The worktree's HEAD. */
@@ -30,76 +27,58 @@ export interface Prepared {
   touched: string[] | undefined;
 }
 
-/** The slow part of a wake. The daemon looks at control.txt and the brief once more before it goes on. */
-export async function prepareTurn(context: Context, role: PairRole): Promise<Prepared> {
-  if (role === 'architect') return { role, tree: null, evidence: await evidenceText(context), touched: undefined };
+/** The slow part of a wake of the architect or the executor. */
+export async function prepareTurn(context: Context, role: PairRole, signal: AbortSignal): Promise<TakeTurn> {
+  await ensureServices(context, { tree: null, forChecks: false }, signal);
+  const prepared =
+    role === 'architect'
+      ? { role, tree: null, evidence: await evidenceText(context), touched: undefined }
+      : await prepareStep(context);
+  return (later) => takeTurn(context, prepared, later);
+}
+
+async function prepareStep(context: Context): Promise<Prepared> {
   const { pairing, workspace } = context;
   const { step, seqToExecutor, worktree } = pairing.state;
   const head = await workspace.head();
   const tree = await workspace.checkpoint(`${seqToExecutor}-${step?.before ? 'retry' : 'before'}`);
   if (!step?.attempts) await workspace.reportChanges(tree);
   if (!step?.attempts && worktree) await noteMainCheckout(context);
-  return { role, tree, head, evidence: '', touched: await workspace.changedPaths(step?.before ?? null, tree) };
+  const touched = await workspace.changedPaths(step?.before ?? null, tree);
+  return { role: 'executor', tree, head, evidence: '', touched };
 }
 
 /** Wakes an agent and records what comes of it, or publishes the prompt for an external role. */
-export async function takeTurn(context: Context, prepared: Prepared, signal: AbortSignal): Promise<void> {
-  const { pairing, workspace, gate, owner, noWait } = context;
-  const { place, observe } = pairing;
+async function takeTurn(context: Context, prepared: Prepared, signal: AbortSignal): Promise<void> {
+  const { pairing, workspace, services } = context;
+  const { place, state } = pairing;
   const { role, tree, head } = prepared;
-  const { state } = pairing;
-  const config = configOf(state);
   pairing.dispatch({ type: 'turn-ready', tree, head });
   const turn = pairing.state.running;
   if (!turn) return;
   const resume = turn.resumed ? state.conversations[role] : null;
   const agent = playerOf(pairing.state, role);
+  const { seqToExecutor: seq } = state;
+  const artifacts = openArtifacts(seq ? stepFolder(place.dir, seq) : join(place.dir, 'turns', 'baseline'));
   // A conversation that never answered, or was compacted, may have lost its first prompt.
   const input = { ...prepared, state, agent, place, workdir: workspace.workdir, cold: resume?.briefVersion == null };
   const prompt = role === 'architect' ? architectPrompt(input) : executorPrompt(input);
-  const folder = turnFolder(place.dir, turn);
-  const keep = (name: string, text: string) =>
-    inFolder(join(folder, name), () => writeFileSync(join(folder, name), text));
-  keep('prompt.md', prompt);
+  keepInTurn(context, turn, 'prompt.md', prompt);
   if (turn.external) {
     writeAtomic(join(place.dir, promptName(role)), prompt, { sync: false });
     return;
   }
-
-  pairing.keeper.publishState({ for: 'turn', why: `the ${role}` });
-  context.beat(role);
-  observe({ type: 'state', state: pairing.state });
-  observe({ type: 'turn', role, seq: turn.seq, resumed: !!resume, agent: agent.identity });
-  const progress = trackProgress(context, role, signal);
-  progress.meanwhile(() => saveEvidence(context));
-  const outcome = await runTurn(owner, {
-    role,
+  const outcome = await wake(context, turn, agent, {
     rights: rightsOf(role, agent.config),
-    config: agent.config,
-    limits: config.limits,
     prompt,
     cwd: workspace.workdir,
-    env: { ...workspace.env, LOOPD_ROLE: role, LOOPD_SEQ: String(turn.seq) },
-    outputPath: join(folder, 'output.log'),
+    env: { ...workspace.env, ...services.env, LOOPD_ARTIFACTS: artifacts },
     readDirs: foldersToRead(place, workspace.workdir),
-    writeDirs: state.worktree ? [state.worktree.gitDir] : [],
+    writeDirs: [...(state.worktree ? [state.worktree.gitDir] : []), artifacts],
     resume,
-    budgetUsd: turn.grant?.budgetUsd,
-    signal: progress.signal,
-    onEvent: progress.onEvent,
-  }).finally(progress.end);
-
-  pairing.keeper.mend();
-  if (role === 'executor') pairing.keeper.restoreUserFiles();
-  if (outcome.kind === 'answered') {
-    keep('answer.md', outcome.text);
-    observe({ type: 'answer', role, seq: turn.seq, text: outcome.text });
-  }
-  await gate.pass();
-  // A note from before a question must be on record before it, or it would pass for the answer.
-  takeNotes(pairing);
-  pairing.dispatch({ type: 'turn-ended', outcome, briefUnfinished: gate.problems.length > 0, noWait });
-  shareOutcome(pairing, turn, outcome);
+    signal,
+  });
+  await recordOutcome(context, turn, outcome);
 }
 
 /** The notebook, and where research jobs leave what their summaries point to. */
@@ -110,53 +89,4 @@ function foldersToRead({ project, dir }: Place, workdir: string): string[] {
 
 export async function handOff({ pairing }: Context): Promise<void> {
   pairing.dispatch({ type: 'handoff', text: pairingHandoff(pairing.state, pairing.place, Date.now()) });
-}
-
-/** Journals the turn's spend as it accrues. If that fails, the turn is ended and `end` throws the cause. */
-function trackProgress({ pairing, beat, warned }: Context, role: PairRole, outer: AbortSignal) {
-  const stopwatch = startStopwatch();
-  const controller = new AbortController();
-  const abort = () => controller.abort();
-  let latest: Extract<TurnEvent, { type: 'progress' }> | undefined;
-  let failure: unknown;
-  const guarded = (work: () => void) => {
-    try {
-      work();
-    } catch (error) {
-      failure ??= error;
-      abort();
-    }
-  };
-  const record = () => {
-    const { usage = { tokens: 0, costUsd: 0 }, conversation = null } = latest ?? {};
-    pairing.dispatch({ type: 'turn-progress', usage, conversation, ms: stopwatch.elapsedMs() });
-    pairing.keeper.publishState({ for: 'turn', why: `the ${role}` });
-    pairing.observe({ type: 'state', state: pairing.state });
-  };
-  const timer = setInterval(() => guarded(record), PROGRESS_MS);
-  outer.addEventListener('abort', abort);
-  return {
-    signal: controller.signal,
-    meanwhile: (work: () => void) => void setImmediate(guarded, work),
-    onEvent: (event: TurnEvent) =>
-      guarded(() => {
-        beat(role);
-        pairing.observe({ type: 'agent', role, event });
-        if (event.type === 'compacted') pairing.dispatch({ type: 'turn-compacted' });
-        if (event.type === 'warning' && !warned.has(event.text)) {
-          warned.add(event.text);
-          const notify = event.kind === 'overage' ? event.kind : undefined;
-          pairing.dispatch({ type: 'remark', tag: 'warning', text: event.text, notify });
-        }
-        if (event.type !== 'progress') return;
-        latest = event;
-        record();
-      }),
-    end() {
-      clearInterval(timer);
-      stopwatch.stop();
-      outer.removeEventListener('abort', abort);
-      if (failure) throw failure;
-    },
-  };
 }

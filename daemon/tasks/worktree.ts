@@ -1,3 +1,4 @@
+import type { Environment } from '../../agents/adapter.ts';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { shellArgv } from '../../audit/shell/argv.ts';
 import { Tail } from '../../processes/output.ts';
@@ -9,31 +10,44 @@ import type { Context } from '../context.ts';
 import { copyAgain } from './place-worktree.ts';
 
 export async function setUpWorktree(context: Context, signal: AbortSignal): Promise<void> {
-  const { pairing, workspace, owner } = context;
+  const { pairing, workspace, services } = context;
+  await services.stop();
   if (pairing.state.worktree?.recopy) await copyAgain(context, pairing.state.worktree);
   const { worktree } = pairing.state;
-  const { worktree: wanted, limits } = configOf(pairing.state);
-  if (wanted.setup) {
-    pairing.dispatch({ type: 'remark', tag: 'worktree', text: `running worktree.setup: ${wanted.setup}` });
-    const output = new Tail(2000);
-    const write = (chunk: Buffer) => output.write(chunk);
-    const { exitCode, timedOut } = await runOwned(owner, {
-      argv: shellArgv(wanted.setup),
-      cwd: workspace.workdir,
-      name: 'worktree.setup',
-      env: agentEnvironment(process.env, workspace.env),
-      signal,
-      timeoutMs: limits.check_time,
-      onStdout: write,
-      onStderr: write,
-    });
+  const { setup } = configOf(pairing.state).worktree;
+  if (setup) {
+    pairing.dispatch({ type: 'remark', tag: 'worktree', text: `running worktree.setup: ${setup}` });
+    const failure = await runSetup(context, workspace, signal);
     if (signal.aborted) return;
-    if (exitCode !== 0) {
-      const how = timedOut ? 'ran longer than limits.check_time' : `failed with exit code ${exitCode}`;
-      const text = `worktree.setup ${how} in ${workspace.workdir}. Mend it and start again.`;
+    if (failure) {
+      const text = `worktree.setup ${failure.how} in ${workspace.workdir}. Mend it and start again.`;
       pairing.dispatch({ type: 'remark', tag: 'worktree', text });
-      throw new LoopdError(`${text}\n${printable(output.text())}`.trimEnd(), EXIT.needsPerson);
+      throw new LoopdError(`${text}\n${failure.output}`.trimEnd(), EXIT.needsPerson);
     }
   }
   if (worktree) pairing.dispatch({ type: 'worktree', worktree: { ...worktree, ready: true } });
+}
+
+/** Runs `worktree.setup` in a folder, and says how it failed, if it did. */
+export async function runSetup(
+  { pairing, owner }: Context,
+  { workdir, env }: { workdir: string; env: Environment },
+  signal: AbortSignal,
+): Promise<{ how: string; output: string } | undefined> {
+  const { worktree, limits } = configOf(pairing.state);
+  const output = new Tail(2000);
+  const write = (chunk: Buffer) => output.write(chunk);
+  const { exitCode, timedOut } = await runOwned(owner, {
+    argv: shellArgv(worktree.setup ?? ''),
+    cwd: workdir,
+    name: 'worktree.setup',
+    env: agentEnvironment(process.env, env),
+    signal,
+    timeoutMs: limits.check_time,
+    onStdout: write,
+    onStderr: write,
+  });
+  if (exitCode === 0 && !timedOut) return undefined;
+  const how = timedOut ? 'ran longer than limits.check_time' : `failed with exit code ${exitCode}`;
+  return { how, output: printable(output.text()) };
 }

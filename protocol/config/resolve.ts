@@ -3,11 +3,13 @@ import type { AgentName, PairRole, Role } from '../turn.ts';
 import { type Config, configSchema, type RoleConfig, type Settings } from './schema.ts';
 import { isTree, type Tree } from './tree.ts';
 
-export type AgentChoice = Partial<Record<PairRole | 'reviewer', AgentName>>;
+export type AgentChoice = Partial<Record<PairRole, AgentName>> & { reviewer?: AgentName | 'none' };
 
 /** Merges checked config files, each overriding those before it, and then the flags. */
 export function mergeSettings(layers: readonly Tree[], flags: AgentChoice = {}): Settings {
-  const chosen = Object.entries(flags).flatMap(([role, agent]) => (agent ? [[role, { agent }]] : []));
+  const chosen = Object.entries(flags).flatMap(([role, agent]) =>
+    agent ? [[role, agent === 'none' ? undefined : { agent }]] : [],
+  );
   return configSchema.parse([...layers, Object.fromEntries(chosen)].reduce(merge, {}));
 }
 

@@ -17,6 +17,8 @@ export const RESEARCH = label(`RESEARCH${COLON}(.*)`);
 export const RATIFY = label(`RATIFY${COLON}(.*)`);
 export const OPEN = label(String.raw`OPEN\s+Q(\d{1,6})(?:${COLON}|[*_]{0,3}\s+[-–—]\s+)(.*)`);
 export const CLOSE = label(String.raw`CLOSE\s+((?:Q\d{1,6}(?:\s*(?:,|and)\s*|\s+(?=Q))?)+)`);
+export const REVIEW = label(`REVIEW${COLON}[*_]{0,3}(ACCEPT|REJECT)(?:ED)?(?![a-z])(.*)`, 'i');
+export const FINDING = label(String.raw`FINDING(?: ?#?\d{1,3})?(?: ?\([^)]{0,40}\))?${COLON}(.*)`);
 export const OUTLOOK = /^\s{0,3}(?:#{1,6}\s*)?[*_]{0,3}Outlook[*_]{0,3}\s*(?:$|[:.–—-][*_]{0,3}\s*)/i;
 
 const STATUS = label(`(?:STATUS|Status)${COLON}[*_]{0,3}(COMPLETE|BLOCKED)[*_]{0,3}(.*)`);

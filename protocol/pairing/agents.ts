@@ -2,17 +2,19 @@ import { addSpend, NO_SPEND, type Spend } from '../budget.ts';
 import { describeIdentity } from '../policy/identity.ts';
 import { type Candidate, chooseAgent, type Lineup, lineupOf } from '../policy/lineup.ts';
 import type { Wait } from '../policy/waits.ts';
-import type { PairRole } from '../turn.ts';
-import { type AgentSpend, configOf, isExternal, type PairingState } from './state.ts';
+import type { TurnRole } from '../turn.ts';
+import { type AgentSpend, configOf, dueRole, isExternal, type PairingState } from './state.ts';
 
 /** Which of a role's agents works, waits and has spent. */
 
-export function lineupFor(state: PairingState, role: PairRole = state.turn): Lineup {
-  return lineupOf(configOf(state)[role]);
+export function lineupFor(state: PairingState, role: TurnRole = dueRole(state)): Lineup {
+  const config = configOf(state);
+  // A reviewer can be taken out of the config during its turn.
+  return lineupOf(config[role] ?? config.architect);
 }
 
 /** Who took the role's latest turn; its first agent, if the config has lost that one since. */
-export function playerOf(state: PairingState, role: PairRole): Candidate {
+export function playerOf(state: PairingState, role: TurnRole): Candidate {
   const lineup = lineupFor(state, role);
   return lineup.find(({ identity }) => identity.key === state.playedBy[role]?.key) ?? lineup[0];
 }
@@ -31,7 +33,7 @@ export function currentWait(state: PairingState, now = 0): Wait | undefined {
     const waits = state.awaitedJobs.map((number) => state.jobs[number - 1]?.wait);
     return waits.every((wait) => wait !== undefined) ? waits.sort((a, b) => a.until - b.until)[0] : undefined;
   }
-  return state.settings && !isExternal(state, state.turn) ? nextAgent(state, now).wait : undefined;
+  return state.settings && !isExternal(state, dueRole(state)) ? nextAgent(state, now).wait : undefined;
 }
 
 /** `spendByAgent`, with this spend for the running turn. */

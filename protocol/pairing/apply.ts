@@ -73,10 +73,15 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'command':
       return { lastCommandId: fact.id };
     case 'resumed':
-      return { misses: { architect: 0, executor: 0 }, stalls: 0, question: null };
+      return { misses: { architect: 0, executor: 0 }, stalls: 0, question: null, refusedCompletion: null };
     case 'escalated':
       return {
-        question: { text: fact.question, afterMail: state.mailCount, recommendation: fact.recommendation },
+        question: {
+          text: fact.question,
+          afterMail: state.mailCount,
+          recommendation: fact.recommendation,
+          ...(fact.isAboutReview && { isAboutReview: true }),
+        },
         assumptions: assumptions.map((earlier) => ({ ...earlier, isLatest: false })),
       };
     case 'question-clock':
@@ -97,8 +102,8 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       return { lastNoteIds: fact.ids };
     case 'turn-started': {
       const { settings, waits } = state;
-      const agent =
-        fact.turn.agent ?? (settings ? lineupOf(settings.config[fact.turn.role])[0].identity : state.lastAgent);
+      const config = settings?.config[fact.turn.role];
+      const agent = fact.turn.agent ?? (config ? lineupOf(config)[0].identity : state.lastAgent);
       const wait = waits[agent.key];
       return {
         running: fact.turn,
@@ -112,6 +117,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
             ...inStep({ attempts: step.attempts + 1, before: step.before ?? fact.tree }),
             lastBefore: step.before ? state.lastBefore : { tree: fact.tree, head: fact.head },
             wasComplete: false,
+            ...afterChangeOfWork(state),
           }),
       };
     }
@@ -201,6 +207,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       return {
         results: fact.results,
         resultsTree: fact.after,
+        areResultsFromCleanCopy: fact.inCleanCopy ?? false,
         tree: fact.after ?? state.tree,
         spend: addSpend(state.spend, { runMs: fact.ms }),
         checkOutputs: addPaths(without(state.checkOutputs, fact.untouched ?? []), fact.wrote),
@@ -223,9 +230,20 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         ledger: inRow(state, fact.seq, { result: fact.result }),
       };
     case 'completion':
-      return { completion: fact.completion };
+      // What the reviewer was to be told of its last attempt is not for the architect.
+      return { completion: fact.completion, ...(state.completion?.review === 'due' && { feedback: null }) };
+    case 'completion-refused':
+      return { refusedCompletion: fact.refused };
+    case 'grounds':
+      return { grounds: fact.grounds };
+    case 'review':
+      return { review: fact.review };
+    case 'services':
+      return { services: fact.services };
+    case 'ignored-files':
+      return { ignoredFiles: fact.paths };
     case 'completed':
-      return { completedAt: fact.at, outcome: outcomeOf(state, fact.recheck) };
+      return { completedAt: fact.at, refusedCompletion: null, outcome: outcomeOf(state, fact.recheck) };
     case 'committed':
       return { lastCommit: fact.commit };
     case 'worktree-wanted':
@@ -244,6 +262,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
           results: [],
           stalls: 0,
           outcome: state.outcome && 'rewound',
+          ...afterChangeOfWork(state),
         }),
       };
     case 'job':
@@ -277,6 +296,10 @@ export function newStep(seq: number, dispatch: string, headline: string): Step {
     checked: false,
     audited: false,
   };
+}
+
+function afterChangeOfWork({ review }: PairingState): Partial<PairingState> {
+  return { grounds: null, review: review && { ...review, isOutdated: true } };
 }
 
 function outcomeOf({ results }: PairingState, recheck = false): Outcome {

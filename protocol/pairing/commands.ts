@@ -5,6 +5,7 @@ import { type Hold, holdOf, obstacleToApproval, VERBS, type Verb } from './hold.
 import { addNote, hasUnread, isUrgent } from './mail.ts';
 import { answerLate } from './question.ts';
 import { activate, isReady } from './resume.ts';
+import { overrulesReview } from './review.ts';
 import { enforceRules } from './rules.ts';
 import { answerQuestion, approveCompletion, approveDispatch, rejectCompletion, rejectDispatch } from './settling.ts';
 import type { PairingState } from './state.ts';
@@ -59,9 +60,14 @@ const acceptance = (message: string): Verdict => ({ accepted: true, message });
 
 const HANDLERS: Record<Verb, (update: StateUpdate, text: string, readiness: Readiness) => Verdict> = {
   answer(update, text) {
-    addNote(update, text, undefined, 'answer');
+    const overrules = overrulesReview(update.state, text);
+    if (!overrules) addNote(update, text, undefined, 'answer');
     answerQuestion(update, text);
-    return acceptance('The question is answered.');
+    return acceptance(
+      overrules
+        ? 'The review is overruled. That counts once the checks have passed again.'
+        : 'The question is answered.',
+    );
   },
   reject(update, text, readiness) {
     if (holdOf(update.state)?.kind === 'completion') {

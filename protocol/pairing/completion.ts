@@ -1,12 +1,14 @@
-import { type CheckResult, inline, noTestsNote } from '../checks.ts';
+import type { CheckResult } from '../checks.ts';
 import { quotedList } from '../quote.ts';
 import type { Completion } from '../stored/pairing-records.ts';
-import { clip, isWithin, oneLine, plural } from '../text.ts';
+import { isWithin, oneLine } from '../text.ts';
 import type { EventOf } from './events.ts';
 import { completionToApprove } from './hold.ts';
 import { hasUnread } from './mail.ts';
-import { refuse } from './messages.ts';
 import { groundsOf } from './outcome.ts';
+import { furtherProof, proofOf } from './proof.ts';
+import { failingChecks, refuseCompletion } from './refusal.ts';
+import { needsReview } from './review.ts';
 import type { PairingState } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
@@ -32,14 +34,10 @@ function due(state: PairingState): Completion | undefined {
 export function onFinalChecks(update: StateUpdate, event: EventOf<'checks'>, earlierWrites: string[][]): void {
   const completion = due(update.state);
   if (!completion) return;
-  const { worktree, jobOutputs, step } = update.state;
+  const { worktree, jobOutputs } = update.state;
   const { results, wrote, added = [], after } = event;
-  const failing = results.filter(({ passed }) => !passed);
-  if (failing.length) {
-    const names = oneLine(failing.map((result) => `\`${inline(result.command)}\`${noTestsNote(result)}`).join(', '));
-    const output = failing.map((result) => `$ ${result.command}${noTestsNote(result)}\n${result.output}`).join('\n\n');
-    const cause = `${plural(failing.length, 'check fails', 'checks fail')}: ${names}`;
-    refuseCompletion(update, completion, cause, clip(output, 12_000));
+  if (results.some(({ passed }) => !passed)) {
+    refuseCompletion(update, completion, failingChecks(update.state, event));
     return;
   }
   // What changed during the run was not checked, unless every run changes it. A check may also pass and leave a tree
@@ -50,10 +48,21 @@ export function onFinalChecks(update: StateUpdate, event: EventOf<'checks'>, ear
       !jobOutputs.some((entry) => isWithin(path, entry)) && !isAlwaysWritten(path, added.includes(path), trusted),
   );
   if (unchecked.length) checkAgain(update, completion, unchecked);
-  else if (!worktree) finish(update, completion);
+  else secure(update, completion, after);
+}
+
+/** The review has ended, and the tree is still the one on which the checks passed before it. */
+export function onUnchangedSinceChecks(update: StateUpdate): void {
+  const completion = due(update.state);
+  if (completion) secure(update, completion, update.state.resultsTree);
+}
+
+function secure(update: StateUpdate, completion: Completion, tree: string | null): void {
+  const { worktree, step } = update.state;
+  if (!worktree) finish(update, completion);
   else {
     const message = step && !completion.recheck ? `Step ${step.seq}: ${step.headline}` : 'Changes outside any step';
-    update.record({ type: 'to-commit', commit: { tree: after ?? '', message, passed: true } });
+    update.record({ type: 'to-commit', commit: { tree: tree ?? '', message, passed: true } });
   }
 }
 
@@ -68,10 +77,14 @@ function checkAgain(update: StateUpdate, completion: Completion, paths: readonly
   const reruns = (completion.reruns ?? 0) + 1;
   if (reruns > MOST_RERUNS) {
     const wayOut = 'Stop what writes them, or have git ignore them';
-    block(update, completion, `files keep changing while they are checked: ${quotedList(paths, 5)}. ${wayOut}`);
+    block(
+      update,
+      completion,
+      `the checks pass, but files keep changing while they are checked: ${quotedList(paths, 5)}. ${wayOut}`,
+    );
     return;
   }
-  update.record({ type: 'completion', completion: { ...completion, reruns } });
+  update.record({ type: 'completion', completion: { ...completion, reruns, review: undefined } });
   update.log('loopd', 'checks', `the checks run again, as files changed meanwhile: ${quotedList(paths, 5)}`);
 }
 
@@ -86,10 +99,11 @@ export function onCommitted(update: StateUpdate, { outcome }: EventOf<'committed
   } else if (outcome.kind === 'stale') {
     if (completion) checkAgain(update, completion, outcome.paths);
   } else if (completion) {
-    if (outcome.kind === 'obstacle') refuseCompletion(update, completion, outcome.problem);
+    if (outcome.kind === 'obstacle')
+      refuseCompletion(update, completion, { cause: outcome.problem, before: toCommit.tree, after: toCommit.tree });
     else {
       const what = outcome.isCommitted ? 'git failed after it had committed the work' : 'the work cannot be committed';
-      block(update, completion, `${what} to ${worktree?.branch}: ${outcome.problem}`);
+      block(update, completion, `the checks pass, but ${what} to ${worktree?.branch}: ${outcome.problem}`);
     }
   } else {
     // The files are safe in the worktree, and the next commit takes them along.
@@ -101,6 +115,14 @@ export function onCommitted(update: StateUpdate, { outcome }: EventOf<'committed
   }
 }
 
+/** The work may have broken the setup, but only the user can mend git or the disk. */
+export function onCopyFailed(update: StateUpdate, { problem, output, tree }: EventOf<'copy-failed'>): void {
+  const { completion, status } = update.state;
+  if (!completion || status !== 'active') return;
+  if (output === undefined) block(update, completion, problem);
+  else refuseCompletion(update, completion, { cause: problem, details: output, before: tree, after: tree });
+}
+
 /** The tree is no longer the one that was complete, or that cannot be told. */
 export function onChangedSinceComplete(update: StateUpdate, { what }: EventOf<'changed-since-complete'>): void {
   update.log('loopd', 'checks', `${what}, so it is checked again`);
@@ -108,29 +130,19 @@ export function onChangedSinceComplete(update: StateUpdate, { what }: EventOf<'c
   update.activate();
 }
 
-/** For what the agents can mend. A second look at a complete pairing wakes none of them. */
-function refuseCompletion(update: StateUpdate, { by, recheck }: Completion, cause: string, output?: string): void {
-  update.record({ type: 'completion', completion: null });
-  if (recheck) {
-    update.stop('changed', `the tree has changed since it was complete, and ${cause}`);
-    return;
-  }
-  const problem = `COMPLETE was refused, as ${cause}`;
-  refuse(update, by, problem, output);
-  if (by === 'executor') {
-    // The turn is the architect's, which made no attempt that could be asked for again.
-    update.askAgain(null);
-    update.mail('notice', `The executor's ${problem}`, output);
-  }
-}
-
 /** For what only the user can mend. The COMPLETE stands, so the next start needs no agent. */
 function block(update: StateUpdate, { by, approved, recheck }: Completion, cause: string): void {
   update.record({ type: 'completion', completion: { by, approved, recheck } });
-  update.stop('blocked', `the checks pass, but ${cause}`);
+  update.stop('blocked', cause);
 }
 
 function finish(update: StateUpdate, { by, approved, recheck }: Completion): void {
+  // A second look at a complete pairing wakes no agent.
+  if (!recheck && needsReview(update.state)) {
+    update.record({ type: 'completion', completion: { by, approved, review: 'due' } });
+    update.log('loopd', 'review', 'the checks bear out COMPLETE, so the work goes to the reviewer');
+    return;
+  }
   if (update.config.approve.includes('completion') && !approved) {
     update.record({ type: 'completion', completion: { by, approved } });
     update.pause('approval', completionToApprove(update.state));
@@ -140,5 +152,8 @@ function finish(update: StateUpdate, { by, approved, recheck }: Completion): voi
   update.record({ type: 'completed', at: update.now, ...(recheck && { recheck }) });
   update.setMisses('architect', 0);
   update.setMisses('executor', 0);
-  update.stop('complete', `complete: ${groundsOf(update.state.outcome ?? 'judged', update.state.results)}`);
+  update.stop(
+    'complete',
+    `complete: ${groundsOf(update.state.outcome ?? 'judged', update.state.results)}${furtherProof(proofOf(update.state))}`,
+  );
 }

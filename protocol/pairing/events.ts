@@ -5,7 +5,7 @@ import type { Timetable } from '../policy/admission.ts';
 import type { SharedLimit } from '../policy/waits.ts';
 import type { News } from '../stored/job-facts.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
-import type { ChildJob, Mail, Surroundings, Worktree } from '../stored/pairing-records.ts';
+import type { ChildJob, Mail, ServiceStatus, Surroundings, Worktree } from '../stored/pairing-records.ts';
 import type { Conversation, TurnOutcome, TurnUsage } from '../turn.ts';
 import type { Verb } from './hold.ts';
 import type { AcceptedBrief, AcceptedConfig } from './state.ts';
@@ -64,6 +64,15 @@ export type JobEvent =
   /** An entry of `research.schedule` came due. Without an `order`, only the instant is kept. */
   | { type: 'job-due'; key: string; instant: number; order?: ResearchOrder };
 
+/** What helps to judge a run of the checks, and is not kept. */
+interface ChecksContext {
+  /** Those of the written paths that are new. */
+  added?: string[];
+  copyServices?: ServiceStatus[];
+  /** What they left in LOOPD_ARTIFACTS, in words. */
+  artifacts?: string;
+}
+
 /** What the world tells the state machine. */
 export type Event =
   | { type: 'config'; settings: AcceptedConfig }
@@ -97,8 +106,13 @@ export type Event =
   | { type: 'external-silent' }
   | { type: 'external-alive' }
   | { type: 'step-checkpoint'; tree: string | null; surroundings?: Surroundings }
-  /** `added` are those of the written paths that are new. */
-  | (Extract<Fact, { type: 'checks' }> & { added?: string[] })
+  | (Extract<Fact, { type: 'checks' }> & ChecksContext)
+  | { type: 'unchanged-since-checks' }
+  | { type: 'changed-since-review' }
+  /** With `output`, it was `worktree.setup` that failed. */
+  | { type: 'copy-failed'; problem: string; output?: string; tree: string | null }
+  | { type: 'services'; services: ServiceStatus[] }
+  | { type: 'ignored-files'; paths: string[] }
   | { type: 'evidence'; changed: number | null; flags: string[] }
   | { type: 'worktree-wanted'; wanted: boolean }
   | { type: 'worktree'; worktree: Worktree; tip?: string }

@@ -10,7 +10,7 @@ import type { StateUpdate } from './update.ts';
 
 export function onChecks(update: StateUpdate, event: EventOf<'checks'>): void {
   const { phase, results } = event;
-  const { added: _added, ...fact } = event;
+  const { added: _added, copyServices: _services, artifacts: _artifacts, ...fact } = event;
   const { baseline, recent } = update.state.checkWrites;
   update.record(fact);
   if (phase === 'final') onFinalChecks(update, event, [baseline, ...recent]);

@@ -7,7 +7,7 @@ import type { StateUpdate } from './update.ts';
 
 export function onExternalMessage(update: StateUpdate, { stamp, message }: EventOf<'external-message'>): void {
   const { running: turn } = update.state;
-  if (!turn?.external) return;
+  if (!turn?.external || turn.role === 'reviewer') return;
   update.record({ type: 'external-seen', role: turn.role, stamp });
   update.record({ type: 'turn-ended', spend: turn.spend });
   if ('problem' in message) refuse(update, turn.role, message.problem);

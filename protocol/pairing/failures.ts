@@ -6,7 +6,7 @@ import { isAllGivenUp, nameInRole } from '../policy/lineup.ts';
 import { makesWay, type Wait } from '../policy/waits.ts';
 import type { Turn } from '../stored/pairing-records.ts';
 import { oneLine } from '../text.ts';
-import type { Failure, PairRole } from '../turn.ts';
+import type { Failure, TurnRole } from '../turn.ts';
 import { lineupFor } from './agents.ts';
 import { otherRole, totalSpend } from './state.ts';
 import type { StateUpdate } from './update.ts';
@@ -44,7 +44,7 @@ export function onFailure(
   const saved = state.conversations[role];
   const isSuspect = failure.kind === 'refusal' || (resumed && failure.kind === 'crash');
   if (saved && ((reaction.kind === 'retry' && reaction.cold) || isSuspect)) {
-    update.record({ type: 'conversation', role, conversation: resumed ? { ...saved, spent: true } : null });
+    update.saveConversation(role, resumed ? { ...saved, spent: true } : null);
   }
 
   const cause = oneLine(failure.message, 600);
@@ -88,7 +88,7 @@ export function onFailure(
 }
 
 /** For a fallback whose messages were all refused. False if the role has no other agent to wait for. */
-export function passOverFallback(update: StateUpdate, role: PairRole, problem: string): boolean {
+export function passOverFallback(update: StateUpdate, role: TurnRole, problem: string): boolean {
   const { state, now } = update;
   const { lastAgent: agent, waits, misses } = state;
   const lineup = lineupFor(state, role);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isUrgent } from './mail.ts';
 import { groundsOf } from './outcome.ts';
+import { furtherProof, proofOf } from './proof.ts';
 import { hasFinished, type PairingState } from './state.ts';
 
 /** What waits for the user. It keeps its id, through a stop and a restart, until it is settled. */
@@ -55,8 +56,9 @@ export function editToConfirm(alteration: string): string {
   return `the brief was edited during the executor's turn: it ${alteration}. Resume to confirm`;
 }
 
-export function completionToApprove({ results }: PairingState): string {
-  return `completion awaits your approval: ${groundsOf(results.length ? 'checked' : 'judged', results)}`;
+export function completionToApprove(state: PairingState): string {
+  const { results } = state;
+  return `completion awaits your approval: ${groundsOf(results.length ? 'checked' : 'judged', results)}${furtherProof(proofOf(state))}`;
 }
 
 /** Why the waiting dispatch must not run, whoever approves it. */

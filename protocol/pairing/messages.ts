@@ -1,14 +1,16 @@
 import { violation } from '../brief/forbid.ts';
 import { type ArchitectAnswer, parseArchitectAnswer } from '../message/architect.ts';
 import { parseReply } from '../message/executor.ts';
+import { parseReview } from '../message/reviewer.ts';
 import type { Turn } from '../stored/pairing-records.ts';
-import { clip, oneLine } from '../text.ts';
-import type { PairRole } from '../turn.ts';
+import { clip, oneLine, tail } from '../text.ts';
+import type { TurnRole } from '../turn.ts';
 import { decide } from './brief-gate.ts';
 import { passOverFallback } from './failures.ts';
 import { orderJob } from './jobs.ts';
 import { escalate } from './question.ts';
-import { isExternal, otherRole, type PairingState } from './state.ts';
+import { onVerdict } from './review.ts';
+import { dueRole, isExternal, otherRole, type PairingState } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
 const MAX_OPEN_QUALIFICATIONS = 10;
@@ -25,23 +27,34 @@ export interface Message {
 /** Records what a role answered, or asks for it again. */
 export function takeMessage(update: StateUpdate, turn: Turn, message: Message): void {
   if (turn.role === 'executor') takeReply(update, turn, message);
+  else if (turn.role === 'reviewer') takeReview(update, turn, message.text);
   else if (message.briefUnfinished || turn.briefVersion !== update.state.briefVersion) {
     update.askAgain({ problem: 'the brief changed while you worked, so it was not acted on' });
     update.log('loopd', 'retry', "the brief changed during the architect's turn, so its answer is asked for again");
   } else takeAnswer(update, turn, message.text);
 }
 
-/** Counts a miss for a message that cannot be used, and asks again at once. */
-export function refuse(update: StateUpdate, role: PairRole, problem: string, details?: string): void {
+/** Counts a miss for a message that cannot be used, and asks again at once. With `deadEnd`, it pauses and says that. */
+export function refuse(update: StateUpdate, role: TurnRole, problem: string, details?: string, deadEnd?: string): void {
   const misses = update.state.misses[otherRole(role)] + 1;
   const { limits } = update.config;
   update.setMisses(otherRole(role), misses);
   update.askAgain({ problem, ...(details && { details }) });
   update.log('loopd', 'miss', `the ${role}'s message was refused (miss ${misses} of ${limits.misses}): ${problem}`);
-  if (misses < limits.misses || (role === update.state.turn && passOverFallback(update, role, problem))) return;
+  if (deadEnd) {
+    update.pause('misses', deadEnd);
+    return;
+  }
+  if (misses < limits.misses || (role === dueRole(update.state) && passOverFallback(update, role, problem))) return;
   const detail = `the ${role} gave no usable message ${misses} times in a row; the last time, ${problem}`;
   if (!isExternal(update.state, role)) update.pause('misses', detail);
   else if (misses === limits.misses) update.notices.push({ event: 'waiting', message: detail });
+}
+
+function takeReview(update: StateUpdate, turn: Turn, text: string): void {
+  const { value, problem } = parseReview(text);
+  if (value) onVerdict(update, turn, value);
+  else refuse(update, 'reviewer', problem, `It ended:\n${tail(text, 6000)}`);
 }
 
 function takeReply(update: StateUpdate, turn: Turn, { text, denied, allDenied }: Message): void {

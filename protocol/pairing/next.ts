@@ -1,11 +1,11 @@
 import { type Admission, admit, type Timetable } from '../policy/admission.ts';
 import { chooseStart } from '../policy/conversation.ts';
-import type { PairRole } from '../turn.ts';
+import type { TurnRole } from '../turn.ts';
 import { currentWait, nextAgent } from './agents.ts';
 import { budgetOf } from './budget.ts';
 import { assumesAt } from './hold.ts';
 import { isUrgent, mailToSend } from './mail.ts';
-import { configOf, isExternal, type PairingState, unaudited } from './state.ts';
+import { configOf, dueRole, isExternal, type PairingState, unaudited } from './state.ts';
 
 type Awaited = 'person' | 'turn' | 'external' | 'research' | 'time' | 'budget';
 
@@ -21,13 +21,14 @@ export type Action =
   | { kind: 'deadline' }
   | { kind: 'assume' }
   | { kind: 'handoff' }
-  | { kind: 'wake'; role: PairRole }
+  | { kind: 'wake'; role: TurnRole }
   /** End the running turn. */
-  | { kind: 'interrupt'; role: PairRole }
+  | { kind: 'interrupt'; role: TurnRole }
   | { kind: 'wait'; for: Awaited; why: string; until?: number };
 
 export function nextAction(state: PairingState, timetable: Timetable): Action {
-  const { status, reason, running, turn } = state;
+  const { status, reason, running } = state;
+  const turn = dueRole(state);
   const { now, at = 0, until = Infinity } = timetable;
   const wait = (what: Awaited, why: string, due = Infinity): Action => {
     const end = Math.min(due, until);
@@ -50,7 +51,7 @@ export function nextAction(state: PairingState, timetable: Timetable): Action {
   const mayAudit = status === 'active' || (reason === 'user' && !state.unconfirmed);
   const needsSetup = state.worktree?.ready === false;
   if (unaudited(state) && mayAudit && state.baseline && !needsSetup) return { kind: 'audit' };
-  if (status === 'active' && state.completion && !needsSetup) return { kind: 'verify' };
+  if (status === 'active' && state.completion && turn !== 'reviewer' && !needsSetup) return { kind: 'verify' };
   if (now >= until) return { kind: status === 'active' ? 'deadline' : 'exit' };
   if (now >= (assumesAt(state) ?? Infinity)) return { kind: 'assume' };
   if (status !== 'active') return wait('person', state.detail, assumesAt(state));
@@ -81,13 +82,14 @@ export function needsMachineAwake(state: PairingState, action: Action): boolean 
 /** An external role spends nothing that loopd could count. */
 export function admitTurn(state: PairingState, timetable: Timetable): Admission {
   const budget = budgetOf(state);
-  if (!isExternal(state, state.turn)) return admit(budget, timetable, currentWait(state, timetable.now));
+  if (!isExternal(state, dueRole(state))) return admit(budget, timetable, currentWait(state, timetable.now));
   const admission = admit({ ...budget, reservedUsd: 0 }, timetable);
   return admission.kind === 'grant' ? { kind: 'grant', grant: {} } : admission;
 }
 
 export function startOfTurn(state: PairingState, now: number): ReturnType<typeof chooseStart> {
   const { turn, conversations, briefVersion } = state;
+  if (dueRole(state) === 'reviewer') return 'cold';
   const saved = conversations[turn];
   // Only the architect is sent changes of the brief.
   if (turn === 'executor' && (saved?.briefVersion ?? briefVersion) !== briefVersion) return 'cold';

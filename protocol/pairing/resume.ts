@@ -9,7 +9,7 @@ import type { Readiness } from './events.ts';
 import { awaitingAnswer, whyOutdated } from './hold.ts';
 import { startClock } from './question.ts';
 import { approveDispatch, passOnEdit } from './settling.ts';
-import { type AcceptedConfig, otherRole } from './state.ts';
+import { type AcceptedConfig, dueRole, otherRole } from './state.ts';
 import type { StateUpdate } from './update.ts';
 import { endWaitsOnResume } from './waiting.ts';
 
@@ -42,7 +42,7 @@ function refuseToResume(update: StateUpdate, reason: PauseReason, refusal: strin
 
 /** Goes on, unless a question is still open. The rules then ask again for any approval that was not given. */
 export function activate(update: StateUpdate, readiness: Readiness): void {
-  const { status, step, question, attempts, turn } = update.state;
+  const { status, step, question, attempts } = update.state;
   if (question) {
     const detail = awaitingAnswer(question.text);
     update.record({ type: 'status', status: 'paused', reason: 'escalated', detail });
@@ -58,7 +58,7 @@ export function activate(update: StateUpdate, readiness: Readiness): void {
   update.activate();
   if (status === 'paused') update.log('user', 'resume', 'resumed');
   else if (attempts === 0 && !step) update.log('architect', 'start', 'brief accepted, entering loop');
-  else update.log('loopd', 'start', `reactivated; it is the ${turn}'s turn`);
+  else update.log('loopd', 'start', `reactivated; it is the ${dueRole(update.state)}'s turn`);
   const wait = currentWait(update.state, update.now);
   if (!wait || wait.until <= update.now || overMaxWait(wait, update.config.limits, update.now)) return;
   update.log('loopd', 'wait', `${wait.why}, so it waits until ${isoSeconds(wait.until)}; resume tries at once`);

@@ -3,7 +3,7 @@ import { oneLine } from '../text.ts';
 import { budgetOf } from './budget.ts';
 import { editToConfirm, whyOutdated } from './hold.ts';
 import { hasUnread } from './mail.ts';
-import { unaudited } from './state.ts';
+import { dueRole, unaudited } from './state.ts';
 import type { StateUpdate } from './update.ts';
 import { stopIfWaitIsTooLong } from './waiting.ts';
 
@@ -24,7 +24,7 @@ export function enforceRules(update: StateUpdate): void {
     update.log('loopd', 'wait', 'COMPLETE waits: the architect has something to read first');
   }
   if (update.state.awaitedJobs.length && hasUnread(update.state)) update.record({ type: 'awaiting', jobs: [] });
-  if (unaudited(update.state) || update.state.completion) return;
+  if (unaudited(update.state) || (update.state.completion && dueRole(update.state) !== 'reviewer')) return;
   holdBack(update);
   stopIfWaitIsTooLong(update);
 }
@@ -39,6 +39,7 @@ function holdBack(update: StateUpdate): void {
     `limits.dispatches reached (${limits.dispatches}), so dispatch ${step?.seq} is held`;
   const limit = overDispatches || limitReached(budgetOf(update.state).spent, limits);
   if (limit) update.pause('limit', `${limit}. Raise it in config.yaml and resume`);
+  else if (dueRole(update.state) === 'reviewer') return;
   // A claim of completion is still audited.
   else if (stalls >= limits.stalled_dispatches && (turn === 'executor' || step?.reply?.status !== 'complete')) {
     const denied = step?.denied.length ? `; the executor's CLI denied: ${oneLine(step.denied.join('; '))}` : '';

@@ -5,6 +5,7 @@ import { DECISION, splitLines, tagOf } from '../message/labels.ts';
 import { oneLine } from '../text.ts';
 import { decide } from './brief-gate.ts';
 import type { Readiness } from './events.ts';
+import { answerAboutReview } from './review.ts';
 import { skipDispatch } from './rules.ts';
 import type { StateUpdate } from './update.ts';
 
@@ -12,6 +13,10 @@ import type { StateUpdate } from './update.ts';
 
 /** `answer` is already in the mail as a note. Without one, the architect decides. */
 export function answerQuestion(update: StateUpdate, answer: string): void {
+  if (update.state.question?.isAboutReview) {
+    answerAboutReview(update, answer);
+    return;
+  }
   const question = update.state.question?.text ?? '';
   const gist = oneLine(answer, 1000);
   update.record({ type: 'resumed' });

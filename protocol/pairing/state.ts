@@ -9,11 +9,15 @@ import type {
   ChildJob,
   Completion,
   Feedback,
+  Grounds,
   LedgerRow,
   Mail,
   Qualification,
   Reason,
+  RefusedCompletion,
+  Review,
   SavedConversation,
+  ServiceStatus,
   Status,
   Step,
   Turn,
@@ -21,7 +25,7 @@ import type {
   Worktree,
 } from '../stored/pairing-records.ts';
 import type { AgentIdentity } from '../stored/values.ts';
-import type { PairRole } from '../turn.ts';
+import type { PairRole, TurnRole } from '../turn.ts';
 
 /** What "complete" rests on: the checks, the agents' word on this tree or on an earlier one, or nothing any more. */
 export type Outcome = 'checked' | 'judged' | 'judged-earlier' | 'rewound';
@@ -40,7 +44,7 @@ export interface AcceptedConfig {
   filesSaid: AgentChoice;
 }
 
-/** The architect's open question. */
+/** The open question: the architect's, or loopd's about a review. */
 export interface Question {
   text: string;
   /** The last mail from before it, which cannot be its answer. */
@@ -50,11 +54,12 @@ export interface Question {
   clockFrom?: number | null;
   /** No save of control.txt is on record since the clock started, not even the daemon's own PAUSE. */
   awaitsOwnPause?: boolean;
+  isAboutReview?: boolean;
 }
 
 /** What one agent has spent in one role. */
 export interface AgentSpend {
-  role: PairRole;
+  role: TurnRole;
   agent: AgentIdentity;
   spend: Spend;
 }
@@ -108,13 +113,14 @@ export interface PairingState {
   /** Who made the latest attempt. */
   lastAgent: AgentIdentity;
   /** Who made each role's latest attempt. */
-  playedBy: Record<PairRole, AgentIdentity | null>;
+  playedBy: Record<PairRole, AgentIdentity | null> & { reviewer?: AgentIdentity };
   feedback: Feedback | null;
   /** By the agent's key. */
   waits: Record<string, Wait>;
   /** When the user last ended them, which child jobs follow. */
   liftedAt: number;
-  conversations: Record<PairRole, SavedConversation | null>;
+  /** The reviewer always starts cold. */
+  conversations: Record<PairRole, SavedConversation | null> & { reviewer?: never };
   handoffs: number;
   handoff: { role: PairRole; text: string } | null;
   /** The last save of each external role's message that was dealt with. */
@@ -127,6 +133,13 @@ export interface PairingState {
   qualifications: Qualification[];
   outlook: string;
   completion: Completion | null;
+  refusedCompletion: RefusedCompletion | null;
+  /** They hold until the work changes. */
+  grounds: Grounds | null;
+  review: Review | null;
+  services: ServiceStatus[];
+  /** Files that the executor claimed and git ignores, where no clean copy would show that the work needs them. */
+  ignoredFiles: string[];
   /** It has been complete, and no step has begun since. */
   wasComplete: boolean;
   /** When it last became complete, if the journal says. */
@@ -136,6 +149,7 @@ export interface PairingState {
   results: CheckResult[];
   /** The tree on which `results` hold. */
   resultsTree: string | null;
+  areResultsFromCleanCopy: boolean;
   flaky: string[];
   startTree: string | null;
   /** The latest checkpoint. */
@@ -212,12 +226,18 @@ export const INITIAL_STATE: PairingState = {
   qualifications: [],
   outlook: '',
   completion: null,
+  refusedCompletion: null,
+  grounds: null,
+  review: null,
+  services: [],
+  ignoredFiles: [],
   wasComplete: false,
   completedAt: null,
   stalls: 0,
   baseline: null,
   results: [],
   resultsTree: null,
+  areResultsFromCleanCopy: false,
   flaky: [],
   startTree: null,
   tree: null,
@@ -238,12 +258,18 @@ export const INITIAL_STATE: PairingState = {
   scheduled: {},
 };
 
-export function otherRole(role: PairRole): PairRole {
+/** Whose turn is next. A review comes between two turns of the architect. */
+export function dueRole({ completion, settings, turn }: PairingState): TurnRole {
+  return completion?.review === 'due' && settings?.config.reviewer ? 'reviewer' : turn;
+}
+
+/** Who reads this role's messages. */
+export function otherRole(role: TurnRole): PairRole {
   return role === 'architect' ? 'executor' : 'architect';
 }
 
 /** The number that the role's next message must carry. */
-export function seqFor(state: PairingState, role: PairRole): number {
+export function seqFor(state: PairingState, role: TurnRole): number {
   return state.seqToExecutor + (role === 'architect' ? 1 : 0);
 }
 
@@ -252,8 +278,8 @@ export function configOf(state: PairingState): Config {
   return state.settings.config;
 }
 
-export function isExternal(state: PairingState, role: PairRole): boolean {
-  return state.settings?.config[role].agent === 'external';
+export function isExternal(state: PairingState, role: TurnRole): boolean {
+  return state.settings?.config[role]?.agent === 'external';
 }
 
 export function hasExternalRole(state: PairingState): boolean {
@@ -279,4 +305,9 @@ export function hasFinished({ status, reason }: Pick<PairingState, 'status' | 'r
 /** The step whose reply is recorded, but not yet checked and audited. */
 export function unaudited({ step }: PairingState): Step | undefined {
   return step?.reply && !step.audited ? step : undefined;
+}
+
+/** Whether the checks at completion run in a clean copy of the branch. Only `worktree.setup` can make one usable. */
+export function usesCleanCopy({ worktree, settings, brief }: PairingState): boolean {
+  return Boolean(worktree && settings?.config.worktree.setup && brief?.checks.length);
 }

@@ -1,7 +1,7 @@
 import type { Fact } from '../stored/pairing-facts.ts';
 import { onBrief, onBriefUnfinished } from './brief-gate.ts';
 import { onCommand } from './commands.ts';
-import { onChangedSinceComplete, onCommitted } from './completion.ts';
+import { onChangedSinceComplete, onCommitted, onCopyFailed, onUnchangedSinceChecks } from './completion.ts';
 import type { Event, EventOf } from './events.ts';
 import { onChecks, onEvidence, onStepCheckpoint, onTreeChanged } from './evidence.ts';
 import { onExternalAlive, onExternalMessage, onExternalSilent } from './external.ts';
@@ -10,6 +10,7 @@ import { onQuestionDue } from './question.ts';
 import { acceptConfig } from './resume.ts';
 import { onRewind, onRewindFailed, onRewound } from './rewind.ts';
 import { enforceRules } from './rules.ts';
+import { onServices } from './services.ts';
 import type { PairingState } from './state.ts';
 import { onControl, onNotes, onStart, onStatusRequest } from './steering.ts';
 import { onHandoff, onTurnCompacted, onTurnEnded, onTurnLost, onTurnProgress, onTurnReady } from './turns.ts';
@@ -58,6 +59,14 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   'external-alive': onExternalAlive,
   'step-checkpoint': onStepCheckpoint,
   checks: onChecks,
+  'unchanged-since-checks': onUnchangedSinceChecks,
+  'changed-since-review': (update) => {
+    const { review } = update.state;
+    if (review) update.record({ type: 'review', review: { ...review, isOutdated: true } });
+  },
+  'copy-failed': onCopyFailed,
+  services: onServices,
+  'ignored-files': (update, event) => update.record(event),
   evidence: onEvidence,
   // A worktree would leave behind what was already done in the project itself.
   'worktree-wanted': (update, event) => {

@@ -10,7 +10,7 @@ import { whyOutdated } from './hold.ts';
 import { mailToSend } from './mail.ts';
 import { takeMessage } from './messages.ts';
 import { admitTurn, nextAction, startOfTurn } from './next.ts';
-import { isExternal, seqFor } from './state.ts';
+import { dueRole, isExternal, seqFor } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
 /** The daemon is ready to start a turn. Whether it may, and with which conversation, mail and money, is decided here. */
@@ -18,7 +18,8 @@ export function onTurnReady(update: StateUpdate, { tree, head }: EventOf<'turn-r
   const { state, now } = update;
   const admission = admitTurn(state, { now });
   if (nextAction(state, { now }).kind !== 'wake' || admission.kind !== 'grant') return;
-  const { turn: role, briefVersion } = state;
+  const { briefVersion } = state;
+  const role = dueRole(state);
   const external = isExternal(state, role);
   const agent = nextAgent(state, now).identity;
   const turn: Turn = {
@@ -34,7 +35,7 @@ export function onTurnReady(update: StateUpdate, { tree, head }: EventOf<'turn-r
     agent,
     grant: admission.grant,
   };
-  if (!turn.resumed && state.conversations[role]) update.record({ type: 'conversation', role, conversation: null });
+  if (!turn.resumed) update.saveConversation(role, null);
   logWhoWorks(update, turn, agent);
   update.record({ type: 'turn-started', turn, tree, ...(head && { head }) });
 }
@@ -64,11 +65,11 @@ export function onTurnProgress(update: StateUpdate, { usage, ms, conversation }:
 /** The doctrine and the brief may be gone from the conversation, so its next prompt is whole. */
 export function onTurnCompacted(update: StateUpdate): void {
   const { running, conversations } = update.state;
-  if (!running || running.isCompacted) return;
+  if (!running || running.isCompacted || running.role === 'reviewer') return;
   const { role } = running;
   const saved = conversations[role];
   update.record({ type: 'turn-compacted' });
-  if (saved) update.record({ type: 'conversation', role, conversation: { ...saved, briefVersion: null } });
+  if (saved) update.saveConversation(role, { ...saved, briefVersion: null });
   update.log('loopd', 'handoff', `the ${role}'s CLI compacted its conversation, so its next prompt is whole`);
 }
 
@@ -97,9 +98,7 @@ export function onTurnEnded(
   const resumes = playerOf(update.state, turn.role).config.context === 'resume';
   if (outcome.conversation && (resumes || limited))
     keep(update, turn, outcome.conversation, outcome.kind === 'answered');
-  else if (!resumes && !limited && update.state.conversations[turn.role]) {
-    update.record({ type: 'conversation', role: turn.role, conversation: null });
-  }
+  else if (!resumes && !limited) update.saveConversation(turn.role, null);
 
   if (outcome.kind === 'cancelled') update.record({ type: 'feedback', feedback: feedback ?? CUT });
   else if (outcome.kind === 'failed') onFailure(update, turn, outcome.failure, { costUsd, noWait });
@@ -116,9 +115,5 @@ function keep(update: StateUpdate, turn: Turn, conversation: Conversation, answe
   const briefVersion = turn.isCompacted ? null : answered ? turn.briefVersion : earlier;
   const { name, key, fallback } = update.state.lastAgent;
   const owner = { agent: name, ...(fallback && { fallback: key }) };
-  update.record({
-    type: 'conversation',
-    role,
-    conversation: { ...conversation, ...owner, briefVersion, spent: false },
-  });
+  update.saveConversation(role, { ...conversation, ...owner, briefVersion, spent: false });
 }

@@ -1,8 +1,8 @@
 import type { Config } from '../config/schema.ts';
 import { logLine, type Who } from '../log-line.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
-import type { Feedback, Mail, PauseReason, StopReason } from '../stored/pairing-records.ts';
-import type { PairRole } from '../turn.ts';
+import type { Feedback, Mail, PauseReason, SavedConversation, StopReason } from '../stored/pairing-records.ts';
+import type { PairRole, TurnRole } from '../turn.ts';
 import { apply } from './apply.ts';
 import { configOf, type PairingState } from './state.ts';
 
@@ -57,6 +57,11 @@ export class StateUpdate {
 
   setMisses(role: PairRole, count: number): void {
     if (this.state.misses[role] !== count) this.record({ type: 'misses', role, count });
+  }
+
+  saveConversation(role: TurnRole, conversation: SavedConversation | null): void {
+    if (role === 'reviewer' || conversation === this.state.conversations[role]) return;
+    this.record({ type: 'conversation', role, conversation });
   }
 
   /** The attempt did not count, and the next is told why. The agent was heard from, so its wait ends. */

@@ -4,7 +4,8 @@ import type { AgentIdentity, PairRole } from '../stored/values.ts';
 import { currentWait, lineupFor, withTurnSpend } from './agents.ts';
 import { assumesAt, holdOf, obstacleToApproval } from './hold.ts';
 import { notesSinceQuestion } from './mail.ts';
-import { hasFinished, type PairingState, totalSpend } from './state.ts';
+import { proofOf } from './proof.ts';
+import { dueRole, hasFinished, otherRole, type PairingState, totalSpend } from './state.ts';
 import { type AgentInRole, isComplete, STATE_FORMAT, type StateFile } from './state-file.ts';
 
 /** What the daemon is busy with, or waits for. */
@@ -23,9 +24,9 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
   const pausing = state.status === 'paused' && (isBusy || jobsFinish);
   const wait = currentWait(state);
   const outage = (!state.awaitedJobs.length && wait?.outage?.failures) || 0;
-  const missesOf = (role: PairRole) => state.misses[role] + (role === state.turn ? 0 : outage);
+  const missesOf = (role: PairRole) => state.misses[role] + (role === otherRole(dueRole(state)) ? outage : 0);
   const [assumeTime, recommended] = [iso(assumesAt(state)), state.question?.recommendation];
-  const { architect, executor } = state.playedBy;
+  const { architect, executor, reviewer } = state.playedBy;
   return {
     format: STATE_FORMAT,
     status: state.status,
@@ -60,12 +61,18 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
       ...inRole(agent),
       ...usageOf(spend),
     })),
-    agents: { architect: architect && inRole(architect), executor: executor && inRole(executor) },
+    agents: {
+      architect: architect && inRole(architect),
+      executor: executor && inRole(executor),
+      ...(reviewer && { reviewer: inRole(reviewer) }),
+    },
     passed_over: passedOver(state),
     assumes:
       assumeTime && recommended && !notesSinceQuestion(state).length ? { answer: recommended, at: assumeTime } : null,
     assumed: state.assumptions.map(({ hold, question, answer }) => ({ hold, question, answer })),
     reopening_changes: isComplete(state) ? state.mail.filter(({ kind }) => kind === 'change').length : 0,
+    reviewing: (running?.role ?? dueRole(state)) === 'reviewer',
+    ...proofOf(state),
     worktree: worktree && {
       path: worktree.path,
       workdir: worktree.workdir,
@@ -86,7 +93,9 @@ function inRole({ name, model, fallback = 0 }: AgentIdentity): AgentInRole {
 
 function passedOver(state: PairingState): StateFile['passed_over'] {
   if (!state.settings || hasFinished(state)) return [];
-  const lineups = [lineupFor(state, 'architect'), lineupFor(state, 'executor')].filter(({ length }) => length > 1);
+  const lineups = (['architect', 'executor', 'reviewer'] as const)
+    .map((role) => lineupFor(state, role))
+    .filter(({ length }) => length > 1);
   const keys = new Set(lineups.flat().map(({ identity }) => identity.key));
   return Object.entries(state.waits)
     .filter(([key, wait]) => keys.has(key) && makesWay(wait) && (wait.until || wait.isGivenUp))

@@ -5,7 +5,7 @@ import { nameInRole } from '../policy/lineup.ts';
 import { adoptLimit, afterResume, noticeOf, overMaxWait, type Wait } from '../policy/waits.ts';
 import { currentWait, lineupFor, nextAgent } from './agents.ts';
 import type { EventOf } from './events.ts';
-import { otherRole } from './state.ts';
+import { dueRole, otherRole } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
 /** Waits that are the provider's doing: usage limits, outages, and agents that were given up. */
@@ -42,7 +42,7 @@ function describeOwnWait({ state, config: { limits }, now }: StateUpdate, { unti
   if (!outage) return `; waiting until ${isoSeconds(until)}`;
   const again = `again in ${formatDuration(until - now)}`;
   if (outage.isLong) return `; ${again}`;
-  return `, miss ${state.misses[otherRole(state.turn)] + outage.failures} of ${limits.misses}, ${again}`;
+  return `, miss ${state.misses[otherRole(dueRole(state))] + outage.failures} of ${limits.misses}, ${again}`;
 }
 
 function describeAbsence({ isGivenUp, until }: Wait): string {
@@ -54,7 +54,7 @@ export function onSharedLimit(update: StateUpdate, { agent, limit }: EventOf<'sh
   const lineup = lineupFor(state);
   const candidate = lineup.find(({ identity }) => identity.key === agent);
   if (!candidate || state.status !== 'active' || state.running) return;
-  const who = nameInRole(state.turn, lineup, candidate.identity);
+  const who = nameInRole(dueRole(state), lineup, candidate.identity);
   const earlier = state.waits[agent];
   const wait = adoptLimit(earlier, limit, { now, liftedAt: state.liftedAt, who });
   // A fallback's limit is of no concern while an earlier agent can work.

@@ -4,11 +4,15 @@ import type {
   ChildJob,
   Completion,
   Feedback,
+  Grounds,
   LedgerRow,
   Mail,
   Qualification,
   Reason,
+  RefusedCompletion,
+  Review,
   SavedConversation,
+  ServiceStatus,
   Status,
   Step,
   StoredBrief,
@@ -59,7 +63,7 @@ export type Fact =
   | { type: 'command'; id: string; accepted: boolean; message: string; awaitsStart?: boolean; isLate?: boolean }
   | { type: 'brief-confirmed'; at: number }
   | { type: 'resumed' }
-  | { type: 'escalated'; question: string; recommendation?: string }
+  | { type: 'escalated'; question: string; recommendation?: string; isAboutReview?: boolean }
   /** `assume_after` counts from then; with null the question waits for the user. */
   | { type: 'question-clock'; from: number | null }
   | { type: 'assumed'; assumption: Assumption }
@@ -103,10 +107,17 @@ export type Fact =
       wrote: string[];
       /** Paths that earlier checks were taken to write, and that these left alone. */
       untouched?: string[];
+      /** They ran in a clean copy of the branch, and so wrote nothing here. */
+      inCleanCopy?: boolean;
     }
   | { type: 'baseline-dropped' }
   | { type: 'audited'; seq: number; result: string; flags: string[]; stalls: number }
   | { type: 'completion'; completion: Completion | null }
+  | { type: 'completion-refused'; refused: RefusedCompletion }
+  | { type: 'grounds'; grounds: Grounds }
+  | { type: 'review'; review: Review }
+  | { type: 'services'; services: ServiceStatus[] }
+  | { type: 'ignored-files'; paths: string[] }
   | { type: 'completed'; at: number; recheck?: boolean }
   | { type: 'committed'; commit: string }
   | { type: 'worktree-wanted'; wanted: boolean }

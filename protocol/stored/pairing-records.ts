@@ -1,4 +1,4 @@
-import type { AgentIdentity, CheckResult, Conversation, Grant, PairRole, Spend, Wait } from './values.ts';
+import type { AgentIdentity, CheckResult, Conversation, Grant, PairRole, Spend, TurnRole, Wait } from './values.ts';
 
 export type Status = 'awaiting_brief' | 'active' | 'paused' | 'stopped';
 
@@ -33,8 +33,8 @@ export interface StoredSettings {
   /** It has the keys that its release knew. */
   config: Record<string, unknown>;
   text: string | null;
-  flags: Partial<Record<PairRole, string>>;
-  filesSaid: Partial<Record<PairRole, string>>;
+  flags: Partial<Record<TurnRole, string>>;
+  filesSaid: Partial<Record<TurnRole, string>>;
 }
 
 export interface Qualification {
@@ -69,7 +69,7 @@ export interface Mail {
 }
 
 export interface Turn {
-  role: PairRole;
+  role: TurnRole;
   seq: number;
   /** Counts every attempt of either role; it names the folder in turns/. */
   attempt: number;
@@ -149,6 +149,48 @@ export interface Completion {
   recheck?: boolean;
   /** How often the checks ran again because files changed under them. */
   reruns?: number;
+  /** The checks have passed, and the reviewer is to be heard, or has only just accepted. */
+  review?: 'due' | 'accepted';
+}
+
+/** The last COMPLETE that loopd refused. */
+export interface RefusedCompletion {
+  cause: string;
+  /** The tree as the checks left it, and the latest step, which stands in for it without git. */
+  tree: string | null;
+  seq: number;
+}
+
+/** What the architect said with its COMPLETE. */
+export interface Grounds {
+  /** `criterion` counts from 1, and `text` is how that criterion read then. */
+  met: { criterion: number; text: string; saw: string }[];
+  notes: string[];
+}
+
+/** The reviewer's latest word. */
+export interface Review {
+  number: number;
+  /** It names the folder in turns/, with the reviewer's `seq`. */
+  attempt: number;
+  seq: number;
+  /** `overruled`: the user took the work in spite of the findings. */
+  verdict: 'accepted' | 'rejected' | 'overruled';
+  findings: string[];
+  tree: string | null;
+  briefVersion: number;
+  /** In a row, and since the user was last asked. */
+  rejections: number;
+  /** The work has changed since. */
+  isOutdated?: boolean;
+}
+
+/** How one of `services` stood when loopd last started it or looked. */
+export interface ServiceStatus {
+  name: string;
+  port: number;
+  /** Why it is not up, and the end of what it printed. */
+  trouble?: { problem: string; output: string };
 }
 
 export interface LedgerRow {

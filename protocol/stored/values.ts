@@ -4,6 +4,9 @@
 
 export type PairRole = 'architect' | 'executor';
 
+/** Who can take a turn of a pairing. */
+export type TurnRole = PairRole | 'reviewer';
+
 /** What a pairing or a job has used up. */
 export interface Spend {
   turns: number;

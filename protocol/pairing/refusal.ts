@@ -1,0 +1,69 @@
+import { inline, noTestsNote } from '../checks.ts';
+import type { Completion } from '../stored/pairing-records.ts';
+import { clip, oneLine, plural } from '../text.ts';
+import type { EventOf } from './events.ts';
+import { refuse } from './messages.ts';
+import { describeTrouble } from './services.ts';
+import { isExternal, type PairingState } from './state.ts';
+import type { StateUpdate } from './update.ts';
+
+/** A COMPLETE that does not hold, for a cause that the agents may be able to mend. */
+
+export interface Objection {
+  cause: string;
+  details?: string;
+  /** For the user, if the agents get no further. */
+  advice?: string;
+  /** The tree before and after loopd looked. */
+  before: string | null;
+  after: string | null;
+}
+
+const IN_CLEAN_COPY =
+  'These ran in a fresh checkout of the branch, after worktree.copy and worktree.setup. If they pass in the working ' +
+  'tree, the work needs something there that git ignores, or that was installed or built by hand.';
+
+export function failingChecks({ baseline, brief }: PairingState, event: EventOf<'checks'>): Objection {
+  const { results, before, after, inCleanCopy, copyServices = [], artifacts } = event;
+  const failing = results.filter(({ passed }) => !passed);
+  const names = oneLine(failing.map((result) => `\`${inline(result.command)}\`${noTestsNote(result)}`).join(', '));
+  const output = failing.map((result) => `$ ${result.command}${noTestsNote(result)}\n${result.output}`).join('\n\n');
+  const neverPassed = failing.some(
+    ({ command }) =>
+      baseline?.some((first) => first.command === command && !first.passed) &&
+      brief?.checks.some((check) => check.command === command && !check.allowsKnownFailures),
+  );
+  const details = [inCleanCopy && IN_CLEAN_COPY, clip(output, 12_000), ...copyServices.map(describeTrouble), artifacts];
+  const advice = inCleanCopy
+    ? 'If it needs a file that git ignores, bring that with worktree.copy or make it in worktree.setup'
+    : neverPassed && 'It failed before any work too; for old failing tests, write no-new-failures: in the brief';
+  return {
+    cause: `${plural(failing.length, 'check fails', 'checks fail')}${inCleanCopy ? ' in a clean copy of the branch' : ''}: ${names}`,
+    details: details.filter(Boolean).join('\n\n'),
+    ...(advice && { advice }),
+    before,
+    after,
+  };
+}
+
+export function refuseCompletion(update: StateUpdate, { by, recheck }: Completion, objection: Objection): void {
+  const { cause, details, advice, before, after } = objection;
+  const { refusedCompletion: last, seqToExecutor: seq } = update.state;
+  update.record({ type: 'completion', completion: null });
+  // A second look at a complete pairing wakes no agent.
+  if (recheck) {
+    update.stop('changed', `the tree has changed since it was complete, and ${cause}`);
+    return;
+  }
+  update.record({ type: 'completion-refused', refused: { cause, tree: after, seq } });
+  const problem = `COMPLETE was refused, as ${cause}`;
+  const isRepeated = last?.cause === cause && last.tree === before && (before !== null || last.seq === seq);
+  const wayOut = `${advice ? `${advice}. Or m` : 'M'}end it, or tell the architect how; then resume`;
+  const deadEnd = `COMPLETE was refused twice on an unchanged tree, as ${cause}. ${wayOut}`;
+  refuse(update, by, problem, details, isRepeated && !isExternal(update.state, by) ? deadEnd : undefined);
+  if (by === 'executor') {
+    // The turn is the architect's, which made no attempt that could be asked for again.
+    update.askAgain(null);
+    update.mail('notice', `The executor's ${problem}`, details);
+  }
+}
