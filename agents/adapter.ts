@@ -21,8 +21,10 @@ export interface TurnRequest {
   outputPath: string;
   /** Folders that the prompt may point to, so the agent must be able to read them. They exist, inside `cwd` or not. */
   readDirs?: string[];
-  /** Folders outside `cwd` that a sandboxed turn must be able to write. */
+  /** Folders outside `cwd` that a sandboxed or confined turn must be able to write. They exist. */
   writeDirs?: string[];
+  /** Folders that a confined turn cannot change, apart from a `cwd` or `writeDirs` within them. */
+  protectedDirs?: string[];
   resume: Conversation | null;
   /** What is left of `limits.cost_usd`. */
   budgetUsd?: number;

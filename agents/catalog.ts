@@ -2,9 +2,10 @@ import { isRunnable } from '../processes/path.ts';
 import type { Limits, RoleConfig } from '../protocol/config/schema.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { type Candidate, configKey, lineupOf } from '../protocol/policy/lineup.ts';
-import { mayBeExternal, type Rights, rightsOf } from '../protocol/policy/rights.ts';
+import { mayBeExternal, type Rights } from '../protocol/policy/rights.ts';
 import { AGENT_NAMES, type AgentName, type Role } from '../protocol/turn.ts';
 import type { Environment } from './adapter.ts';
+import { rightsHere } from './confinement.ts';
 import { agentEnvironment } from './environment.ts';
 import { AGENTS, cliOf } from './registry.ts';
 
@@ -33,7 +34,7 @@ function findProblem(role: Role, key: string, config: RoleConfig, limits: Limits
     return `An external agent cannot be the ${key}. Set ${key}.agent to an agent that loopd can start.`;
   }
   const cli = cliOf(agent);
-  const rights = rightsOf(role, config);
+  const { rights } = rightsHere(role, config, cwd);
   if (!cli && !config.command) {
     return `${key}.agent is ${agent}, but ${key}.command is not set. Name the program, as in command: [prog, arg].`;
   }
@@ -41,8 +42,9 @@ function findProblem(role: Role, key: string, config: RoleConfig, limits: Limits
     const others = AGENT_NAMES.filter((name) => cliOf(name)?.sandbox).join(' or ');
     return `${key}.sandbox is true, but ${agent} has no sandbox that loopd can turn on. Use ${others} as the ${role}, or set it to false.`;
   }
-  const widening = rights.kind === 'read-only' && cli && config.args.find((arg) => WIDENING_FLAGS.test(arg));
-  if (widening) return `${key}.args has ${widening}, but the ${role} must stay read-only. Remove it.`;
+  const isHeld = rights.kind === 'read-only' || rights.kind === 'confined';
+  const widening = isHeld && cli && config.args.find((arg) => WIDENING_FLAGS.test(arg));
+  if (widening) return `${key}.args has ${widening}, but the ${role} must stay ${rights.kind}. Remove it.`;
   const argsProblem = cli?.findArgsProblem?.({ rights, config, env: agentEnvironment(process.env, config.env), cwd });
   if (argsProblem) return `${key}.args ${argsProblem}`;
   const unreported = (limit: string, others: string) =>
@@ -79,12 +81,18 @@ export function describeAgent(
   const key = cli?.keys.find((name) => config.env[name] ?? env[name]);
   const source = key && key in config.env ? `${configKey(role, candidate)}.env` : 'your environment';
   const billing = key ? `${key} from ${source} ${cli?.alwaysBillsKey ? 'will' : 'may'} be billed` : null;
-  return { rights: describeRights(rightsOf(role, config), config.agent), billing };
+  const { rights, whyOnlyReads } = rightsHere(role, config, process.cwd());
+  const why = whyOnlyReads ? `, so it cannot try the work: ${whyOnlyReads}` : '';
+  return { rights: describeRights(role, rights, config.agent) + why, billing };
 }
 
-function describeRights(rights: Rights, agent: AgentName): string {
+function describeRights(role: Role, rights: Rights, agent: AgentName): string {
   const descriptor = AGENTS[agent];
   if (descriptor.kind === 'external') return 'not started by loopd';
+  if (rights.kind === 'confined') return 'runs any command in a throw-away copy, and cannot write to the project';
+  if (rights.kind === 'unrestricted' && role === 'reviewer') {
+    return 'runs in a throw-away copy, with your rights; loopd cannot keep it from the project';
+  }
   if (rights.kind === 'unrestricted') return 'edits files and runs any command with your rights, no sandbox';
   if (rights.kind === 'sandboxed') {
     return `edits files and runs commands in ${agent}'s sandbox, ${rights.network ? 'with' : 'no'} network`;

@@ -46,6 +46,8 @@ export interface KnownCli {
   takesEffort: boolean;
   /** Those of the project's CLAUDE.md, AGENTS.md and GEMINI.md that it loads by itself. */
   loadsInstructions(present: readonly string[]): string[];
+  /** Where it keeps its login and its conversations, and so must be able to write. */
+  stateFolders(env: Environment, home: string): string[];
   /** Why `args` cannot be honoured, with the way out. It follows the key's name, as in "has --x, which …". */
   findArgsProblem?(setup: Setup): string | undefined;
   caveats?(setup: Setup): Caveat[];

@@ -3,7 +3,7 @@ import type { Environment } from './adapter.ts';
 /** What an agent CLI, or another loopd, exports to its shell. Settings and logins are the user's, and stay. */
 const LAUNCHER_VARIABLES = new RegExp(
   `^(${[
-    'LOOPD_(ROLE|SEQ|JOB|STEP|PAIRING|NOTEBOOK|PROJECT)',
+    'LOOPD_(ROLE|SEQ|JOB|STEP|PAIRING|NOTEBOOK|PROJECT|ARTIFACTS|PORT_\\w+)',
     'AI_AGENT|AGENT',
     'CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)',
     'CLAUDE_CODE_(SESSION_\\w+|CHILD_SESSION|ENTRYPOINT|EXECPATH|MESSAGING_\\w+|SSE_PORT)',

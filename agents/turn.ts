@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { startStopwatch, timeLimit } from '../processes/awake.ts';
 import { OutputFile, Tail } from '../processes/output.ts';
 import type { ProcessOwner } from '../processes/owner.ts';
+import { isRunnable } from '../processes/path.ts';
 import { type RunResult, runOwned } from '../processes/run.ts';
 import { makeScratch, removeScratch } from '../processes/scratch.ts';
 import { formatDuration } from '../protocol/duration.ts';
@@ -9,6 +10,7 @@ import { printable, tail } from '../protocol/text.ts';
 import { type AgentName, type Failure, MAX_ANSWER_BYTES, type TurnOutcome } from '../protocol/turn.ts';
 import { type Adapter, type Environment, type Launch, LaunchRefused, type TurnRequest } from './adapter.ts';
 import { installAdvice, programOf } from './catalog.ts';
+import { confine } from './confinement.ts';
 import { agentEnvironment } from './environment.ts';
 import { query } from './query.ts';
 import { AGENTS, cliOf, printsOnlyItsAnswer } from './registry.ts';
@@ -38,7 +40,15 @@ export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promis
   try {
     const ask = (args: string[]) =>
       query(owner, { argv: [...programOf(config), ...args], cwd, env, signal: report.halted });
-    await runAgent(owner, request, await adapter(request, report, { env, scratch, query: ask }), report, env);
+    const context = { env, scratch, query: ask };
+    const { wrapper, env: confinedEnv } = confine(request, context);
+    const launch = await adapter(request, report, context);
+    // A wrapper would start all the same, and hide that the program is missing.
+    if (wrapper.length > 0 && !isRunnable(programOf(config)[0] ?? '', env.PATH, cwd)) {
+      report.fail(explainSpawnError(request, { code: 'ENOENT', message: '' }));
+    } else {
+      await runAgent(owner, request, { ...launch, wrapper }, report, { ...env, ...confinedEnv });
+    }
   } catch (error) {
     if (!(error instanceof LaunchRefused)) throw error;
     report.fail({ kind: 'crash', message: error.message });
@@ -60,7 +70,13 @@ export async function runTurn(owner: ProcessOwner, request: TurnRequest): Promis
 }
 
 /** When this returns, the report has its result. */
-async function runAgent(owner: ProcessOwner, request: TurnRequest, launch: Launch, report: Report, env: Environment) {
+async function runAgent(
+  owner: ProcessOwner,
+  request: TurnRequest,
+  launch: Launch & { wrapper: string[] },
+  report: Report,
+  env: Environment,
+) {
   const { config } = request;
   const output = new OutputFile(request.outputPath);
   const stderr = new Tail(8192);
@@ -76,7 +92,7 @@ async function runAgent(owner: ProcessOwner, request: TurnRequest, launch: Launc
   report.lingerMs = launch.lingerMs ?? report.lingerMs;
   try {
     const exit = await runOwned(owner, {
-      argv: [...programOf(config), ...launch.args],
+      argv: [...launch.wrapper, ...programOf(config), ...launch.args],
       cwd: request.cwd,
       name: `the ${request.role}'s turn`,
       env: { ...env, ...launch.env },
@@ -123,15 +139,18 @@ function withLoginAdvice(failure: Failure, agent: AgentName, env: Environment): 
   return failure.kind === 'auth' ? { ...failure, message: `${failure.message} ${advice}.` } : failure;
 }
 
-function explainExit({ role, config, cwd }: TurnRequest, exit: RunResult, stderr: string): Failure {
-  const name = printsOnlyItsAnswer(config.agent) ? programOf(config)[0] : config.agent;
-  if (exit.spawnError) {
-    if (!existsSync(cwd)) return { kind: 'crash', message: `The working folder ${cwd} is gone. Bring it back.` };
-    const missing = exit.spawnError.code === 'ENOENT' || exit.spawnError.code === 'EACCES';
-    if (missing) return { kind: 'not_installed', message: installAdvice(role, config) };
-    return { kind: 'crash', message: `${name} could not be started: ${exit.spawnError.message}` };
-  }
+const nameOf = ({ config }: TurnRequest) => (printsOnlyItsAnswer(config.agent) ? programOf(config)[0] : config.agent);
+
+function explainSpawnError(request: TurnRequest, { code, message }: NonNullable<RunResult['spawnError']>): Failure {
+  const { role, config, cwd } = request;
+  if (!existsSync(cwd)) return { kind: 'crash', message: `The working folder ${cwd} is gone. Bring it back.` };
+  if (code === 'ENOENT' || code === 'EACCES') return { kind: 'not_installed', message: installAdvice(role, config) };
+  return { kind: 'crash', message: `${nameOf(request)} could not be started: ${message}` };
+}
+
+function explainExit(request: TurnRequest, exit: RunResult, stderr: string): Failure {
+  if (exit.spawnError) return explainSpawnError(request, exit.spawnError);
   const how = exit.signal ? `was ended by ${exit.signal}` : `exited with code ${exit.exitCode}`;
   const lacking = exit.exitCode === 0 ? ' but gave no result' : '';
-  return { kind: 'crash', message: `${name} ${how}${lacking}${stderr ? `: ${tail(stderr, 1500)}` : '.'}` };
+  return { kind: 'crash', message: `${nameOf(request)} ${how}${lacking}${stderr ? `: ${tail(stderr, 1500)}` : '.'}` };
 }

@@ -6,6 +6,7 @@ import { flagValue } from './flags.ts';
 import { writableFolders } from './writable.ts';
 
 const READ_TOOLS = 'Read,Grep,Glob';
+const REVIEWING_TOOLS = `${READ_TOOLS},Bash,Edit,Write`;
 const WEB_TOOLS = 'WebSearch,WebFetch';
 /** These promise to go on after the turn, which is ended at its first result, or move the work to another folder. */
 const TOOLS_THAT_LEAVE_THE_TURN =
@@ -24,6 +25,15 @@ export function claudeRights(request: TurnRequest, settingsFile?: string): { arg
           ...readDirs.flatMap((dir) => ['--add-dir', dir]),
         ],
         settings: { disableAllHooks: true },
+      };
+    case 'confined':
+      return {
+        args: [
+          ...['--permission-mode', 'dontAsk', '--strict-mcp-config'],
+          ...['--tools', REVIEWING_TOOLS, '--allowedTools', REVIEWING_TOOLS],
+        ],
+        // The whole process is confined. Its own sandbox, if the user has it on, would cut it off from the services.
+        settings: { disableAllHooks: true, sandbox: { enabled: false } },
       };
     case 'sandboxed':
       return {

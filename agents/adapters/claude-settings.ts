@@ -65,6 +65,7 @@ export function mergeSettings(under: Fields, over: Fields): Fields {
 function fitsRights(key: string, value: unknown, rights: Rights): boolean {
   switch (rights.kind) {
     case 'read-only':
+    case 'confined':
       // One invalid value makes Claude Code drop them all without a word, and that would turn the hooks back on.
       if (RULES.includes(key)) return Array.isArray(value);
       if (key === 'env') return isTree(value);

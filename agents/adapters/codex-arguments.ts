@@ -37,10 +37,12 @@ async function rightsArguments(request: TurnRequest, context: LaunchContext): Pr
     case 'read-only':
       return [
         // A command that one of the user's rules allows would run outside the sandbox.
-        ...['-s', 'read-only', '--ignore-rules', ...NO_SIDE_DOORS],
-        ...(mayHaveMcpServers(context.env, request) ? await withoutMcpServers(request, context) : []),
+        ...['-s', 'read-only', '--ignore-rules', ...NO_SIDE_DOORS, ...(await withoutMcpServers(request, context))],
         ...(rights.webTools ? ['-c', 'web_search="live"'] : []),
       ];
+    case 'confined':
+      // The whole process is confined, and its own sandbox cannot start within that.
+      return ['-s', 'danger-full-access', ...NO_SIDE_DOORS, ...(await withoutMcpServers(request, context))];
     case 'sandboxed':
       // Codex's network proxy cannot stand in for a closed network: it lets through what the user's rules allow.
       return [
@@ -53,7 +55,9 @@ async function rightsArguments(request: TurnRequest, context: LaunchContext): Pr
 }
 
 /** Codex has no switch for all MCP servers, so it is asked for their names. */
-async function withoutMcpServers({ config }: TurnRequest, { query }: LaunchContext): Promise<string[]> {
+async function withoutMcpServers(request: TurnRequest, { env, query }: LaunchContext): Promise<string[]> {
+  if (!mayHaveMcpServers(env, request)) return [];
+  const { config } = request;
   const layers = config.args.flatMap((arg, at) => (/^(-p|--profile)$/.test(arg) ? config.args.slice(at, at + 2) : []));
   const { stdout, stderr, exitCode, timedOut } = await query([...layers, ...NO_SIDE_DOORS, 'mcp', 'list', '--json']);
   if (exitCode || timedOut) {

@@ -97,7 +97,8 @@ export const launch: Adapter = (request, report, { env, scratch }) => {
 
   return {
     args: [...argumentsFor(request), ...flag('--include-directories', copies?.folder)],
-    env: { GEMINI_CLI_NO_RELAUNCH: 'true' },
+    // Its own sandbox is a container, which would be outside the confinement and away from the services.
+    env: { GEMINI_CLI_NO_RELAUNCH: 'true', ...(request.rights.kind === 'confined' && { GEMINI_SANDBOX: 'false' }) },
     input: escapeAtSigns(asPlainPrompt(request.prompt) + (copies?.note ?? '')),
     read: (chunk) => lines.write(chunk),
     end({ exitCode }, stderr) {
@@ -113,12 +114,14 @@ export const launch: Adapter = (request, report, { env, scratch }) => {
   };
 };
 
-function argumentsFor({ rights, config, resume, readDirs = [] }: TurnRequest): string[] {
+function argumentsFor({ rights, config, resume, readDirs = [], writeDirs = [] }: TurnRequest): string[] {
+  const folders = rights.kind === 'confined' ? [...readDirs, ...writeDirs] : readDirs;
   return [
     ...[...config.args, '-o', 'stream-json', '--skip-trust'],
     ...[...flag('-m', config.model), ...flag('--resume', resume?.id)],
-    ...readDirs.flatMap((dir) => ['--include-directories', dir]),
+    ...folders.flatMap((dir) => ['--include-directories', dir]),
     ...(rights.kind === 'read-only' ? readOnlyArguments(rights.webTools) : ['--approval-mode', 'yolo']),
+    ...(rights.kind === 'unrestricted' ? [] : ['--allowed-mcp-server-names', 'loopd-none']),
   ];
 }
 
@@ -127,7 +130,7 @@ function readOnlyArguments(webTools: boolean): string[] {
   const names = webTools ? ['read-only', 'web'] : ['read-only'];
   const policies = names.map((name) => fileURLToPath(new URL(`gemini-${name}.toml`, import.meta.url)));
   return [
-    ...['--approval-mode', 'default', '--allowed-mcp-server-names', 'loopd-none'],
+    ...['--approval-mode', 'default'],
     ...policies.flatMap((policy) => ['--policy', policy, '--admin-policy', policy]),
   ];
 }

@@ -10,7 +10,7 @@ export function findClaudeArgsProblem(setup: Setup): string | undefined {
   if (!givenSettings(setup))
     return 'has --settings, which is neither a JSON object nor a file that holds one. Correct it.';
   const mode = flagValue(config.args, '--permission-mode');
-  const needed = rights.kind === 'read-only' ? 'dontAsk' : 'acceptEdits';
+  const needed = rights.kind === 'sandboxed' ? 'acceptEdits' : 'dontAsk';
   if (rights.kind === 'unrestricted' || mode === undefined || mode === needed) return undefined;
   return `has --permission-mode ${mode}, but a ${rights.kind} role needs ${needed}, which loopd sets. Remove it.`;
 }
@@ -28,6 +28,7 @@ export function claudeCaveats(setup: Setup): Caveat[] {
   if (kind === 'read-only') {
     return [...caveats, { text: 'it has no skills, and its Grep skips folders that git ignores, such as .loopd' }];
   }
+  if (kind === 'confined') return [...caveats, { text: 'it has no skills, hooks or MCP servers' }];
   const deciding = sandboxes.findLast(({ sandbox }) => typeof sandbox.enabled === 'boolean');
   if (kind === 'unrestricted' && deciding?.sandbox.enabled) {
     caveats.push({

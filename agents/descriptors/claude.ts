@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Environment } from '../adapter.ts';
 import type { Descriptor } from '../descriptor.ts';
 import { fields, parseJson } from '../events/json.ts';
@@ -35,6 +36,7 @@ export const claude: Descriptor = {
   reportsCost: true,
   takesEffort: true,
   loadsInstructions: (present) => ['CLAUDE.md', 'AGENTS.md'].filter((name) => present.includes(name)).slice(0, 1),
+  stateFolders: (env, home) => [env.CLAUDE_CONFIG_DIR || join(home, '.claude')],
   findArgsProblem: findClaudeArgsProblem,
   caveats: claudeCaveats,
   sandbox: {

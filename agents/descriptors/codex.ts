@@ -27,6 +27,7 @@ export const codex: Descriptor = {
   reportsCost: false,
   takesEffort: true,
   loadsInstructions: (present) => present.filter((name) => name === 'AGENTS.md'),
+  stateFolders: (env) => [codexHome(env)],
   caveats({ rights, cwd }) {
     if (rights.kind === 'read-only') {
       return [

@@ -31,6 +31,7 @@ export const gemini: Descriptor = {
   // Only its settings files set how hard the model thinks, and the one that a variable can name must be root's.
   takesEffort: false,
   loadsInstructions: (present) => present.filter((name) => name === 'GEMINI.md'),
+  stateFolders: (env, home) => [join(env.GEMINI_CLI_HOME || home, '.gemini')],
   caveats: () => [
     { text: 'gemini sees a backslash before each at sign in a prompt, as it would otherwise attach the file so named' },
   ],

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { flagValue } from '../adapters/flags.ts';
 import type { Descriptor } from '../descriptor.ts';
 
@@ -25,11 +26,18 @@ export const opencode: Descriptor = {
   takesEffort: true,
   // A reader never gets the CLAUDE.md that an executor may fall back on.
   loadsInstructions: (present) => present.filter((name) => name === 'AGENTS.md'),
+  stateFolders: (env, home) =>
+    [
+      env.XDG_DATA_HOME || join(home, '.local/share'),
+      env.XDG_STATE_HOME || join(home, '.local/state'),
+      env.XDG_CACHE_HOME || join(home, '.cache'),
+      env.XDG_CONFIG_HOME || join(home, '.config'),
+    ].map((folder) => join(folder, 'opencode')),
   findArgsProblem({ rights, config }) {
     const has = (name: string) => flagValue(config.args, name) !== undefined;
     if (config.effort && has('--variant')) return 'has --variant, which `effort` sets too. Remove one of them.';
-    if (rights.kind !== 'read-only' || !has('--attach')) return undefined;
-    return 'has --attach, but a server that is already running cannot be held to reading. Remove it.';
+    if (rights.kind === 'unrestricted' || !has('--attach')) return undefined;
+    return "has --attach, but a server that is already running cannot be held to the role's rights. Remove it.";
   },
   sandbox: null,
 };

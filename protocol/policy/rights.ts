@@ -7,12 +7,15 @@ export type Rights =
   | { kind: 'read-only'; webTools: boolean }
   /** Runs commands in the CLI's sandbox, and writes only to the project. The web tools come with the network. */
   | { kind: 'sandboxed'; network: boolean }
+  /** Runs commands, with the network, but cannot write to the turn's protected folders. */
+  | { kind: 'confined' }
   /** Does all that the user can. */
   | { kind: 'unrestricted' };
 
 const ROLES: Record<Role, { rights(config: RoleConfig): Rights; mayBeExternal: boolean }> = {
   architect: { rights: () => ({ kind: 'read-only', webTools: false }), mayBeExternal: true },
   researcher: { rights: () => ({ kind: 'read-only', webTools: true }), mayBeExternal: false },
+  // The least that it gets. Whether it can be confined, and so have a shell, takes a look at the machine.
   reviewer: { rights: () => ({ kind: 'read-only', webTools: false }), mayBeExternal: false },
   executor: {
     rights: ({ sandbox, network }) => (sandbox ? { kind: 'sandboxed', network } : { kind: 'unrestricted' }),
