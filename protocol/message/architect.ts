@@ -1,7 +1,8 @@
 import type { Ack } from '../stored/pairing-records.ts';
 import { clip, oneLine } from '../text.ts';
 import { type Block, findBlocks, isMessage, ownLines, unfencedAfter } from './blocks.ts';
-import { doubtAboutCompletion, isQuotation, isSketch } from './doubt.ts';
+import { doubtAboutCompletion, doubtInGrounds, isQuotation, isSketch } from './doubt.ts';
+import { type Grounds, groundsIn, separateGrounds } from './grounds.ts';
 import * as label from './labels.ts';
 import { readRecommendation } from './recommendation.ts';
 
@@ -12,7 +13,7 @@ export interface ResearchOrder {
 
 export type Move =
   | { kind: 'dispatch'; text: string; headline: string }
-  | { kind: 'complete' }
+  | { kind: 'complete'; grounds?: Grounds }
   | { kind: 'blocked'; text: string }
   | { kind: 'escalate'; text: string; recommendation?: string }
   /** Research orders, and nothing else. */
@@ -47,8 +48,13 @@ export function parseArchitectAnswer(text: string, seq: number, { tagRequired = 
   const reasoning = lines.slice(0, block.start).join('\n').trim();
   const { value: move, problem } = readMove(block, reasoning, orders.length > 0);
   if (!move) return { problem };
-  const doubt = move.kind === 'complete' && doubtAboutCompletion(lines, block, seq);
-  if (doubt) return { problem: inDoubt(doubt, seq) };
+  if (move.kind === 'complete') {
+    const { statements, ...rest } = separateGrounds(lines, block);
+    const doubt = doubtAboutCompletion(rest.lines, rest.block, seq) ?? doubtInGrounds(statements);
+    if (doubt) return { problem: inDoubt(doubt, seq) };
+    const grounds = groundsIn(statements);
+    if (grounds) move.grounds = grounds;
+  }
   if (block.tag === undefined && (tagRequired || move.kind === 'dispatch')) {
     return { problem: `the block's first line must be the tag [seq:${seq}]` };
   }
@@ -91,7 +97,8 @@ function saysComplete(block: Block): boolean {
 
 /** The message that is plainly meant, where a COMPLETE is only quoted before it or sketched after it. */
 function trueMessage(complete: Block, current: Block[], lines: string[], seq: number): Block | undefined {
-  if (isSketch(lines, complete)) {
+  const rest = separateGrounds(lines, complete);
+  if (isSketch(rest.lines, rest.block)) {
     const [only, another] = current.filter((block) => isMessage(block.lines) && !saysComplete(block));
     return only && !another && !isSketch(lines, only) && !isQuotation(lines, only.start) ? only : undefined;
   }

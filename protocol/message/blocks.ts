@@ -189,6 +189,6 @@ function opensProtocol(lines: readonly string[], fence: number): boolean {
 }
 
 function startsWithLabel(lines: readonly string[], fence: number): boolean {
-  const patterns = [label.DECISION, label.RATIFY, label.OPEN, label.CLOSE];
+  const patterns = [label.DECISION, label.RATIFY, label.OPEN, label.CLOSE, label.MET];
   return patterns.some((pattern) => pattern.test(firstLine(lines, fence)));
 }

@@ -1,6 +1,7 @@
 import { codeBlocks, codeMask } from '../fences.ts';
 import { oneLine } from '../text.ts';
 import { type Block, openingTag, ownLines } from './blocks.ts';
+import type { Statement } from './grounds.ts';
 import * as label from './labels.ts';
 
 // A wrong refusal costs one turn and a wrong completion the user's trust, so these lean towards doubt.
@@ -29,9 +30,32 @@ const IMPERATIVE = /^(?:fix|mend|repair|correct|add|write|remove|revert|restore|
 const REVIEWED =
   /(?:^|[-–—:(] ?)(?:done|met|verified|confirmed|accept(?:ed)?|completed?|implemented|carried out|fulfilled|satisfied|holds|ok|pass(?:es|ed))(?:$|[.,;)]| [-–—(]| (?:as|in|by|and)\b)|[✅✓✔]/iu;
 
+// Grounds describe the product, with any words at all. Only what they say of the work or of the verdict counts.
+const NOT_MET =
+  /^\W{0,9}(?:no(?:$|[.,;!]| [-–—])|not (?:yet|met|done|complete|quite|fully|really)\b|(?:unmet|partly|partially|pending|todo)(?:$|[.,;:!]| [-–—(]| met\b)|will be (?:met|done)\b)/i;
+const BARE_CONDITION = /^\W{0,9}(?:provided that|only if|only once|as soon as)\b[^,]{0,200}$/i;
+const WORK_IS_UNFINISHED =
+  /(?:^|[.,;:] |\bbut )(?:this|(?:the|this) (?:work|brief|task|goal|step|criterion)|criterion \d{1,4}) (?:is not|isn['’]t|is still not) (?:yet |fully )?(?:complete|done|finished|met)\b/i;
+const VERDICT_HAS_CONDITION =
+  /(?:^|\b(?:this|work|brief|task|goal|criterion(?: \d{1,4})?) (?:is|will be|counts as) )(?:only )?(?:complete|done|met),? (?:only )?(?:if|once|when|after|provided|assuming|unless|subject to)\b|\b(?:verdict|this status|this completion|(?:my|this|the) complete) (?:only )?(?:holds|stands|counts|is valid|is conditional)\b/i;
+const AWAITS_EXECUTOR =
+  /\bexecutor (?:must|has to|needs to|still (?:must|has to|needs to)|should (?:still|first|now))\b|\b(?:provided|assuming|only if|only once|as soon as) (?:that )?the executor\b/i;
+
+const shown = (line: string) => `"${oneLine(line, 80)}"`;
+
+/** A MET or NOTE line that takes the COMPLETE back, or makes it wait for something. */
+export function doubtInGrounds(statements: readonly Statement[]): string | undefined {
+  const patterns = [RETRACTS, BARE_CONDITION, WORK_IS_UNFINISHED, VERDICT_HAS_CONDITION, AWAITS_EXECUTOR];
+  const found = statements.find(
+    ({ criteria, text }) => (criteria && NOT_MET.test(text)) || patterns.some((pattern) => pattern.test(text)),
+  );
+  if (!found) return undefined;
+  const name = found.criteria ? `MET ${found.criteria.join(', ')}` : 'NOTE';
+  return `${shown(`${name}: ${found.text}`)} takes it back or sets a condition`;
+}
+
 /** Why the COMPLETE in `block` may not be what the architect means, in words for the architect. */
 export function doubtAboutCompletion(lines: readonly string[], block: Block, seq: number): string | undefined {
-  const shown = (line: string) => `"${oneLine(line, 80)}"`;
   const own = ownLines(block.lines);
   const status = own.findIndex(label.isVerdict);
   const hedged = own.find(label.hedgesCompletion);

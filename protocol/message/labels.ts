@@ -19,6 +19,9 @@ export const OPEN = label(String.raw`OPEN\s+Q(\d{1,6})(?:${COLON}|[*_]{0,3}\s+[-
 export const CLOSE = label(String.raw`CLOSE\s+((?:Q\d{1,6}(?:\s*(?:,|and)\s*|\s+(?=Q))?)+)`);
 export const REVIEW = label(`REVIEW${COLON}[*_]{0,3}(ACCEPT|REJECT)(?:ED)?(?![a-z])(.*)`, 'i');
 export const FINDING = label(String.raw`FINDING(?: ?#?\d{1,3})?(?: ?\([^)]{0,40}\))?${COLON}(.*)`);
+const CRITERIA = String.raw`(?:[Cc]riteri(?:on|a) )?#?(\d{1,4}(?:(?:, ?| and )\d{1,4}){0,20})(?: ?\([^)]{0,200}\))?`;
+export const MET = label(`MET ?${CRITERIA}(?:${COLON}|[*_]{0,3} [-–—] )(.*)`);
+export const NOTE = label(String.raw`NOTES?(?: \d{1,3})?${COLON}(.*)`);
 export const OUTLOOK = /^\s{0,3}(?:#{1,6}\s*)?[*_]{0,3}Outlook[*_]{0,3}\s*(?:$|[:.–—-][*_]{0,3}\s*)/i;
 
 const STATUS = label(`(?:STATUS|Status)${COLON}[*_]{0,3}(COMPLETE|BLOCKED)[*_]{0,3}(.*)`);
