@@ -8,6 +8,7 @@ import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/
 import type { Mail } from '../../protocol/stored/pairing-records.ts';
 import { clip, fenced, oneLine, tail } from '../../protocol/text.ts';
 import { assemble, delivery, lastAttempt, ledger, opening, type PromptInput, section } from './parts.ts';
+import { servicesForArchitect } from './services.ts';
 
 const REPLY_BUDGET = 24_000;
 const DISPATCH_BUDGET = 12_000;
@@ -28,6 +29,7 @@ export function architectPrompt(input: PromptInput): string {
     open.length > 0 && section('Open qualifications', fenced(open.join('\n'))),
     jobs.length > 0 && section('Research under way', fenced(jobs.join('\n'))),
     stepToAudit(input),
+    servicesForArchitect(input),
     section('New for you', ...mailToSend(state).map(showMail)),
     lastAttempt(input),
     section(

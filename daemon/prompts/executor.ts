@@ -3,6 +3,7 @@ import { formatDuration } from '../../protocol/duration.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { clip, fenced, oneLine } from '../../protocol/text.ts';
 import { assemble, delivery, lastAttempt, ledger, opening, type PromptInput, section } from './parts.ts';
+import { servicesForExecutor } from './services.ts';
 
 export function executorPrompt(input: PromptInput): string {
   const { state, cold } = input;
@@ -10,6 +11,7 @@ export function executorPrompt(input: PromptInput): string {
   return assemble(
     ...(cold ? opening('executor', input) : []),
     cold && conditions(input),
+    servicesForExecutor(input),
     cold && ledger(input),
     section(`Dispatch ${seq}, from the architect`, fenced(state.step?.dispatch ?? '')),
     lastAttempt(input),

@@ -6,7 +6,7 @@ import { briefForPrompt } from '../../protocol/brief/edit.ts';
 import { isExternal, type PairingState } from '../../protocol/pairing/state.ts';
 import type { Candidate } from '../../protocol/policy/lineup.ts';
 import { fenced } from '../../protocol/text.ts';
-import type { PairRole } from '../../protocol/turn.ts';
+import type { PairRole, TurnRole } from '../../protocol/turn.ts';
 
 export interface PromptInput {
   state: PairingState;
@@ -32,9 +32,9 @@ export function section(title: string, ...parts: Part[]): string {
   return content && `# ${title}\n\n${content}`;
 }
 
-const doctrines = new Map<PairRole, string>();
+const doctrines = new Map<TurnRole, string>();
 
-export function doctrine(role: PairRole): string {
+export function doctrine(role: TurnRole): string {
   const text = doctrines.get(role) ?? readFileSync(new URL(`./${role}.md`, import.meta.url), 'utf8').trim();
   doctrines.set(role, text);
   return text;
@@ -74,7 +74,7 @@ export function ledger({ state, place }: PromptInput): string {
   return rows.length ? section('The latest steps', fenced(rows.join('\n')), where) : '';
 }
 
-export function lastAttempt({ state: { feedback, lastAgent }, agent }: PromptInput): string {
+export function lastAttempt({ state: { feedback, lastAgent }, agent }: Pick<PromptInput, 'state' | 'agent'>): string {
   if (!feedback) return '';
   const isOwn = lastAgent.key === agent.identity.key;
   return section(

@@ -7,6 +7,7 @@ import { clip, oneLine, tail } from '../text.ts';
 import type { TurnRole } from '../turn.ts';
 import { decide } from './brief-gate.ts';
 import { passOverFallback } from './failures.ts';
+import { keepGrounds } from './grounds.ts';
 import { orderJob } from './jobs.ts';
 import { escalate } from './question.ts';
 import { onVerdict } from './review.ts';
@@ -99,7 +100,10 @@ function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
   }
   const jobs = answer.research.flatMap((order) => orderJob(update, order, null) ?? []);
   if (move.kind === 'research') update.record({ type: 'awaiting', jobs });
-  if (move.kind === 'complete') update.record({ type: 'completion', completion: { by: 'architect', approved: false } });
+  if (move.kind === 'complete') {
+    if (move.grounds) keepGrounds(update, move.grounds);
+    update.record({ type: 'completion', completion: { by: 'architect', approved: false } });
+  }
   if (move.kind === 'blocked') {
     update.mail(
       'notice',

@@ -1,6 +1,6 @@
 import { quotedList } from '../quote.ts';
-import type { Grounds } from '../stored/pairing-records.ts';
 import { plural } from '../text.ts';
+import { standingGrounds } from './grounds.ts';
 import type { PairingState } from './state.ts';
 import type { StateFile } from './state-file.ts';
 
@@ -27,17 +27,6 @@ export function proofOf(state: PairingState): Proof {
     ignored_files: state.ignoredFiles,
     services: services.map(({ name, port, trouble }) => ({ name, port, problem: trouble?.problem ?? null })),
   };
-}
-
-/** The brief may have been edited since, so each goes by the text of its criterion. */
-function standingGrounds({ grounds, brief }: PairingState): Grounds | null {
-  const criteria = brief?.criteria ?? [];
-  const met = grounds?.met.flatMap((ground) => {
-    const isInPlace = criteria[ground.criterion - 1]?.text === ground.text;
-    const criterion = isInPlace ? ground.criterion : criteria.findIndex(({ text }) => text === ground.text) + 1;
-    return criterion ? [{ ...ground, criterion }] : [];
-  });
-  return grounds && { ...grounds, met: met ?? [] };
 }
 
 export function describeReview({ verdict, findings, current }: NonNullable<Proof['review']>): string {

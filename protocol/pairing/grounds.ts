@@ -1,0 +1,35 @@
+import type { Grounds as Said } from '../message/grounds.ts';
+import type { Grounds } from '../stored/pairing-records.ts';
+import type { PairingState } from './state.ts';
+import type { StateUpdate } from './update.ts';
+
+/** What the architect says with a COMPLETE. A second one on the same work adds to it. */
+
+const MOST_NOTES = 20;
+
+export function keepGrounds(update: StateUpdate, said: Said): void {
+  const { met: earlier = [], notes: known = [] } = standingGrounds(update.state) ?? {};
+  const criteria = update.state.brief?.criteria ?? [];
+  const met = new Map(earlier.map((ground) => [ground.criterion, ground]));
+  for (const { criterion, saw } of said.met) {
+    const text = criteria[criterion - 1]?.text;
+    if (text !== undefined) met.set(criterion, { criterion, text, saw });
+  }
+  const fresh = said.notes.filter((note) => !known.includes(note));
+  update.record({
+    type: 'grounds',
+    grounds: { met: [...met.values()], notes: [...known, ...fresh].slice(-MOST_NOTES) },
+  });
+  for (const note of fresh) update.log('architect', 'note', note);
+}
+
+/** The brief may have been edited since, so each goes by the text of its criterion. */
+export function standingGrounds({ grounds, brief }: PairingState): Grounds | null {
+  const criteria = brief?.criteria ?? [];
+  const met = grounds?.met.flatMap((ground) => {
+    const isInPlace = criteria[ground.criterion - 1]?.text === ground.text;
+    const criterion = isInPlace ? ground.criterion : criteria.findIndex(({ text }) => text === ground.text) + 1;
+    return criterion ? [{ ...ground, criterion }] : [];
+  });
+  return grounds && { ...grounds, met: met ?? [] };
+}
