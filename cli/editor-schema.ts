@@ -19,7 +19,7 @@ export function editorSchema(): Schema {
   return { title: 'loopd config', ...lenient(schema) };
 }
 
-/** A key with nothing after it is unset, and an agent or a context may be in any letter case. */
+/** A key with nothing after it is unset, and an agent, a context or an effort may be in any letter case. */
 function lenient(schema: Schema, key = ''): Schema {
   const { properties, additionalProperties, required = [] } = schema;
   const result = { ...schema };
@@ -31,7 +31,7 @@ function lenient(schema: Schema, key = ''): Schema {
     result.properties = Object.fromEntries(each);
   }
   if (typeof additionalProperties === 'object') result.additionalProperties = lenient(additionalProperties);
-  if (schema.enum && (key === 'agent' || key === 'context')) {
+  if (schema.enum && ['agent', 'context', 'effort'].includes(key)) {
     const { type, enum: names, ...rest } = result;
     const anyCase = names?.join('|').replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
     return { ...rest, anyOf: [{ enum: names }, { type, pattern: `^(${anyCase})$` }, { type: 'null' }] };

@@ -81,6 +81,7 @@ function offsetOf(document: YamlDocument, path: Path): number {
 
 function badValue(issue: z.core.$ZodIssue): string {
   const found = issue.input === undefined ? 'nothing' : oneLine(JSON.stringify(issue.input), 60);
+  if (issue.code === 'invalid_key') return `${issue.issues[0]?.message}; found ${found}.`;
   if (issue.code === 'invalid_value') {
     const options = issue.values.map(String);
     return `expected one of ${options.join(', ')}; found ${found}. Did you mean "${closest(String(issue.input), options)}"?`;
@@ -103,12 +104,14 @@ function badValue(issue: z.core.$ZodIssue): string {
 interface JsonSchema {
   properties?: Record<string, JsonSchema>;
   items?: JsonSchema;
+  additionalProperties?: JsonSchema | boolean;
 }
 
 function unknownKey(parent: Path, key: string): string {
   if (key === 'fallback' && parent.includes(key)) return "unknown key. Put all of a role's fallbacks in its one list.";
   const all = keyPaths(z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' }) as JsonSchema, '');
-  const prefix = parent.flatMap((step) => (typeof step === 'string' ? [`${step}.`] : [])).join('');
+  const steps = parent[0] === 'services' ? ['services', 'NAME'] : parent;
+  const prefix = steps.flatMap((step) => (typeof step === 'string' ? [`${step}.`] : [])).join('');
   const siblings = all.flatMap((path) => (path.startsWith(prefix) ? [path.slice(prefix.length)] : []));
   const elsewhere = all.find((path) => `.${path}`.endsWith(`.${key}`));
   if (elsewhere) return `unknown key here. Did you mean "${elsewhere}"? Check the indentation.`;
@@ -117,6 +120,7 @@ function unknownKey(parent: Path, key: string): string {
 }
 
 function keyPaths(schema: JsonSchema, prefix: string): string[] {
+  if (typeof schema.additionalProperties === 'object') return keyPaths(schema.additionalProperties, `${prefix}NAME.`);
   return Object.entries((schema.items ?? schema).properties ?? {}).flatMap(([key, inner]) => [
     `${prefix}${key}`,
     ...keyPaths(inner, `${prefix}${key}.`),

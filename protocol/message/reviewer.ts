@@ -23,9 +23,15 @@ export function parseReview(text: string): Parsed<ReviewerAnswer> {
   if (!last) return { problem: `it has no verdict. It must end with ${FORM}` };
   const block = codeBlocks(lines).find(({ start, end }) => start < last.index && last.index < end);
   // Findings may also stand beside the block, or before the verdict.
-  const [findings = []] = [lines.slice(block?.start ?? last.index, block?.end), lines.slice(last.index), lines]
-    .map(findingsIn)
-    .filter(({ length }) => length > 0);
+  const start = block?.start ?? last.index;
+  const end = Math.max(
+    block?.end ?? 0,
+    lines.findLastIndex((line) => FINDING.test(line)),
+  );
+  const findings =
+    [lines.slice(start, end === block?.end ? end : undefined), lines]
+      .map(findingsIn)
+      .find(({ length }) => length > 0) ?? [];
   if (!last.accepts) {
     if (findings.length === 0) return { problem: `it rejects the work and names no fault. It must end with ${FORM}` };
     const more = findings.length - MOST_FINDINGS;

@@ -1,12 +1,24 @@
 import { quotedList } from '../quote.ts';
+import type { Grounds, Review } from '../stored/pairing-records.ts';
 import { plural } from '../text.ts';
 import { standingGrounds } from './grounds.ts';
 import type { PairingState } from './state.ts';
-import type { StateFile } from './state-file.ts';
 
 /** What a completion rests on besides its checks, and what speaks against it. */
 
-export type Proof = Required<Pick<StateFile, 'clean_copy' | 'review' | 'grounds' | 'ignored_files' | 'services'>>;
+/** Its part of state.json. */
+export interface Proof {
+  /** `checks` are from a clean copy of the branch. */
+  clean_copy: boolean;
+  /** The latest review. It is `current` until the work or the brief changes. */
+  review: (Pick<Review, 'number' | 'verdict' | 'findings'> & { current: boolean }) | null;
+  /** What the architect said with its latest COMPLETE, until the work changes. */
+  grounds: Grounds | null;
+  /** Files that the executor claimed, and that git ignores. */
+  ignored_files: string[];
+  /** As they last stood. They run only while a daemon does. */
+  services: { name: string; port: number; problem: string | null }[];
+}
 
 /** Whether the latest review was of the work and the brief as they are now. */
 export function isReviewCurrent({ review, briefVersion }: PairingState): boolean {

@@ -1,9 +1,10 @@
 import type { Usage } from '../budget.ts';
 import type { NoTests } from '../checks.ts';
 import { LoopdError } from '../errors.ts';
-import type { Assumption, Grounds, Reason, Review, Status } from '../stored/pairing-records.ts';
+import type { Assumption, Reason, Status } from '../stored/pairing-records.ts';
 import type { PairRole, TurnRole } from '../stored/values.ts';
 import type { Hold } from './hold.ts';
+import type { Proof } from './proof.ts';
 import type { Outcome } from './state.ts';
 
 export const STATE_FORMAT = 1;
@@ -25,8 +26,8 @@ export interface AgentInRole {
   fallback: number;
 }
 
-/** state.json. */
-export interface StateFile {
+/** state.json. An earlier release wrote none of the optional keys. */
+export interface StateFile extends Partial<Proof> {
   format: number;
   status: Status;
   reason: Reason | null;
@@ -56,7 +57,7 @@ export interface StateFile {
   step: string | null;
   checks: { command: string; passed: boolean; no_tests?: NoTests }[];
   usage: Usage & { dispatches: number };
-  /** The pair's turns. Checks and research jobs make up the rest of `usage`. An earlier release wrote none of these. */
+  /** The pair's turns. Checks and research jobs make up the rest of `usage`. */
   usage_by_agent?: (AgentInRole & { role: TurnRole } & Usage)[];
   /** Who took each role's latest turn. */
   agents?: Record<PairRole, AgentInRole | null> & { reviewer?: AgentInRole };
@@ -68,17 +69,7 @@ export interface StateFile {
   assumed?: Assumption[];
   /** What the user has changed since it was complete, such as a late answer. The next start reopens it for these. */
   reopening_changes?: number;
-  /** `checks` are from a clean copy of the branch. */
-  clean_copy?: boolean;
   /** The reviewer has the turn, or is next; `turn` then names the architect. */
   reviewing?: boolean;
-  /** The latest review. It is `current` until the work or the brief changes. */
-  review?: (Pick<Review, 'number' | 'verdict' | 'findings'> & { current: boolean }) | null;
-  /** What the architect said with its latest COMPLETE, until the work changes. */
-  grounds?: Grounds | null;
-  /** Files that the executor claimed, and that git ignores. */
-  ignored_files?: string[];
-  /** As they last stood. They run only while a daemon does. */
-  services?: { name: string; port: number; problem: string | null }[];
   worktree: { path: string; workdir: string; branch: string; git_dir: string } | null;
 }

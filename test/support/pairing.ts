@@ -46,6 +46,7 @@ export function createPairing({
     return 'Done.\nFILES: done.txt';
   },
   researcher = undefined,
+  reviewer = undefined,
   agent = 'command',
   brief: briefText = brief('It is done. check: `test -f done.txt`'),
   config = {},
@@ -71,7 +72,7 @@ export function createPairing({
     writeFiles(home, { [`${name}.mjs`]: `export default ${role};` });
     return { agent, command: [process.execPath, AGENT, join(home, `${name}.mjs`)] };
   };
-  const roles = Object.entries({ architect, executor, researcher }).map(([name, role]) => [
+  const roles = Object.entries({ architect, executor, researcher, reviewer }).map(([name, role]) => [
     name,
     roleConfig(name, role),
   ]);
