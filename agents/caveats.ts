@@ -1,8 +1,9 @@
 import type { Config } from '../protocol/config/schema.ts';
-import { type Candidate, configKey, lineupOf } from '../protocol/policy/lineup.ts';
+import { type Candidate, configKey, lineupOf, settingsOf } from '../protocol/policy/lineup.ts';
 import { rightsOf } from '../protocol/policy/rights.ts';
 import type { Role } from '../protocol/turn.ts';
 import { accountOf } from './account.ts';
+import { rightsHere } from './confinement.ts';
 import type { Caveat } from './descriptor.ts';
 import { agentEnvironment } from './environment.ts';
 import { AGENTS, cliOf } from './registry.ts';
@@ -13,7 +14,9 @@ export function caveatsOf(role: Role, candidate: Candidate, cwd: string): Caveat
   const { config } = candidate;
   const descriptor = AGENTS[config.agent];
   const env = agentEnvironment(process.env, config.env);
-  const own = cliOf(config.agent)?.caveats?.({ rights: rightsOf(role, config), config, env, cwd }) ?? [];
+  const { rights, caveat } = rightsHere(role, config, cwd);
+  const own = cliOf(config.agent)?.caveats?.({ rights, config, env, cwd }) ?? [];
+  if (caveat) own.unshift(caveat);
   if (lineupOf(config).length <= (config.fallback?.length ?? 0)) {
     const text = 'a fallback has the agent, command, model, args and env of an earlier one, so it is never used';
     own.push({ text, fix: `Change or remove it in ${role}.fallback` });
@@ -34,14 +37,29 @@ export function lopsidedFallback({ architect, executor }: Config): Caveat | unde
   };
 }
 
+/** Services run outside any sandbox. The checks reach them all the same. */
+export function serviceCaveats({ services = {}, executor }: Config): Required<Caveat>[] {
+  if (Object.keys(services).length === 0) return [];
+  return lineupOf(executor).flatMap((candidate) => {
+    const rights = rightsOf('executor', candidate.config);
+    const sandbox = cliOf(candidate.config.agent)?.sandbox;
+    if (rights.kind !== 'sandboxed' || !sandbox || (rights.network && sandbox.sharesLoopback)) return [];
+    const key = configKey('executor', candidate);
+    const text = `${key}: in ${candidate.config.agent}'s sandbox its commands cannot reach the services on localhost`;
+    const setting = sandbox.sharesLoopback ? 'network to true' : 'sandbox to false';
+    return { text, fix: `If it should try the running app, set ${key}.${setting}` };
+  });
+}
+
 /** What `start` warns of, a line each. */
 export function warningsAtStart(config: Config, cwd: string): string[] {
-  const ofRoles = (['architect', 'executor'] as const).flatMap((role) =>
-    lineupOf(config[role]).flatMap((candidate) =>
+  const roles = (['architect', 'executor', 'reviewer'] as const).filter((role) => config[role]);
+  const ofRoles = roles.flatMap((role) =>
+    lineupOf(settingsOf(config, role)).flatMap((candidate) =>
       caveatsOf(role, candidate, cwd).map(({ text, fix }) => ({ text: `${configKey(role, candidate)}: ${text}`, fix })),
     ),
   );
-  return [...ofRoles, lopsidedFallback(config)].flatMap((caveat) =>
+  return [...ofRoles, ...serviceCaveats(config), lopsidedFallback(config)].flatMap((caveat) =>
     caveat?.fix ? `${caveat.text}. ${caveat.fix}` : [],
   );
 }

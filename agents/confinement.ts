@@ -4,14 +4,17 @@ import type { RoleConfig } from '../protocol/config/schema.ts';
 import { type Rights, rightsOf } from '../protocol/policy/rights.ts';
 import type { Role } from '../protocol/turn.ts';
 import { type Environment, type LaunchContext, LaunchRefused, type TurnRequest } from './adapter.ts';
+import type { Caveat } from './descriptor.ts';
 import { agentEnvironment } from './environment.ts';
 import { AGENTS, cliOf } from './registry.ts';
-import { findWriteGuard } from './write-guard.ts';
+import { findWriteGuard, liesIn } from './write-guard.ts';
 
 export interface RightsHere {
   rights: Rights;
   /** Why a reviewer has no shell, and the way out. Two sentences, without the last full stop. */
   whyOnlyReads?: string;
+  /** The same, as a warning. */
+  caveat?: Caveat;
 }
 
 /** What this agent gets as the reviewer, on this machine. It starts no agent. */
@@ -20,7 +23,12 @@ export function reviewerRights(config: RoleConfig, cwd: string): RightsHere {
   if (descriptor.kind === 'program' && !descriptor.asksPermission) return { rights: { kind: 'unrestricted' } };
   const found = findWriteGuard(agentEnvironment(process.env, config.env), cwd);
   if ('guard' in found) return { rights: { kind: 'confined' } };
-  return { rights: rightsOf('reviewer', config), whyOnlyReads: `${found.cause}. ${found.fix}` };
+  const { cause, fix } = found;
+  return {
+    rights: rightsOf('reviewer', config),
+    whyOnlyReads: `${cause}. ${fix}`,
+    caveat: { text: `it only reads, and cannot try the work, as ${cause}`, fix },
+  };
 }
 
 /** Only the reviewer's rights depend on the machine. */
@@ -47,8 +55,14 @@ export function confine(request: TurnRequest, { env, scratch }: LaunchContext): 
   const stateFolders = cliOf(config.agent)?.stateFolders(env, env.HOME || homedir()) ?? [];
   for (const folder of stateFolders) mkdirSync(folder, { recursive: true });
   const unproxied = [env.no_proxy ?? env.NO_PROXY, 'localhost,127.0.0.1'].filter(Boolean).join(',');
+  const temporary = protectedDirs.some((dir) => liesIn(env.TMPDIR || '/tmp', dir)) ? scratch() : undefined;
+  const open = [cwd, ...writeDirs, ...stateFolders, ...(temporary ? [temporary] : [])];
   return {
-    wrapper: found.guard({ closed: protectedDirs, open: [cwd, ...writeDirs, ...stateFolders, scratch()] }),
-    env: { TMPDIR: scratch(), no_proxy: unproxied, NO_PROXY: unproxied },
+    wrapper: found.guard({ closed: protectedDirs, open }),
+    env: {
+      ...(temporary && { TMPDIR: temporary, CLAUDE_CODE_TMPDIR: temporary }),
+      no_proxy: unproxied,
+      NO_PROXY: unproxied,
+    },
   };
 }

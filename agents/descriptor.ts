@@ -51,8 +51,13 @@ export interface KnownCli {
   /** Why `args` cannot be honoured, with the way out. It follows the key's name, as in "has --x, which …". */
   findArgsProblem?(setup: Setup): string | undefined;
   caveats?(setup: Setup): Caveat[];
-  /** Null when it has none that loopd can turn on. `findProblem` says why it cannot start on this machine. */
-  sandbox: { findProblem?(isInstalled: (program: string) => boolean): string | undefined } | null;
+  /** Null when it has none that loopd can turn on. */
+  sandbox: {
+    /** Whether, with the network on, a command's localhost is the machine's. */
+    sharesLoopback: boolean;
+    /** Why it cannot start on this machine. */
+    findProblem?(isInstalled: (program: string) => boolean): string | undefined;
+  } | null;
 }
 
 /** Whatever program the role's `command` names. */

@@ -36,6 +36,9 @@ export function findWriteGuard(env: Environment, cwd: string): { guard: WriteGua
   };
 }
 
+export const liesIn = (path: string, folder: string): boolean =>
+  join(realPath(path), '/').startsWith(join(realPath(folder), '/'));
+
 const bubblewrap: WriteGuard = (folders) => [
   ...['bwrap', '--dev-bind', '/', '/'],
   // With these, root could mount a folder anew, or write by way of /proc/PID/root.
@@ -65,7 +68,7 @@ const seatbelt: WriteGuard = (folders) => {
 function outermostFirst({ closed, open }: Folders): { path: string; isOpen: boolean }[] {
   const real = (paths: readonly string[]) => [...new Set(paths.filter((path) => existsSync(path)).map(realPath))];
   const closedPaths = real(closed);
-  const openPaths = real(open).filter((path) => closedPaths.some((outer) => path.startsWith(join(outer, '/'))));
+  const openPaths = real(open).filter((path) => closedPaths.some((outer) => liesIn(path, outer)));
   return [
     ...openPaths.map((path) => ({ path, isOpen: true })),
     ...closedPaths.map((path) => ({ path, isOpen: false })),

@@ -40,6 +40,7 @@ export const claude: Descriptor = {
   findArgsProblem: findClaudeArgsProblem,
   caveats: claudeCaveats,
   sandbox: {
+    sharesLoopback: process.platform !== 'linux',
     findProblem(isInstalled) {
       const missing = process.platform === 'linux' ? ['bwrap', 'socat'].filter((tool) => !isInstalled(tool)) : [];
       if (missing.length === 0) return undefined;

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readIfPresent } from '../../notebooks/files.ts';
 import { codexHome } from '../adapters/codex-home.ts';
+import { flagValue } from '../adapters/flags.ts';
 import type { Descriptor } from '../descriptor.ts';
 
 export const codex: Descriptor = {
@@ -28,6 +29,11 @@ export const codex: Descriptor = {
   takesEffort: true,
   loadsInstructions: (present) => present.filter((name) => name === 'AGENTS.md'),
   stateFolders: (env) => [codexHome(env)],
+  findArgsProblem({ rights, config }) {
+    const elsewhere = ['--remote', '--cloud'].find((name) => flagValue(config.args, name) !== undefined);
+    if (rights.kind !== 'confined' || !elsewhere) return undefined;
+    return `has ${elsewhere}, but loopd cannot confine commands that run elsewhere. Remove it.`;
+  },
   caveats({ rights, cwd }) {
     if (rights.kind === 'read-only') {
       return [
@@ -41,5 +47,5 @@ export const codex: Descriptor = {
     const fix = 'If your tests do either, set `network: true`, or choose `agent: claude`';
     return [existsSync(join(cwd, 'package.json')) ? { text, fix } : { text }];
   },
-  sandbox: {},
+  sandbox: { sharesLoopback: true },
 };

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { rightsHere } from '../../agents/confinement.ts';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { cliOf, printsOnlyItsAnswer } from '../../agents/registry.ts';
 import { runTurn } from '../../agents/turn.ts';
@@ -10,10 +11,10 @@ import { dollars } from '../../protocol/budget.ts';
 import type { Config, RoleConfig } from '../../protocol/config/schema.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { settingsOf } from '../../protocol/policy/lineup.ts';
-import { rightsOf } from '../../protocol/policy/rights.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Failure, Role, TurnOutcome } from '../../protocol/turn.ts';
 import { type Finding, ok, problem, warning } from './finding.ts';
+import { makeProbeCopy } from './probe-copy.ts';
 
 const WORD = 'loopd-ready';
 const PROMPT = `This is a test of the connection, not a task. Use no tool and change nothing. Answer with only: ${WORD}\n`;
@@ -27,20 +28,24 @@ export async function probeAgent(
 ): Promise<Finding> {
   const folder = mkdtempSync(join(tmpdir(), 'loopd-probe-'));
   const owner = startOwner(randomUUID());
+  const own = settingsOf(config, role);
+  const cwd = role === 'reviewer' ? join(folder, 'copy') : project;
   try {
+    if (role === 'reviewer') await makeProbeCopy(own, project, cwd);
     const outcome = await runTurn(owner, {
       role,
-      rights: rightsOf(role, settingsOf(config, role)),
-      config: settingsOf(config, role),
+      rights: rightsHere(role, own, project).rights,
+      config: own,
       limits: { ...config.limits, turn_time: Math.min(config.limits.turn_time, LONGEST_MS) },
       prompt: PROMPT,
-      cwd: project,
+      cwd,
+      protectedDirs: [project],
       env: {
         LOOPD_ROLE: role,
         LOOPD_SEQ: '0',
         LOOPD_PAIRING: 'doctor',
         LOOPD_NOTEBOOK: folder,
-        LOOPD_PROJECT: project,
+        LOOPD_PROJECT: cwd,
       },
       outputPath: join(folder, 'output.log'),
       resume: null,
@@ -48,7 +53,7 @@ export async function probeAgent(
       signal,
       onEvent() {},
     });
-    return judge(role, settingsOf(config, role), outcome);
+    return judge(role, own, outcome);
   } finally {
     await owner.close();
     rmSync(folder, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { firstAgentOnPath } from '../../agents/catalog.ts';
-import { lopsidedFallback } from '../../agents/caveats.ts';
+import { lopsidedFallback, serviceCaveats } from '../../agents/caveats.ts';
 import { agentExaminer } from '../../bootstrap/doctor/agents.ts';
 import { type Finding, fromMessage, ok, warning } from '../../bootstrap/doctor/finding.ts';
 import { examineMachine } from '../../bootstrap/doctor/machine.ts';
@@ -24,7 +24,7 @@ import { print, style } from '../terminal/style.ts';
 
 type Examine = ReturnType<typeof agentExaminer>;
 
-const ROLES: Role[] = ['architect', 'executor', 'researcher'];
+const ROLES: Role[] = ['architect', 'executor', 'researcher', 'reviewer'];
 
 export async function doctor(
   path: string,
@@ -64,7 +64,7 @@ async function examineProject(project: string, isNew: boolean, examine: Examine)
   try {
     const settings = mergeSettings((await readConfigFiles(project)).layers);
     const config = resolveConfig(settings, firstAgentOnPath(process.env), isNew ? ['architect', 'executor'] : []);
-    const roles = ROLES.filter((role) => isNew || settings[role]?.agent);
+    const roles = ROLES.filter((role) => isNew || role === 'reviewer' || settings[role]?.agent);
     const read = ok('config', existsSync(file) ? `${file} is valid` : 'there is no loopd.yaml, so the defaults hold');
     return [read, ...(await examineRoles(roles, config, examine))];
   } catch (error) {
@@ -90,7 +90,8 @@ async function examinePairing(place: Place, examine: Examine): Promise<Finding[]
 
 async function examineRoles(roles: Role[], config: Config, examine: Examine): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const role of roles) findings.push(...(await examine(role, config)));
+  for (const role of roles.filter((each) => config[each])) findings.push(...(await examine(role, config)));
+  for (const { text, fix } of serviceCaveats(config)) findings.push(warning('services', text, fix));
   const { text = '', fix } = lopsidedFallback(config) ?? {};
   return fix ? [...findings, warning('fallback', text, fix)] : findings;
 }

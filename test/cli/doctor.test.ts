@@ -105,3 +105,21 @@ test('it knows the oldest usable version, and looks at fallbacks too', async () 
   expect(stdout).toMatch(/warn +executor +executor.fallback.1: effort has no effect on command/);
   expect(stdout).toMatch(/warn +fallback +both roles use the same claude account.*\n +fix: Set architect.fallback too/);
 });
+
+test('a reviewer is examined when there is one, and probed outside the project', async () => {
+  const [project, home] = [scratch(), scratch()];
+  const env = cleanEnv(home);
+  install(env, 'claude', `[ "$1" = --version ] && echo '2.10.7 (Claude Code)' || echo '{"loggedIn": true}'`);
+  expect(await doctor({ project, env })).not.toHaveProperty(['project: reviewer']);
+
+  writeFiles(project, { 'loopd.yaml': 'reviewer: {agent: claude}\n' });
+  const reviewer = (await doctor({ project, env }))['project: reviewer'];
+  if (process.platform === 'linux') expect(reviewer).toMatch(/^warning: it only reads.*bubblewrap/);
+
+  writeFiles(project, {
+    'loopd.yaml': 'reviewer: {agent: command, command: [sh, review.sh]}\n',
+    'review.sh': 'touch here "$LOOPD_PROJECT/there"; echo loopd-ready\n',
+  });
+  expect((await doctor({ project, env }, '--probe'))['project: reviewer probe']).toMatch(/^ok: answered/);
+  expect(readdirSync(project)).toEqual(['loopd.yaml', 'review.sh']);
+});

@@ -106,7 +106,11 @@ supports_standalone_web_search = true
             npm: '@ai-sdk/openai-compatible',
             options: { baseURL: `${url}/v1`, apiKey: 'dummy' },
             models: {
-              m: { limit: { context: 1_000_000, output: 8000 }, cost: { input: 3, output: 15 } },
+              m: {
+                modalities: { input: ['text', 'image'], output: ['text'] },
+                limit: { context: 1_000_000, output: 8000 },
+                cost: { input: 3, output: 15 },
+              },
               thinker: { variants: { low: { reasoningEffort: 'low' }, high: { reasoningEffort: 'high' } } },
             },
           },
