@@ -51,11 +51,12 @@ export function confine(request: TurnRequest, { env, scratch }: LaunchContext): 
   if (rights.kind !== 'confined') return { wrapper: [], env: {} };
   const found = findWriteGuard(env, cwd);
   if ('cause' in found) throw new LaunchRefused(`The ${role} cannot be confined: ${found.cause}. ${found.fix}.`);
+  const isProtected = (path: string) => protectedDirs.some((dir) => liesIn(path, dir));
   // Where the project is the home folder, these lie in it.
   const stateFolders = cliOf(config.agent)?.stateFolders(env, env.HOME || homedir()) ?? [];
-  for (const folder of stateFolders) mkdirSync(folder, { recursive: true });
+  for (const folder of stateFolders.filter(isProtected)) mkdirSync(folder, { recursive: true });
   const unproxied = [env.no_proxy ?? env.NO_PROXY, 'localhost,127.0.0.1'].filter(Boolean).join(',');
-  const temporary = protectedDirs.some((dir) => liesIn(env.TMPDIR || '/tmp', dir)) ? scratch() : undefined;
+  const temporary = isProtected(env.TMPDIR || '/tmp') ? scratch() : undefined;
   const open = [cwd, ...writeDirs, ...stateFolders, ...(temporary ? [temporary] : [])];
   return {
     wrapper: found.guard({ closed: protectedDirs, open }),
