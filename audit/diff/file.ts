@@ -7,6 +7,8 @@ import { inFolder } from '../../notebooks/files.ts';
 /** A change, and where its part of the diff lies in the file. */
 export interface DiffPart extends FileChange {
   start: number;
+  /** The same place as a line number, from 1. */
+  line: number;
   size: number;
   added: number;
   removed: number;
@@ -45,16 +47,26 @@ export async function withDiff<T>(
 }
 
 async function locate(changes: FileChange[], fd: number): Promise<DiffPart[]> {
-  const parts = changes.map((change) => ({ ...change, start: 0, size: 0, added: 0, removed: 0, binary: false }));
+  const parts = changes.map((change) => ({
+    ...change,
+    start: 0,
+    line: 0,
+    size: 0,
+    added: 0,
+    removed: 0,
+    binary: false,
+  }));
   let next = 0;
   let part: DiffPart | undefined;
   let header = '';
   let inHunk = false;
+  let lineNumber = 0;
   await eachLine(fd, (line, start, end) => {
+    lineNumber++;
     if (line.startsWith('diff --git ')) {
       // A file that becomes a symlink gets the same header twice.
       if (line !== header) part = parts[next++];
-      if (part && line !== header) part.start = start;
+      if (part && line !== header) [part.start, part.line] = [start, lineNumber];
       header = line;
       inHunk = false;
     }

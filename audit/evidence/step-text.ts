@@ -1,10 +1,11 @@
 import { type Check, inline } from '../../protocol/checks.ts';
 import { bytes, linesWithin, quoted, quotedList } from '../../protocol/quote.ts';
+import { fenced } from '../../protocol/text.ts';
 import { type CheckHistory, resultOf } from '../checks/history.ts';
 import type { Diff, DiffPart } from '../diff/file.ts';
 import { byWeight, eachKindFirst, type Finding } from '../findings/finding.ts';
 import { checkReport } from './check-report.ts';
-import { diffExcerpt, diffSummary, fileList } from './diff-text.ts';
+import { diffSummary, fileList, hasHunks, wholeDiffs } from './diff-text.ts';
 
 export interface StepChecks extends CheckHistory {
   checks: readonly Check[];
@@ -15,7 +16,7 @@ export interface StepChecks extends CheckHistory {
 /** Describes a step's changes within `room` bytes. */
 export type ChangesText = (room: number) => string;
 
-const BYTES = { total: 48_000, diff: 40_000, flags: 6000, remarks: 3000, checks: 9000, files: 4000 };
+const BYTES = { total: 32_000, diff: 12_000, flags: 6000, remarks: 3000, checks: 9000, files: 4000 };
 
 /** A step's evidence as Markdown. The changes get the room that the findings and the checks leave. */
 export function stepText(findings: readonly Finding[], checks: StepChecks, changes: ChangesText): string {
@@ -47,6 +48,15 @@ function checksText(input: StepChecks): string {
 export function diffText(diff: Diff, own: DiffPart[], diffPath: string, room: number): string {
   const where = `The whole diff is in ${quoted(diffPath, 1000)}.`;
   if (own.length === 0) return `No file changed, apart from what checks or research jobs wrote. ${where}`;
-  const opening = `${diffSummary(own)}. ${where}\n\n${fileList(own, BYTES.files)}\n\n`;
-  return (opening + diffExcerpt(diff, own, Math.min(BYTES.diff, room - bytes(opening)))).trimEnd();
+  const shown = wholeDiffs(diff, own, Math.min(BYTES.diff, room - BYTES.files - bytes(where) - 300));
+  const isLeftOut = (part: DiffPart) => hasHunks(part) && !shown.has(part);
+  const pointer = (part: DiffPart) =>
+    isLeftOut(part) && part.status !== 'added' ? `, diff from line ${part.line}` : '';
+  const leftOut = own.filter(isLeftOut).length;
+  const advice = leftOut ? ` Only listed here: ${leftOut}. Open a new file itself, and read an edit in that diff.` : '';
+  return [
+    `${diffSummary(own)}. ${where}${advice}`,
+    fileList(own, BYTES.files, pointer),
+    ...(shown.size ? [fenced(own.map((part) => shown.get(part) ?? '').join(''), 'diff')] : []),
+  ].join('\n\n');
 }

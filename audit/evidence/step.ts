@@ -32,6 +32,8 @@ export interface StepEvidence {
   flags: string[];
   /** How many files changed, generated ones aside; null when that is unknown. */
   changed: number | null;
+  /** The paths that `text` lists. */
+  listed?: string[];
 }
 
 const MOST_FLAGS = 30;
@@ -57,7 +59,8 @@ export async function stepEvidence(input: StepInput): Promise<StepEvidence> {
       const shown = [...new Set([...own, ...outsideJobs.filter((part) => isSource(part.path)), ...doubtful])];
       const tampering = await findTampering(checkpoints, [before, after], { ...diff, parts }, commands);
       const changes = (room: number) => diffText(diff, shown, input.diffPath, room);
-      return compose(input, [...tampering, ...findings], own.length, changes);
+      const listed = shown.map(({ path }) => path);
+      return { ...compose(input, [...tampering, ...findings], own.length, changes), listed };
     });
   } catch (error) {
     const cause = `The checkpoints of this step cannot be compared (${quoted(errorMessage(error), 300)})`;

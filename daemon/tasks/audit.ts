@@ -70,11 +70,12 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
     outputDir: folder,
   };
   const withGit = checkpoints && (await workspace.attempt(() => stepEvidence({ ...input, checkpoints })));
-  const { text, changed, flags } = withGit ?? (await stepEvidence({ ...input, checkpoints: null }));
+  const { text, changed, flags, listed } = withGit ?? (await stepEvidence({ ...input, checkpoints: null }));
 
   // The architect may say COMPLETE whenever the checks pass, with or without a claim.
   const mayEnd = step.reply?.status === 'complete' || (results.length > 0 && results.every(({ passed }) => passed));
-  const whole = { ...shared, checkpoints, start: state.startTree, end: step.after };
+  const diffPath = join(place.dir, 'turns', 'whole-diff.patch');
+  const whole = { ...shared, checkpoints, start: state.startTree, end: step.after, diffPath, listed };
   const final = mayEnd && (await workspace.attempt(() => finalEvidence(whole)));
   context.evidence = { seq: step.seq, text: [text, describeArtifacts(folder), final].filter(Boolean).join('\n\n') };
   return { changed, flags };

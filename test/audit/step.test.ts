@@ -4,6 +4,7 @@ import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
 import { finalEvidence } from '../../audit/evidence/final.ts';
 import { stepEvidence } from '../../audit/evidence/step.ts';
+import { testCounts } from '../../audit/evidence/test-counts.ts';
 import { checkpointsOf, repository } from '../support/repository.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 
@@ -51,7 +52,7 @@ test('huge changes and hostile text stay within the bound, hide no small change,
     });
   };
   const { text, input: used } = await step({ 'a-link': 'file' }, work, { ...input, reply: 'FILES: none' });
-  expect(Buffer.byteLength(text)).toBeLessThanOrEqual(48_000);
+  expect(Buffer.byteLength(text)).toBeLessThanOrEqual(32_000);
   for (const part of ['+the small change', 'z.js (+1 -0)', 'binary.bin (binary)', 'big.txt (+100000 -0)']) {
     expect(text).toContain(part);
   }
@@ -137,4 +138,41 @@ test('the final evidence says which files checks and jobs wrote', async () => {
   const { input } = await step({}, { 'cov/x': '', 'a.js': '' }, { generatedPaths: ['cov/', 'gone'] });
   const text = await finalEvidence({ ...input, start: input.before, end: input.after });
   expect(text).toContain('Checks or research jobs wrote: `cov/`\n');
+});
+
+const source = (name, lines) => Array.from({ length: lines }, (_, n) => `export const ${name}${n} = ${n};\n`).join('');
+
+test('a diff is shown whole or only listed, and edits come before new files', async () => {
+  const added = Object.fromEntries(Array.from({ length: 35 }, (_, n) => [`new${n}.js`, source('fresh', 80)]));
+  const edits = { 'small.js': source('small', 200), 'vast.js': source('vast', 900) };
+  const { text, input } = await step({ 'small.js': 'old\n', 'vast.js': 'old\n' }, { ...added, ...edits });
+  expect(text).toContain(`-old\n${edits['small.js'].replace(/^(?=.)/gm, '+')}`);
+  expect(text).not.toMatch(/fresh0|vast0|left out/);
+  expect(text).toContain('Only listed here: 36.');
+  const line = Number(/vast.js \(\+900 -1\), diff from line (\d+)/.exec(text)?.[1]);
+  expect(readFileSync(input.diffPath, 'utf8').split('\n')[line - 1]).toBe('diff --git a/vast.js b/vast.js');
+});
+
+test('a few new files are shown whole', async () => {
+  const { text } = await step({}, { 'a.js': source('a', 80), 'b.js': source('b', 80) });
+  expect(text).toMatch(/\+export const a79 .*\+export const b79 /s);
+  expect(text).not.toContain('Only listed');
+});
+
+test("the final evidence lists only the files that the step's did not", async () => {
+  const { input } = await step({}, { 'earlier.js': '1', 'now.js': '1' });
+  const text = await finalEvidence({ ...input, start: input.before, end: input.after, listed: ['now.js'] });
+  expect(text).toMatch(/2 files changed.*earlier.js/s);
+  expect(text).not.toMatch(/now.js|git diff/);
+});
+
+test.each([
+  ['ok 1 tests a thing\n# tests 9\n# suites 0\n# pass 8\n# fail 1\n# skipped 0\n', 'tests 9, pass 8, fail 1'],
+  ['Tests:       1 skipped, 7 passed, 8 total\nTime: 1 s', '1 skipped, 7 passed'],
+  ['===== 2 failed, 40 passed in 0.12s =====', '2 failed, 40 passed'],
+  ['test result: ok. 3 passed; 0 failed; 1 ignored; 0 measured', '3 passed, 1 ignored'],
+  ['Ran 12 tests in 0.001s\n\nOK', '12 tests'],
+  ['ok  \texample.com/a\t0.01s', ''],
+])('the tests that %j counts are %j', (output, counts) => {
+  expect(testCounts(output)).toBe(counts);
 });
