@@ -17,7 +17,8 @@ const state = readState(dir);
 const evidence = readFileSync(join(dir, `turns/step-${STEPS}/evidence.md`), 'utf8');
 const { dispatch, reply } = state.step;
 const others = [brief, dispatch, reply.text, state.outlook].map((text) => text.trim());
-const next = { ...state, step: { ...state.step, attempts: 0 } };
+const conversations = { architect: { briefVersion: state.briefVersion } };
+const next = { ...state, conversations, step: { ...state.step, attempts: 0 } };
 
 // Everything counts as loopd's own but the brief and the agents' messages: the ledger and the evidence too.
 for (const [role, prompt] of Object.entries({ architect: architectPrompt, executor: executorPrompt })) {

@@ -7,7 +7,8 @@ import { mailToSend } from '../../protocol/pairing/mail.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import type { Mail } from '../../protocol/stored/pairing-records.ts';
 import { clip, fenced, oneLine, tail } from '../../protocol/text.ts';
-import { assemble, delivery, lastAttempt, ledger, opening, type PromptInput, section } from './parts.ts';
+import { criteriaToJudge, hiddenChecks } from './criteria.ts';
+import { assemble, delivery, doctrine, lastAttempt, ledger, opening, type PromptInput, section } from './parts.ts';
 import { servicesForArchitect } from './services.ts';
 
 const REPLY_BUDGET = 24_000;
@@ -23,7 +24,10 @@ export function architectPrompt(input: PromptInput): string {
       : [`${number}. ${kind} ${oneLine(topic, 100)}${status === 'gate' ? ' (waits for the user)' : ''}`],
   );
   return assemble(
+    cold && doctrine('architect'),
     ...(cold ? opening('architect', input) : []),
+    criteriaToJudge(input),
+    hiddenChecks(input),
     cold && ledger(input),
     cold && state.outlook && section('Your last Outlook', fenced(state.outlook)),
     open.length > 0 && section('Open qualifications', fenced(open.join('\n'))),
@@ -48,9 +52,12 @@ function showMail({ kind, title, body }: Mail): string {
 }
 
 function stepToAudit({ state, place, cold, evidence }: PromptInput): string {
-  const { step, processedFromExecutor, baseline } = state;
+  const { step, processedFromExecutor, baseline, brief } = state;
   if (!step?.reply) {
-    const checks = baseline?.length ? ['loopd ran the checks before any work:', fenced(showChecks(baseline))] : [];
+    const isHidden = ({ command }: CheckResult) =>
+      brief?.checks.some((check) => check.command === command && check.hidden);
+    const results = (baseline ?? []).filter((result) => !isHidden(result));
+    const checks = results.length ? ['loopd ran the checks before any work:', fenced(showChecks(results))] : [];
     return cold && !step ? section('No step has been taken yet', ...checks) : '';
   }
   const answered = processedFromExecutor >= step.seq;

@@ -1,20 +1,23 @@
 import { describeAgent } from '../../agents/catalog.ts';
 import { formatDuration } from '../../protocol/duration.ts';
+import { concealer } from '../../protocol/pairing/hidden-checks.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { clip, fenced, oneLine } from '../../protocol/text.ts';
-import { assemble, delivery, lastAttempt, ledger, opening, type PromptInput, section } from './parts.ts';
+import { assemble, delivery, doctrine, lastAttempt, ledger, opening, type PromptInput, section } from './parts.ts';
 import { servicesForExecutor } from './services.ts';
 
 export function executorPrompt(input: PromptInput): string {
   const { state, cold } = input;
   const seq = state.seqToExecutor;
+  const conceal = concealer(state);
   return assemble(
-    ...(cold ? opening('executor', input) : []),
+    cold && doctrine('executor'),
+    ...(cold ? opening('executor', input) : []).map((part) => part && conceal(part)),
     cold && conditions(input),
-    servicesForExecutor(input),
-    cold && ledger(input),
-    section(`Dispatch ${seq}, from the architect`, fenced(state.step?.dispatch ?? '')),
-    lastAttempt(input),
+    conceal(servicesForExecutor(input)),
+    cold && conceal(ledger(input)),
+    section(`Dispatch ${seq}, from the architect`, fenced(conceal(state.step?.dispatch ?? ''))),
+    conceal(lastAttempt(input)),
     earlierWork(input),
     section(
       'Your turn',
@@ -26,16 +29,20 @@ export function executorPrompt(input: PromptInput): string {
 
 function conditions({ state, agent }: PromptInput): string {
   const { limits } = configOf(state);
-  const checks = state.brief?.checks.map(
-    ({ command, final }) => `${final ? 'at completion' : 'after your reply'}: ${command}`,
+  const all = state.brief?.checks ?? [];
+  const checks = all.flatMap(({ command, final, hidden }) =>
+    hidden ? [] : [`${final ? 'at completion' : 'after your reply'}: ${command}`],
   );
   const time = `The step may take ${formatDuration(limits.turn_time)}, and one command ${formatDuration(limits.check_time)}.`;
   return section(
     'Working conditions',
     agent.config.agent !== 'external' && `Your rights: ${describeAgent('executor', agent, {}).rights}. ${time}`,
-    checks?.length
-      ? `loopd runs these itself. Some may be due to pass only after a later step.\n\n${fenced(clip(checks.join('\n'), 4000))}`
-      : 'The brief has no check for loopd to run.',
+    checks.length > 0 &&
+      `loopd runs these itself. Some may be due to pass only after a later step.\n\n${fenced(clip(checks.join('\n'), 4000))}`,
+    all.length > checks.length &&
+      'The user keeps some checks from you, which run at completion. Do not look for them, in the `.loopd` folder ' +
+        'or elsewhere: meet the criteria as they are worded.',
+    all.length === 0 && 'The brief has no check for loopd to run.',
   );
 }
 

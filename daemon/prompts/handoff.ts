@@ -12,9 +12,11 @@ import { budgetLeft } from './architect.ts';
 export function pairingHandoff(state: PairingState, { dir, pairing }: Place, at: number): string {
   const { brief, ledger, results, step, turn } = state;
   const passes = (command: string) => results.some((result) => result.command === command && result.passed);
+  const mayName = (command: string) =>
+    turn === 'architect' || brief?.checks.some((check) => check.command === command && !check.hidden);
   const facets = (brief?.criteria ?? []).map(
     ({ text, commands }): Facet => ({
-      name: oneLine(text || commands.join(', '), 120),
+      name: oneLine(text || commands.filter(mayName).join(', ') || 'a hidden check', 120),
       status: commands.length > 0 && commands.every(passes) ? 'COVERED' : 'UNCOVERED',
     }),
   );
@@ -35,7 +37,7 @@ export function pairingHandoff(state: PairingState, { dir, pairing }: Place, at:
       link: `../${messageName(seq > state.seqToArchitect ? 'executor' : 'architect', seq)}`,
     })),
     blocked: results
-      .filter(({ passed }) => !passed)
+      .filter(({ command, passed }) => !passed && mayName(command))
       .slice(0, 5)
       .map(({ command }) => ({
         what: `The check ${oneLine(inline(command), 100)} fails.`,

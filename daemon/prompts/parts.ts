@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unloadedInstructions } from '../../agents/instructions.ts';
 import type { Place } from '../../notebooks/paths.ts';
+import { withoutHiddenChecks } from '../../protocol/brief/conceal.ts';
 import { briefForPrompt } from '../../protocol/brief/edit.ts';
 import { isExternal, type PairingState } from '../../protocol/pairing/state.ts';
 import type { Candidate } from '../../protocol/policy/lineup.ts';
@@ -40,18 +41,22 @@ export function doctrine(role: TurnRole): string {
   return text;
 }
 
-let lastBrief = { text: '', shown: '' };
+const lastBriefs = new Map<PairRole, { text: string; shown: string }>();
 
-/** What an agent with no memory needs before anything new. */
+function briefFor(role: PairRole, text: string, path: string): string {
+  const last = lastBriefs.get(role);
+  if (last?.text === text) return last.shown;
+  const shown = fenced(briefForPrompt(role === 'executor' ? withoutHiddenChecks(text) : text, path), 'markdown');
+  lastBriefs.set(role, { text, shown });
+  return shown;
+}
+
+/** What an agent with no memory needs between its doctrine and anything new. */
 export function opening(role: PairRole, { state, agent, place, workdir }: PromptInput): Part[] {
   const instructions = unloadedInstructions(agent.config.agent, workdir).join(' and ');
-  const text = state.brief?.text ?? '';
-  if (lastBrief.text !== text) {
-    lastBrief = { text, shown: fenced(briefForPrompt(text, join(place.dir, 'brief.md')), 'markdown') };
-  }
+  const brief = briefFor(role, state.brief?.text ?? '', join(place.dir, 'brief.md'));
   return [
-    doctrine(role),
-    section('The brief', `The project is ${workdir}. This is what the user asks for:`, lastBrief.shown),
+    section('The brief', `The project is ${workdir}. This is what the user asks for:`, brief),
     instructions &&
       section(
         "The project's instructions",

@@ -4,14 +4,16 @@ import { possibleSpans, type Span } from './spans.ts';
 const keyword = (names: string) =>
   new RegExp(String.raw`(?<![\p{L}\d-])[*_]{0,2}(${names})[*_]{0,2}[^\S\n]{0,40}[:：][*_]{0,2}`, 'giu');
 
-const CHECK_NAMES = '(?:final|hidden)[-_ ]?check|no[-_ ]?new[-_ ]?failures';
+/** Also what a word processor makes of a hyphen or a space, or a check that was to be hidden would be shown. */
+const JOINT = String.raw`[-_ \u00a0\u2010-\u2014]?`;
+const CHECK_NAMES = `(?:final|hidden)${JOINT}check|no${JOINT}new${JOINT}failures`;
 const CHECK_NAME = new RegExp(`^(?:check|${CHECK_NAMES})$`, 'i');
 
 export const isCheckKeyword = (word: string): boolean => CHECK_NAME.test(word);
 
 /** Also the near misses, so that they can be named. */
 export const CHECK = keyword(
-  String.raw`${CHECK_NAMES}|no[-_ ]?new[-_ ]?fail[a-z]{0,4}|(?:[\p{L}\d]{0,20}-{1,3})?checks?`,
+  String.raw`(?:hidden |[\p{L}\d]{0,20}-{1,3})?(?:${CHECK_NAMES}|no${JOINT}new${JOINT}fail[a-z]{0,4}|checks?)`,
 );
 export const FORBID = keyword('-{0,3}forbid');
 

@@ -68,7 +68,7 @@ function readCriterion(item: Item, checks: Map<string, Check>, notes: Notes): Br
       problems.push(
         `line ${line}: "${name}:" is no keyword. Write "check:" or "final-check:" before each command, or "hidden-check:" or "no-new-failures:"`,
       );
-    } else if (name === 'checks' && !rest.trim()) {
+    } else if (/^(?:hidden.)?checks$/.test(name) && !rest.trim()) {
       notes.ignored.push({ line, word: name, why: 'each command needs a "check:" of its own' });
     }
     return length;

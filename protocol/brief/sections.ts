@@ -6,6 +6,7 @@ const TITLES = [
   'Success criteria',
   'Architect responsibilities',
   'Executor responsibilities',
+  'Open questions',
   'Stop conditions',
   'Output content rules',
   'Decisions log',

@@ -218,6 +218,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         flaky: [
           ...new Set([...state.flaky, ...fact.results.flatMap(({ command, flaky }) => (flaky ? [command] : []))]),
         ],
+        ...(fact.phase !== 'step' && { lastFullRun: fact.results }),
         ...(fact.phase === 'baseline' && { baseline: fact.results, startTree: fact.after }),
         ...(fact.phase === 'step' && inStep({ checked: true, newOutputs: without(fact.wrote, state.checkOutputs) })),
       };

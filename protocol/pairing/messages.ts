@@ -8,6 +8,7 @@ import type { TurnRole } from '../turn.ts';
 import { decide } from './brief-gate.ts';
 import { passOverFallback } from './failures.ts';
 import { keepGrounds } from './grounds.ts';
+import { withoutHiddenQuotes } from './hidden-checks.ts';
 import { orderJob } from './jobs.ts';
 import { escalate } from './question.ts';
 import { onVerdict } from './review.ts';
@@ -77,7 +78,7 @@ function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
     refuse(update, 'architect', objection ?? '');
     return;
   }
-  const { move, ack, outlook } = answer;
+  const { move, ack, outlook, ratify } = withoutHiddenQuotes(update, answer);
   const { seq } = turn;
   const { step, processedFromExecutor } = update.state;
   const qualifications = qualify(update.state, answer);
@@ -94,7 +95,7 @@ function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
     const verdict = step ? (ack ? `${ack}; next` : 'next') : 'first step';
     update.log('architect', `seq:${seq}`, `${verdict}: ${headline} - see to-executor-${seq}.md`);
   }
-  for (const decision of answer.ratify) {
+  for (const decision of ratify) {
     decide(update, `architect, step ${seq - 1}`, decision);
     update.log('architect', 'ratify', decision);
   }

@@ -146,6 +146,8 @@ export interface PairingState {
   completedAt: number | null;
   stalls: number;
   baseline: CheckResult[] | null;
+  /** Of the latest run of all checks, the final and hidden ones too. */
+  lastFullRun: CheckResult[];
   results: CheckResult[];
   /** The tree on which `results` hold. */
   resultsTree: string | null;
@@ -235,6 +237,7 @@ export const INITIAL_STATE: PairingState = {
   completedAt: null,
   stalls: 0,
   baseline: null,
+  lastFullRun: [],
   results: [],
   resultsTree: null,
   areResultsFromCleanCopy: false,

@@ -3,12 +3,14 @@ import { readResetTime } from '../../agents/events/reset-time.ts';
 import { reachOf } from '../../audit/checks/reach.ts';
 import { matchClaims } from '../../audit/claims/match-files.ts';
 import { falsePassClaim } from '../../audit/claims/tests-pass.ts';
+import { testCounts } from '../../audit/evidence/test-counts.ts';
 import { weakenedTests } from '../../audit/findings/weakened-tests.ts';
 import { briefForPrompt, fillBrief, sameGoal } from '../../protocol/brief/edit.ts';
 import { parseBrief } from '../../protocol/brief/parse.ts';
 import { strayKeywords } from '../../protocol/brief/strays.ts';
 import { parseControl, parseTyped } from '../../protocol/control.ts';
 import { parseDuration } from '../../protocol/duration.ts';
+import { cutPhrases, hiddenPhrases } from '../../protocol/hidden-quotes.ts';
 import { parseArchitectAnswer } from '../../protocol/message/architect.ts';
 import { parseReply, replyGist } from '../../protocol/message/executor.ts';
 import { printable } from '../../protocol/text.ts';
@@ -43,6 +45,7 @@ const MARKDOWN = [
 ];
 const brief = (criteria, rules) =>
   `## Goal\nG\n## Success criteria\n- ${criteria}\n## Output content rules\n- ${rules}`;
+const HIDDEN = { command: 'a b', final: true, hidden: true, criterion: '' };
 const change = (text) => ({ path: 'a_test.go', status: 'modified', patch: `\n@@ x\n${text.replace(/^/gm, '+')}` });
 
 /** Each entry point for an agent's or a user's text, with the pieces that its grammar gives a meaning to. */
@@ -60,6 +63,8 @@ export const READERS = {
       'Outlook\n',
       'RESEARCH: a\n',
       'OPEN Q1: a\n',
+      'MET 1: a\n',
+      'NOTE: ',
     ],
     read: (text) =>
       [
@@ -93,11 +98,26 @@ export const READERS = {
     ],
   },
   'a brief': {
-    pieces: [...MARKDOWN, 'check:', 'check: `a` ', 'forbid: ', 'forbid: /[', '"', '/', '<!--', '-->', '---\n', '\\'],
+    pieces: [
+      ...MARKDOWN,
+      'check:',
+      'check: `a` ',
+      'hidden-check: `a b` ',
+      'forbid: ',
+      'forbid: /[',
+      '"',
+      '/',
+      '<!--',
+      '-->',
+      '---\n',
+      '\\',
+    ],
     read: (text) => [
       parseBrief(brief(text, 'a')),
       strayKeywords(brief('a', text)),
       briefForPrompt(text, 'brief.md'),
+      cutPhrases(text, hiddenPhrases({ text: brief(text, 'a'), checks: [HIDDEN] }, [{ ...HIDDEN, output: text }])),
+      testCounts(text),
       sameGoal(fillBrief('', text, [text]), text),
     ],
   },
