@@ -8,15 +8,15 @@ import type { Place } from '../notebooks/paths.ts';
 import { reap, startOwner } from '../processes/owner.ts';
 import { isUnwritten } from '../protocol/brief/edit.ts';
 import { parseBrief } from '../protocol/brief/parse.ts';
-import { briefLines, hasContent } from '../protocol/brief/sections.ts';
+import { briefLines, hasContent, headingOf } from '../protocol/brief/sections.ts';
 import { addSpend, NO_SPEND, type Spend } from '../protocol/budget.ts';
 import type { Config } from '../protocol/config/schema.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
-import { closes, fenceOf } from '../protocol/fences.ts';
+import { closes, codeBlocks, fenceOf } from '../protocol/fences.ts';
 import { splitLines } from '../protocol/message/labels.ts';
 import { admit } from '../protocol/policy/admission.ts';
 import { rightsOf } from '../protocol/policy/rights.ts';
-import { fenced, printable } from '../protocol/text.ts';
+import { clip, fenced, printable } from '../protocol/text.ts';
 import type { AgentName, TurnEvent } from '../protocol/turn.ts';
 import { currentBrief, initNotebook, template, writeBrief } from './init.ts';
 
@@ -27,12 +27,21 @@ export interface DraftOptions {
   onEvent(event: TurnEvent): void;
 }
 
+export interface Draft {
+  text: string;
+  /** What the architect said beside the brief; may be empty. */
+  remarks: string;
+  spend: Spend;
+}
+
+const LONGEST_REMARKS = 4000;
+
 export async function configForDraft(place: Place, architect: AgentName | undefined): Promise<Config> {
   return (await loadSettings(place, { architect }, readState(place.dir).settings, ['architect'])).config;
 }
 
 /** Has the architect draft brief.md. It never replaces what a user wrote, and starts nothing. */
-export async function draftBrief(place: Place, options: DraftOptions): Promise<{ text: string; spend: Spend }> {
+export async function draftBrief(place: Place, options: DraftOptions): Promise<Draft> {
   const path = join(place.dir, 'brief.md');
   const before = currentBrief(place);
   if (!isUnwritten(before) || briefLines(before).some(hasContent)) {
@@ -100,9 +109,10 @@ async function ask(owner: ReturnType<typeof startOwner>, place: Place, folder: s
       throw new LoopdError(`The architect wrote no draft: ${why}`, EXIT.failed);
     }
     writeAtomic(join(folder, 'answer.md'), outcome.text, { sync: false });
-    const text = briefIn(outcome.text);
+    const { text, remarks } = splitAnswer(outcome.text);
     const { problems } = parseBrief(text);
-    if (problems.length === 0) return { text, spend };
+    if (problems.length === 0)
+      return { text, remarks: clip(remarks, LONGEST_REMARKS, join(folder, 'answer.md')), spend };
     prompt += `\n# Your first draft cannot be used\n\n${fenced(text)}\n\n${fenced(problems.join('\n'))}\n\nWrite it again.\n`;
   }
   throw new LoopdError(
@@ -111,17 +121,21 @@ async function ask(owner: ReturnType<typeof startOwner>, place: Place, folder: s
   );
 }
 
-/** The answer from its first heading on, without a fence around it. */
-function briefIn(answer: string): string {
+/** The brief is the fenced block that holds its sections, or else the answer from its first heading on. */
+function splitAnswer(answer: string): { text: string; remarks: string } {
   const lines = splitLines(printable(answer));
-  const start = Math.max(
-    0,
-    lines.findIndex((line) => /^#{1,6}\s|^\*\*Goal/.test(line)),
-  );
-  const opening = fenceOf(lines.slice(0, start).findLast((line) => line.trim()));
-  const end = opening ? lines.findLastIndex((line) => closes(fenceOf(line), opening)) : -1;
-  return `${lines
-    .slice(start, end > start ? end : undefined)
-    .join('\n')
-    .trim()}\n`;
+  const textOf = (some: string[]) => some.join('\n').trim();
+  const heading = lines.findIndex((line) => /^#{1,6}\s|^\*\*Goal/.test(line));
+  const goal = lines.findIndex((line) => headingOf(line)?.title === 'Goal');
+  const block = codeBlocks(lines).find(({ start, end }) => start < goal && goal < end);
+  const opening = block && fenceOf(lines[block.start]);
+  if (!block || !opening) {
+    const start = Math.max(0, heading);
+    const before = lines.slice(0, start).filter((line) => !fenceOf(line));
+    return { text: `${textOf(lines.slice(start))}\n`, remarks: textOf(before) };
+  }
+  // Within a fence of three marks, the end of a fenced check looks like the end of the brief.
+  const end = opening.marks.length > 3 ? block.end : lines.findLastIndex((line) => closes(fenceOf(line), opening));
+  const remarks = [textOf(lines.slice(0, block.start)), textOf(lines.slice(end + 1))].filter(Boolean).join('\n\n');
+  return { text: `${textOf(lines.slice(block.start + 1, end))}\n`, remarks };
 }

@@ -4,6 +4,7 @@ import { configForDraft, draftBrief } from '../../bootstrap/draft.ts';
 import { commandFor, locate } from '../../notebooks/paths.ts';
 import { decodeText, readUserText } from '../../notebooks/user-text.ts';
 import { MAX_BRIEF_BYTES } from '../../protocol/brief/parse.ts';
+import { briefLines, hasContent } from '../../protocol/brief/sections.ts';
 import { describeSpend } from '../../protocol/budget.ts';
 import { LoopdError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
@@ -26,10 +27,13 @@ export async function draft(
       if (!signal.aborted) throw error;
     });
     if (!drafted) return undefined;
-    print(
-      `${quote(drafted.text)}\n\nDrafted ${join(place.dir, 'brief.md')} (${describeSpend(drafted.spend)}).\n` +
-        `Review it, above all the checks, which loopd will run. Then: ${commandFor(place, 'start')}`,
-    );
+    const { text, remarks, spend } = drafted;
+    const hasQuestions = briefLines(text).some((line) => line.section === 'Open questions' && hasContent(line));
+    print(quote(text));
+    if (remarks) print(`\nBeside the brief, the architect said:\n${quote(remarks)}`);
+    print(`\nDrafted ${join(place.dir, 'brief.md')} (${describeSpend(spend)}).`);
+    if (hasQuestions) print('Answer its open questions there, or the architect will settle those that it can.');
+    print(`Review it, above all the checks, which loopd will run. Then: ${commandFor(place, 'start')}`);
     return 0;
   });
 }

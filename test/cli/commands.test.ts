@@ -108,6 +108,20 @@ test('draft writes a brief from the notes, asks again for an unusable one, and s
   expect(await p.loopd('draft')).toMatchObject({ code: 2, stderr: expect.stringMatching(/already has your text/) });
 });
 
+test('draft shows what the architect said beside the brief, and keeps it out of the brief', async () => {
+  const p = createPairing({
+    brief: null,
+    architect: () =>
+      '## What I found\nOne test fails today.\n````markdown\n## Goal\nG\n## Success criteria\n- A. no-new-failures:\n```sh\nmake\n```\n' +
+      '### Open questions\n- Tabs too? Default: no.\n````\nFirst run:\n```\nnpm ci\n```',
+  });
+  const { code, stdout } = await p.loopd('draft');
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/the architect said:.*One test fails today.*npm ci.*Answer its open questions/s);
+  expect(p.read('brief.md')).toMatch(/^## Goal\n.*make\n```\n.*Default: no.\n$/s);
+  expect(p.prompts()[0]).toMatch(/forbid:.*final-check:.*no-new-failures:.*hidden-check:/s);
+});
+
 test('skills install writes both roles, and keeps one that the user edited', async () => {
   const home = scratch();
   const install = (...flags) => launch(['skills', 'install', ...flags], { env: cleanEnv(home) }).done;
