@@ -7,6 +7,8 @@
 # executor:
 #   agent: codex
 #   sandbox: false      # false: it has your rights. true: its CLI's own sandbox
+# reviewer:
+#   agent: codex        # tries the finished work in a copy; default: no review
 
 # limits:
 #   dispatches: 100
@@ -18,5 +20,6 @@
 # checks: {env: {CI: true}}
 # approve: [dispatch, completion]
 # notify: [prog, arg]   # gets each event as JSON on stdin
+# services: {web: {run: npm start, ready: "curl -fs localhost:$PORT"}}
 # worktree: {copy: [.env], setup: npm ci}
 # schedule: {window: "* 22-23,0-6 * * *", timezone: Europe/Oslo}
