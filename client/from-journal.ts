@@ -5,6 +5,7 @@ import type { Place } from '../notebooks/paths.ts';
 import { readUserText } from '../notebooks/user-text.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { tagOf } from '../protocol/message/labels.ts';
+import type { PairingState } from '../protocol/pairing/state.ts';
 import type { StateFile } from '../protocol/pairing/state-file.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import { MAX_ANSWER_BYTES } from '../protocol/turn.ts';
@@ -14,6 +15,16 @@ import { readInside } from './read-inside.ts';
 
 export function stateFileOf({ dir }: Place): StateFile {
   return stateFile(readState(dir));
+}
+
+/** For a detail: a damaged journal must not keep what state.json knows from being shown. */
+export function stateIfReadable({ dir }: Place): PairingState | undefined {
+  try {
+    return readState(dir);
+  } catch (error) {
+    if (error instanceof LoopdError) return undefined;
+    throw error;
+  }
 }
 
 /** The daemon sends what is in the file, which the user may have edited. */

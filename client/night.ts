@@ -12,9 +12,11 @@ export function nameOf({ agent, model, fallback }: AgentInRole): string {
   return describeIdentity({ name: agent, model: model ?? undefined, fallback });
 }
 
-/** Empty while each role has had only its own agent. */
+/** Empty while each role has had only its own agent, and no reviewer has had a turn. */
 export function spendByAgent({ usage_by_agent: rows = [] }: StateFile): string[] {
-  const isPlain = rows.every(({ fallback }) => !fallback) && new Set(rows.map(({ role }) => role)).size === rows.length;
+  const isPlain =
+    rows.every(({ role, fallback }) => !fallback && role !== 'reviewer') &&
+    new Set(rows.map(({ role }) => role)).size === rows.length;
   return (isPlain ? [] : rows).map((row) => `${row.role} (${nameOf(row)}): ${describeSpend(spendOf(row))}`);
 }
 

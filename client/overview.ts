@@ -8,6 +8,7 @@ import { plural } from '../protocol/text.ts';
 import type { JobListing } from '../research/jobs/manage.ts';
 import { researchCommand } from '../research/jobs/naming.ts';
 import { localTime } from './local-time.ts';
+import { proofInBrief, whoseTurn } from './proof.ts';
 import { needOf, nextCommands, type StateWord, stateWord, type Tone, toneOf } from './standing.ts';
 import { type PairingStatus, readStatus } from './status.ts';
 
@@ -26,6 +27,10 @@ export interface Row {
   need: string;
   /** The command that moves it on. */
   next: string | null;
+  /** The command that takes the work in spite of a review, while loopd asks about that. */
+  overrule?: string;
+  /** Its review, grounds, ignored files and services in a line; empty for most. */
+  remark: string;
 }
 
 /** One notebook that cannot be read must not hide the others. */
@@ -42,21 +47,24 @@ export async function lookAt(place: Place): Promise<{ row: Row; status?: Pairing
   }
 }
 
-const BLANK = { turn: '', step: '', checks: '', spend: '' };
+const BLANK = { turn: '', step: '', checks: '', spend: '', remark: '' };
 
 function pairingRow(place: Place, found: PairingStatus): Row {
   const { checks, usage, reason } = found;
+  const [next = null, other] = nextCommands(place, found);
   return {
     name: place.pairing,
     state: stateWord(found),
     tone: toneOf(found),
-    turn: reason === 'complete' || found.status === 'awaiting_brief' ? '' : found.turn,
+    turn: reason === 'complete' || found.status === 'awaiting_brief' ? '' : whoseTurn(found),
     step: found.seq_to_executor ? String(found.seq_to_executor) : '',
     checks: checks.length ? checkScore(checks) : '',
     spend: shortSpend(usage),
     waiting: waitingFor(found),
     need: needOf(found),
-    next: nextCommands(place, found)[0] ?? null,
+    next,
+    ...(found.asks_about_review && { overrule: other }),
+    remark: proofInBrief(found),
   };
 }
 

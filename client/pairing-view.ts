@@ -2,14 +2,16 @@ import { createHash } from 'node:crypto';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { describeSpend } from '../protocol/budget.ts';
 import { noTestsNote } from '../protocol/checks.ts';
-import { totalSpend } from '../protocol/pairing/state.ts';
+import { type PairingState, totalSpend } from '../protocol/pairing/state.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
-import type { PairRole } from '../protocol/turn.ts';
+import type { TurnRole } from '../protocol/turn.ts';
+import { artifactsView } from './artifacts.ts';
 import { heldText } from './from-journal.ts';
 import { assumptions, comingAssumption, nameOf, passedOver, spendByAgent } from './night.ts';
 import { lookAt } from './overview.ts';
+import { architectNotes, groundsFor, ignoredFiles, reviewFindings, reviewVerdict, serviceStandings } from './proof.ts';
 import { explain } from './standing.ts';
-import { withPresent } from './status.ts';
+import { type PairingStatus, withPresent } from './status.ts';
 import type { Timeline } from './timeline.ts';
 
 /** A pairing's page. `cursor` is that of the page's last answer; only the steps changed since then are sent. */
@@ -23,9 +25,10 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     return { command, passed: result?.passed ?? null, ...(result?.noTests && { note: noTestsNote(result) }) };
   };
   const file = stateFile(state);
-  const playerOf = (role: PairRole) => {
+  const present = withPresent(place, file, state);
+  const playerOf = (role: TurnRole) => {
     const player = file.agents?.[role];
-    return player?.fallback ? nameOf(player) : (settings?.config[role].agent ?? '');
+    return player?.fallback ? nameOf(player) : (settings?.config[role]?.agent ?? player?.agent ?? '');
   };
   return {
     ...row,
@@ -36,11 +39,17 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     waitingNotes: status?.waiting_notes ?? 0,
     start: commandFor(place, 'start'),
     goal: brief?.goal ?? '',
-    criteria: (brief?.criteria ?? []).map(({ text, commands }) => ({
+    criteria: (brief?.criteria ?? []).map(({ text, commands }, index) => ({
       text,
       checks: commands.map(standing),
+      grounds: groundsFor(present, { text, commands }, index),
     })),
-    agents: settings && { architect: playerOf('architect'), executor: playerOf('executor') },
+    agents: settings && {
+      architect: playerOf('architect'),
+      executor: playerOf('executor'),
+      reviewer: playerOf('reviewer'),
+    },
+    proof: proofView(place, present, state),
     night: {
       agents: [...passedOver(file), ...spendByAgent(file)],
       assumes: status ? comingAssumption(status, status.running) : '',
@@ -58,6 +67,22 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
   };
 }
 
+function proofView(place: Place, found: PairingStatus, state: PairingState) {
+  return {
+    notes: architectNotes(found),
+    ignored: ignoredFiles(found),
+    services: serviceStandings(found),
+    review: state.review && {
+      number: state.review.number,
+      verdict: reviewVerdict(found),
+      findings: reviewFindings(found),
+      artifacts: artifactsView(place, state, 'review'),
+    },
+    baseline: artifactsView(place, state, 'baseline'),
+    final: artifactsView(place, state, 'final'),
+  };
+}
+
 /** `seen` is a digest of the hold as it is shown, with any edit that to-executor.md has. */
 export function holdView(place: Place, { state }: Timeline) {
   const { hold: open, hold_obstacle: obstacle, pending } = withPresent(place, stateFile(state));
@@ -70,6 +95,7 @@ export function holdView(place: Place, { state }: Timeline) {
     problem: obstacle ?? (state.refusal === open.text ? null : state.refusal),
     isOutdated: obstacle !== null,
     isEditOfBrief: state.unconfirmed !== null,
+    isAboutReview: open.kind === 'question' && state.question?.isAboutReview === true,
   };
   return {
     hold,

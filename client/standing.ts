@@ -43,6 +43,7 @@ export function toneOf(found: PairingStatus): Tone {
 export function explain(found: PairingStatus): string {
   const { outcome, checks, detail, pausing, waiting_for } = found;
   if (pausing) return `${waiting_for ?? 'the running turn'} must finish first; then nobody is woken`;
+  if (found.asks_about_review && found.reason === 'escalated') return 'loopd asks what to do about the review';
   return outcome && detail ? groundsOf(outcome, checks) + (isComplete(found) ? furtherProof(found) : '') : detail;
 }
 
@@ -55,8 +56,14 @@ export function needOf(found: PairingStatus): string {
   if (isComplete(found)) return notes ? `a start, which reopens it for the ${plural(notes, 'waiting note')}` : '';
   if (found.hold_obstacle) return found.hold_obstacle;
   if (hold?.kind === 'dispatch' && status === 'stopped') return `dispatch ${seq} awaits your approval`;
+  if (found.asks_about_review) return reviewQuestion(found)[0] ?? '';
   if (hold && hold.kind !== 'dispatch') return hold.text;
   return detail || (status === 'stopped' ? 'it is stopped' : 'a start');
+}
+
+/** The lines of loopd's question about a review, if that is open: what it asks, then findings and notes. */
+export function reviewQuestion({ asks_about_review, hold }: PairingStatus): string[] {
+  return asks_about_review && hold ? hold.text.split('\n') : [];
 }
 
 /** The command lines that move a pairing on, the usual one first. */
@@ -64,6 +71,7 @@ export function nextCommands(place: Place, found: PairingStatus): string[] {
   const { status, hold, running, pending, waiting_notes } = found;
   const start = commandFor(place, 'start');
   const command = (verb: string, rest = '') => `${commandFor(place, verb, rest)}${running ? '' : ` && ${start}`}`;
+  if (found.asks_about_review) return [command('answer', '"WHAT TO DO"'), command('answer', 'accept')];
   if (hold?.kind === 'question') return [command('answer', '"YOUR ANSWER"')];
   if (found.hold_obstacle) return [command('reject')];
   if (hold?.kind === 'dispatch' || hold?.kind === 'completion') return [command('approve'), command('reject', '"WHY"')];

@@ -1,14 +1,17 @@
 import { basename } from 'node:path';
+import { artifactsView, readImage } from '../client/artifacts.ts';
 import type { Gates } from '../client/gates.ts';
 import { jobLister, jobView } from '../client/job-view.ts';
 import { stopJobNamed } from '../client/jobs.ts';
 import { lookAt } from '../client/overview.ts';
 import { pairingView } from '../client/pairing-view.ts';
+import { reviewAnswer } from '../client/review.ts';
 import { stepView } from '../client/step-view.ts';
 import { Timeline } from '../client/timeline.ts';
 import { listPairings, type Place } from '../notebooks/paths.ts';
+import type { PairingState } from '../protocol/pairing/state.ts';
 import { act } from './actions.ts';
-import { Refusal } from './http.ts';
+import { image, json, Refusal, type Reply } from './http.ts';
 
 export async function projectView(
   project: string,
@@ -24,6 +27,8 @@ export async function projectView(
   };
 }
 
+const IMAGE_ROUTE = /^GET pairing\/([\w-]+)\/image\/(\d+|baseline|final|review)$/;
+
 export interface Call {
   /** As in `GET pairing/csv`. */
   route: string;
@@ -35,7 +40,7 @@ export interface Call {
  * What the page can ask and do. Names in a route are looked up among what the project has, never joined to a path.
  * All that is kept between calls is an index of the journals.
  */
-export function createApi(project: string, extra: Place | undefined, gates: Gates): (call: Call) => Promise<unknown> {
+export function createApi(project: string, extra: Place | undefined, gates: Gates): (call: Call) => Promise<Reply> {
   const timelines = new Map<string, Timeline>();
   const jobs = jobLister(project);
   const places = () => [
@@ -49,19 +54,27 @@ export function createApi(project: string, extra: Place | undefined, gates: Gate
     timelines.set(place.dir, timeline);
     return [place, timeline];
   };
-  const routes: [RegExp, (call: Call, name: string, seq: string) => unknown][] = [
+  const withState = (name: string): [Place, PairingState] => {
+    const [place, { state }] = open(name);
+    return [place, state];
+  };
+  const routes: [RegExp, (call: Call, name: string, part: string) => unknown][] = [
     [/^GET overview$/, () => projectView(project, places(), jobs(), gates)],
     [/^GET pairing\/([\w-]+)$/, ({ query }, name) => pairingView(...open(name), query.get('cursor'))],
     [/^GET pairing\/([\w-]+)\/(\d+)$/, (_, name, seq) => stepView(...open(name), Number(seq))],
+    [/^GET pairing\/([\w-]+)\/review$/, (_, name) => reviewAnswer(...withState(name))],
+    [/^GET pairing\/([\w-]+)\/(\d+)\/artifacts$/, (_, name, seq) => artifactsView(...withState(name), seq)],
     [/^POST pairing\/([\w-]+)$/, ({ fields }, name) => act(...open(name), fields)],
     [/^GET job\/([\w-]+)$/, (_, id) => jobView(project, id)],
     [/^POST job\/([\w-]+)\/stop$/, async (_, id) => ({ state: (await stopJobNamed(project, id)).status })],
     [/^POST gate\/(\w+)$/, ({ fields }, key) => gates.answer(key, fields.yaml ?? '')],
   ];
   return async (call) => {
+    const [, name, source] = IMAGE_ROUTE.exec(call.route) ?? [];
+    if (name && source) return image(readImage(...withState(name), source, call.query.get('name') ?? ''));
     for (const [pattern, handle] of routes) {
       const match = pattern.exec(call.route);
-      if (match) return (await handle(call, match[1] ?? '', match[2] ?? '')) ?? {};
+      if (match) return json((await handle(call, match[1] ?? '', match[2] ?? '')) ?? {});
     }
     throw new Refusal(404, 'There is nothing here.');
   };

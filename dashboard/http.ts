@@ -12,7 +12,7 @@ export class Refusal extends Error {
 
 export interface Reply {
   type: string;
-  body: string;
+  body: string | Buffer;
   status?: number;
   policy?: string;
 }
@@ -26,13 +26,22 @@ export const GATE_POLICY =
   "sandbox allow-scripts allow-popups allow-popups-to-escape-sandbox; default-src 'none'; script-src 'unsafe-inline'; " +
   "style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'";
 
+/** An agent wrote it, and its address holds the token. Opened as a page, it runs nothing and has no address to pass on. */
+const IMAGE_POLICY =
+  "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; base-uri 'none'; " +
+  "form-action 'none'; frame-ancestors 'none'";
+
+export function image({ type, bytes }: { type: string; bytes: Buffer }): Reply {
+  return { type, body: bytes, policy: IMAGE_POLICY };
+}
+
 export function json(value: unknown, status = 200): Reply {
   return { type: 'application/json', body: JSON.stringify(value), status };
 }
 
 export function send(response: ServerResponse, { type, body, status = 200, policy = PAGE_POLICY }: Reply): void {
   response.writeHead(status, {
-    'Content-Type': `${type}; charset=utf-8`,
+    'Content-Type': typeof body === 'string' ? `${type}; charset=utf-8` : type,
     'Content-Security-Policy': policy,
     'Cache-Control': 'no-store',
     // The token is in the path, and neither a link's target nor a gate's page may learn it.

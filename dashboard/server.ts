@@ -52,9 +52,7 @@ export async function serveDashboard({ project, extra, port, say }: DashboardOpt
     }
     if (rest[0] === 'api') {
       const fields = method === 'POST' ? await readFields(request) : {};
-      return json(
-        await api({ route: `${method} ${rest.slice(1).join('/')}`, query: new URLSearchParams(query), fields }),
-      );
+      return api({ route: `${method} ${rest.slice(1).join('/')}`, query: new URLSearchParams(query), fields });
     }
     const asset = method === 'GET' && assets.get(rest.join('/') || 'index.html');
     if (!asset) throw new Refusal(404, 'There is nothing here.');

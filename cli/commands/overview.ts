@@ -23,7 +23,9 @@ export async function overview(project: string, json: boolean): Promise<void> {
     return;
   }
   const [pairingRows, jobRows] = [pairings.map(({ row }) => row), jobs.map((job) => jobRow(project, job))];
-  const next = [...pairingRows, ...jobRows].flatMap((row) => (row.next ? [`  ${oneLine(row.next, 2000)}`] : []));
+  const next = [...pairingRows, ...jobRows]
+    .flatMap((row) => [row.next, row.overrule])
+    .flatMap((line) => (line ? [`  ${oneLine(line, 2000)}`] : []));
   const parts = [
     table(['PAIRING', 'STATE', 'TURN', 'STEP', 'CHECKS', 'SPEND', 'WAITING FOR'], pairingRows),
     table(['JOB', 'STATE', 'KIND', '', '', 'SPEND', 'WAITING FOR, OR RESULT'], jobRows),
@@ -48,6 +50,9 @@ function table(titles: string[], rows: Row[]): string {
     // What it waits for matters most, so it gets a line of its own rather than being cut.
     return last.length > room && cells !== head ? `${start.trimEnd()}\n  ${last}` : `${start}  ${last}`;
   };
-  const lines = rows.map(({ tone }, index) => line(body[index] ?? [], tone === 'idle' ? undefined : COLOURS[tone]));
+  const lines = rows.flatMap(({ tone, remark }, index) => [
+    line(body[index] ?? [], tone === 'idle' ? undefined : COLOURS[tone]),
+    ...(remark ? [`  ${style.dim(oneLine(remark, 1000))}`] : []),
+  ]);
   return [style.dim(line(head)), ...lines].join('\n');
 }

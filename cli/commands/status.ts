@@ -1,6 +1,7 @@
 import { localTime } from '../../client/local-time.ts';
 import { assumptionLines, comingAssumption, nameOf, passedOver, spendByAgent } from '../../client/night.ts';
-import { explain, nextCommands, stateWord } from '../../client/standing.ts';
+import { groundsFor, proofRows, whoseTurn } from '../../client/proof.ts';
+import { explain, nextCommands, reviewQuestion, stateWord } from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
 import { locateProject, type Place } from '../../notebooks/paths.ts';
 import { describeSpend, spendOf } from '../../protocol/budget.ts';
@@ -21,11 +22,25 @@ export async function status(
     return;
   }
   const found = await readStatus(place);
-  print(json ? JSON.stringify(found, null, 2) : describe(place, found));
+  print(json ? JSON.stringify(found, null, 2) : describe(place, found, await describeProof(place, found)));
 }
 
-function describe(place: Place, found: PairingStatus): string {
-  const { turn, turn_started, next_wake, checks, worktree, hold, usage, waiting_notes: notes } = found;
+/** state.json names neither the criteria nor the reviewer's turn, so the journal is read where they matter. */
+async function describeProof(place: Place, found: PairingStatus): Promise<[string, string[]][]> {
+  if (!found.review && !found.grounds?.met.length) return proofRows(place.dir, found);
+  const state = (await import('../../client/from-journal.ts')).stateIfReadable(place);
+  const { reviewFolder } = await import('../../client/review.ts');
+  const criteria = (state?.brief?.criteria ?? []).flatMap((criterion, index) => {
+    const grounds = groundsFor(found, criterion, index);
+    return grounds ? [criterion.text, `- ${grounds.text}`] : [];
+  });
+  return [['criteria', criteria], ...proofRows(place.dir, found, state && reviewFolder(place, state))];
+}
+
+function describe(place: Place, found: PairingStatus, proof: [string, string[]][]): string {
+  const turn = whoseTurn(found);
+  const [question, ...aboutReview] = reviewQuestion(found);
+  const { turn_started, next_wake, checks, worktree, hold, usage, waiting_notes: notes } = found;
   const elapsed = turn_started ? `, for ${formatDuration(Date.now() - Date.parse(turn_started))}` : '';
   const player = turn_started ? found.agents?.[turn] : null;
   const each = (label: string, lines: string[]) =>
@@ -33,11 +48,16 @@ function describe(place: Place, found: PairingStatus): string {
   const rows: [string, string | false | null | undefined][] = [
     ['pairing', `${place.pairing} (${place.dir})`],
     ['status', `${stateWord(found)}${found.detail && `: ${explain(found)}`}`],
-    ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${hold.text}`)],
+    ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${question ?? hold.text}`)],
+    ...each('', aboutReview),
     ['assumes', comingAssumption(found, found.running)],
     ['problem', found.hold_obstacle],
     ['daemon', found.running ? `running, pid ${found.pid}` : 'not running'],
-    ['turn', found.reason !== 'complete' && `${turn}${player?.fallback ? ` (${nameOf(player)})` : ''}${elapsed}`],
+    [
+      'turn',
+      found.reason !== 'complete' &&
+        `${turn}${player && (player.fallback || turn === 'reviewer') ? ` (${nameOf(player)})` : ''}${elapsed}`,
+    ],
     ...each('fallback', passedOver(found)),
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
     ['waiting', found.status === 'active' && found.waiting_for && `for ${found.waiting_for}`],
@@ -46,11 +66,12 @@ function describe(place: Place, found: PairingStatus): string {
       'check',
       `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${noTestsNote({ noTests: no_tests })}`,
     ]),
+    ...proof.flatMap(([label, lines]) => each(label, lines)),
     ...each('assumed', assumptionLines(place, found)),
     ...each('spend', [describeSpend(spendOf(usage)), ...spendByAgent(found)]),
     ['worktree', worktree && `${worktree.workdir}, on ${worktree.branch}`],
     ['inbox', notes > 0 && `${plural(notes, 'note')} waiting`],
     ...nextCommands(place, found).map((line, index): [string, string] => [index ? 'or' : 'next', line]),
   ];
-  return rows.flatMap(([label, text]) => (text ? [`${label.padEnd(10)}${oneLine(text, 1000)}`] : [])).join('\n');
+  return rows.flatMap(([label, text]) => (text ? [`${label.padEnd(10)}${oneLine(text, 2000)}`] : [])).join('\n');
 }

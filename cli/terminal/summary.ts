@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { assumptionLines, comingAssumption, spendByAgent } from '../../client/night.ts';
-import { explain, nextCommands, stateWord } from '../../client/standing.ts';
+import { completeStands, groundsFor, proofRows } from '../../client/proof.ts';
+import { reviewFolder } from '../../client/review.ts';
+import { explain, nextCommands, reviewQuestion, stateWord } from '../../client/standing.ts';
 import { type PairingStatus, withPresent } from '../../client/status.ts';
 import type { PairingResult } from '../../daemon/run.ts';
 import { mergeCommands } from '../../git/worktree.ts';
@@ -17,7 +19,7 @@ const SHOWN = 12;
 
 /** What the person who comes back needs to know. */
 export function summary(place: Place, { state, status, changedFiles }: PairingResult): string {
-  const found = withPresent(place, status);
+  const found = withPresent(place, status, state);
   const word = state.status === 'active' ? 'interrupted' : stateWord(found);
   const colour = isComplete(found) ? style.green : style.yellow;
   const detail = oneLine(explain(found), 2000);
@@ -26,7 +28,10 @@ export function summary(place: Place, { state, status, changedFiles }: PairingRe
   const uncompared =
     step?.attempts && !step.after && !step.audited ? `, before step ${step.seq}, which is unfinished` : '';
   const rows: [string, string[]][] = [
-    ['criteria', some(state.brief?.criteria.flatMap((criterion) => criterionRows(state, criterion)) ?? [], 30)],
+    ['question', reviewQuestion(found)],
+    ['turn', found.reviewing ? ['the reviewer is next'] : []],
+    ['criteria', criteriaRows(state, found)],
+    ...proofRows(place.dir, found, reviewFolder(place, state)),
     [
       'changed',
       changedFiles ? [(changedFiles.length ? some(changedFiles, SHOWN).join(', ') : 'nothing') + uncompared] : [],
@@ -53,8 +58,17 @@ export function summary(place: Place, { state, status, changedFiles }: PairingRe
   return [`\n${style.bold(colour(`${place.pairing}: ${word}`))}${detail && ` - ${detail}`}`, ...lines].join('\n');
 }
 
+function criteriaRows(state: PairingState, found: PairingStatus): string[] {
+  const entries = (state.brief?.criteria ?? []).flatMap((criterion, index) => {
+    if (criterion.commands.length > 0) return criterionRows(state, criterion).map((row) => [row]);
+    const grounds = groundsFor(found, criterion, index);
+    const row = `[${completeStands(found) ? 'agents say met' : 'no check'}] ${criterion.text}`;
+    return [grounds ? [row, `- ${grounds.text}`] : [row]];
+  });
+  return some(entries, 30).flat();
+}
+
 function criterionRows(state: PairingState, { text, commands }: { text: string; commands: string[] }): string[] {
-  if (commands.length === 0) return [`[${state.reason === 'complete' ? 'agents say met' : 'no check'}] ${text}`];
   return commands.map((command) => {
     const result = state.results.find((candidate) => candidate.command === command);
     return `[${result ? (result.passed ? 'passes' : 'FAILS') : 'not run'}] ${text} \`${oneLine(inline(command))}\`${noTestsNote(result ?? {})}`;
@@ -81,6 +95,6 @@ function waysOn(place: Place, state: PairingState, found: PairingStatus): string
   return [state.seqToExecutor ? `${commandFor(place, 'show', 'N')} shows what step N did` : 'nothing was left to do'];
 }
 
-function some(items: readonly string[], most: number): string[] {
+function some<Item>(items: readonly Item[], most: number): (Item | string)[] {
   return items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : [...items];
 }

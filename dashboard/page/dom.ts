@@ -63,6 +63,17 @@ export function region<Data>(node: HTMLElement, draw: (data: Data) => Child) {
   return { node, update };
 }
 
+/** Leaves in place the nodes that stay, since moving one would take away its focus. */
+export function arrange(parent: Element, nodes: Element[]) {
+  const staying = new Set(nodes);
+  for (const child of [...parent.children]) if (!staying.has(child)) child.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
 /** Text as it was written, with `code` set off. */
 export function words(text: string) {
   return text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, index) => (index % 2 ? h('code', null, part) : part));

@@ -1,5 +1,7 @@
 export const plural = (count: number, noun: string) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
+export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
 export const dollars = (amount: number) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
 
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact' });

@@ -9,7 +9,8 @@ export type Act = (fields: Fields, done?: string) => Promise<boolean>;
 /** A click that was aimed at what stood here before must not land on its successor. */
 const SETTLE_MS = 1200;
 
-function wordsFor({ kind, seq, isEditOfBrief }: Hold, isPausing: boolean): [title: string, yes: string] {
+function wordsFor({ kind, seq, isEditOfBrief, isAboutReview }: Hold, isPausing: boolean): [title: string, yes: string] {
+  if (isAboutReview) return ['loopd asks what to do about the review', 'Send to the architect'];
   if (kind === 'question') return ['The architect asks', 'Answer and resume'];
   if (kind === 'dispatch') return [`Dispatch ${seq} waits for your approval`, 'Approve and send'];
   if (kind === 'completion') return ['Completion waits for your approval', 'Approve completion'];
@@ -74,10 +75,10 @@ export function holdPanel(pairing: string, act: Act) {
   }
 
   function drawHold(hold: Hold, seen: string, isPausing: boolean) {
-    const { kind, id, text, problem, isOutdated } = hold;
+    const { kind, id, text, problem, isOutdated, isAboutReview } = hold;
     const [title, yes] = wordsFor(hold, isPausing);
     const dispatch = kind === 'dispatch' && field('dispatch', 'The dispatch', { start: text });
-    const answer = kind === 'question' && field('text', 'Your answer');
+    const answer = kind === 'question' && field('text', isAboutReview ? 'What the architect should do' : 'Your answer');
     const reason =
       (kind === 'dispatch' || kind === 'completion') && field('text', 'Why you reject it', { required: false });
     const submit = (action: string, typed: HTMLTextAreaElement | false) => async (event: Event) => {
@@ -88,6 +89,11 @@ export function holdPanel(pairing: string, act: Act) {
         for (const name of Object.keys(given)) delete unsent.fields[name];
         save();
       }
+      sending = false;
+    };
+    const accept = async () => {
+      sending = true;
+      await whileDisabled(act({ action: 'answer', hold: id, seen, text: 'accept' }));
       sending = false;
     };
     return h(
@@ -104,6 +110,7 @@ export function holdPanel(pairing: string, act: Act) {
         dispatch,
         answer,
         h(isOutdated ? 'button' : 'button.primary', { type: 'submit' }, yes),
+        isAboutReview && [' ', h('button', { type: 'button', onclick: accept }, 'Accept as it is')],
       ),
       reason && h('form', { onsubmit: submit('reject', reason) }, reason, h('button', { type: 'submit' }, 'Reject')),
     );

@@ -1,9 +1,10 @@
 import { call, send } from './api.ts';
 import { badge, command, h, region, words } from './dom.ts';
-import { plural } from './format.ts';
+import { plural, sentence } from './format.ts';
 import { type Act, holdPanel } from './hold.ts';
 import { nightPanel } from './night.ts';
 import { plots } from './plot.ts';
+import { proofPanel } from './proof.ts';
 import { stepList } from './steps.ts';
 import type { PairingView, StepRow, Tone } from './views.ts';
 
@@ -31,6 +32,7 @@ export function pairingPage(name: string) {
   const charts = plots((seq) => list.go(seq));
   const hold = holdPanel(name, act);
   const night = nightPanel(name, act);
+  const proof = proofPanel(name);
   const head = region(h('header'), (view: Part<typeof HEAD>) => drawHead(view, act));
   const notice = region(h('div'), drawNotice);
   const criteria = region(h('section.card.criteria'), drawCriteria);
@@ -44,6 +46,7 @@ export function pairingPage(name: string) {
     night.node,
     charts.node,
     facts,
+    proof.node,
     noteForm(name, act, unread.node),
     list.node,
   ];
@@ -59,6 +62,8 @@ export function pairingPage(name: string) {
     notice.update(pick(view, NOTICE));
     hold.update(view);
     night.update(view.night);
+    proof.update(view.proof);
+    void list.refreshArtifacts();
     criteria.update(view.criteria);
     latest.update(view.latest);
     unread.update(view.unreadNotes);
@@ -81,6 +86,7 @@ function drawHead(
   const about = [
     agents && h('span', null, h('b.architect', null, 'architect '), agents.architect),
     agents && h('span', null, h('b.executor', null, 'executor '), agents.executor),
+    agents?.reviewer && h('span', null, h('b.reviewer', null, 'reviewer '), agents.reviewer),
     branch && h('span', null, 'on ', h('code', null, branch)),
     h('span', null, spendInFull),
   ];
@@ -130,7 +136,7 @@ function drawNotice(view: Part<typeof NOTICE>) {
 }
 
 function drawCriteria(criteria: PairingView['criteria']) {
-  const item = ({ text, checks }: (typeof criteria)[number]) => {
+  const item = ({ text, checks, grounds }: (typeof criteria)[number]) => {
     const failed = checks.some(({ passed }) => passed === false);
     const passed = checks.length > 0 && checks.every(({ passed }) => passed);
     const [tone, sign, label] = failed
@@ -140,7 +146,9 @@ function drawCriteria(criteria: PairingView['criteria']) {
         : ['idle', '·', checks.length ? 'not run yet' : 'judged by the architect'];
     const commands = checks.map(({ command, note = '' }) => [' ', h('code', null, command), note]);
     const mark = h(`span.mark.${tone}`, { role: 'img', 'aria-label': label, title: label }, sign);
-    return h('li', null, mark, h('span', null, words(text), commands));
+    const seen =
+      grounds && h(grounds.isGiven ? 'small.grounds' : 'small.grounds.attention', null, words(sentence(grounds.text)));
+    return h('li', null, mark, h('span', null, words(text), commands, seen));
   };
   const body = criteria.length ? h('ul', null, criteria.map(item)) : h('p.soft', null, 'No brief is accepted yet.');
   return [h('h2.label', null, 'Success criteria'), body];

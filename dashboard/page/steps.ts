@@ -1,8 +1,9 @@
 import { call, messageOf } from './api.ts';
-import { badge, h, region, words } from './dom.ts';
+import { arrange, badge, h, region, words } from './dom.ts';
 import { clock, plural } from './format.ts';
+import { gallery } from './gallery.ts';
 import { drawStep } from './step.ts';
-import type { StepRow, StepView, Tone } from './views.ts';
+import type { Artifacts, StepRow, StepView, Tone } from './views.ts';
 
 const PAGE = 40;
 const ACK_TONES: Record<NonNullable<StepRow['ack']>, Tone> = {
@@ -82,7 +83,9 @@ export function stepList(pairing: string) {
     draw();
     if (wanted) go(wanted);
   }
-  return { node, update, go };
+  /** A file that arrives changes nothing in the journal, so open steps have to ask. */
+  const refreshArtifacts = () => Promise.all([...items.values()].map((one) => one.loadArtifacts()));
+  return { node, update, go, refreshArtifacts };
 }
 
 const hasDoubt = ({ flags, ack }: StepRow) => flags > 0 || ack === 'qualified' || ack === 'rejected';
@@ -98,23 +101,21 @@ function label(button: HTMLElement, count: number, text: string) {
   if (button.textContent !== text) button.textContent = text;
 }
 
-/** Leaves in place the nodes that stay, since moving one would take away its focus. */
-function arrange(parent: Element, nodes: Element[]) {
-  const staying = new Set(nodes);
-  for (const child of [...parent.children]) if (!staying.has(child)) child.remove();
-  let next = parent.firstChild;
-  for (const node of nodes) {
-    if (node === next) next = next.nextSibling;
-    else parent.insertBefore(node, next);
-  }
-}
-
 function item(pairing: string, seq: number) {
   const events = region(h('div.events'), drawEvents);
   const summary = region(h('summary'), drawSummary);
   const body = region(h('div.body'), (step: StepView | { error: string }) =>
     'error' in step ? h('p.problem', null, step.error) : drawStep(step),
   );
+  const left = gallery(pairing, 'Left by this step');
+  let askedForArtifacts = 0;
+  const loadArtifacts = async () => {
+    if (!details.open) return;
+    const turn = ++askedForArtifacts;
+    // The page's own poll reports a lost server, and the next one asks again.
+    const artifacts = await call<Artifacts>(`pairing/${pairing}/${seq}/artifacts`).catch(() => null);
+    if (artifacts && turn === askedForArtifacts) left.update(artifacts);
+  };
   let asked = 0;
   let revealing = false;
   const load = async () => {
@@ -127,11 +128,13 @@ function item(pairing: string, seq: number) {
     if (revealing) details.scrollIntoView();
     revealing = false;
   };
-  const details = h('details.step', { ontoggle: load }, summary.node, body.node);
+  const ontoggle = () => Promise.all([load(), loadArtifacts()]);
+  const details = h('details.step', { ontoggle }, summary.node, body.node, left.node);
   let revision: number | undefined;
   return {
     node: h('li', null, events.node, seq > 0 && details),
     isOpen: () => details.open,
+    loadArtifacts,
     reveal() {
       revealing = !details.open;
       details.open = true;
@@ -168,7 +171,13 @@ function drawEvents({ events, earlier }: { events: StepRow['events']; earlier: n
     h(
       'p',
       null,
-      h('span', null, h('b', null, who === 'loopd' ? tag : `${who} · ${tag}`), ' ', words(headline)),
+      h(
+        'span',
+        null,
+        h(who === 'reviewer' ? 'b.reviewer' : 'b', null, who === 'loopd' ? tag : `${who} · ${tag}`),
+        ' ',
+        words(headline),
+      ),
       h('time', null, clock(time)),
     );
   return [events.toReversed().map(line), earlier > 0 && h('p', null, `${plural(earlier, 'earlier event')}, in log.md`)];

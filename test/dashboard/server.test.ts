@@ -1,4 +1,4 @@
-import { appendFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, renameSync, rmSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Timeline } from '../../client/timeline.ts';
@@ -73,6 +73,54 @@ test('it answers only its own page, and only about the notebooks', async () => {
   expect([busy.code, busy.stderr]).toEqual([2, expect.stringContaining('it is in use')]);
   run.child.kill('SIGINT');
   expect((await run.done).code).toBe(130);
+});
+
+test('it serves the images that really lie in an artifacts folder, and only so many', async () => {
+  const p = createPairing({ files: { 'private/secret.png': 'not for the page' } });
+  await p.run();
+  const folder = join(p.dir, 'turns/step-1/artifacts');
+  const odd = 'deep/a b?c#d%2e&e+\\é\n<i>.PNG';
+  writeFiles(folder, { [odd]: 'odd', 'shot.svg': '<svg/>', 'page.html': '<script>', 'huge.png': '' });
+  truncateSync(join(folder, 'huge.png'), 10 * 1024 * 1024 + 1);
+  symlinkSync(join(p.project, 'private/secret.png'), join(folder, 'link.png'));
+  symlinkSync(join(p.project, 'private'), join(folder, 'out'));
+  writeFiles(p.dir, { 'turns/step-1/beside.png': 'not an artifact' });
+  const { url, ask, api } = await openDashboard(p.project, p.env);
+  const path = (name, source = '1') => `api/pairing/p/image/${source}?${new URLSearchParams({ name })}`;
+  const get = (name, source?) => ask(url.pathname + path(name, source));
+
+  expect(await api('pairing/p/1/artifacts')).toMatchObject({
+    images: [{ name: odd }, { name: 'shot.svg' }],
+    others: ['huge.png', 'page.html'],
+    hasMore: false,
+  });
+  expect(await get(odd)).toMatchObject({ status: 200, text: 'odd', headers: { 'content-type': 'image/png' } });
+  expect((await get('shot.svg')).headers).toMatchObject({
+    'content-security-policy': expect.stringMatching(/^sandbox; default-src 'none';/),
+    'x-content-type-options': 'nosniff',
+  });
+  for (const name of ['link.png', 'out/secret.png', '../beside.png', 'page.html', 'huge.png', 'a\0.png', '']) {
+    expect((await get(name)).status, name).toBe(404);
+  }
+  for (const source of ['2', 'review', 'final', '..']) expect((await get(odd, source)).status, source).toBe(404);
+  expect((await ask(`/${'0'.repeat(32)}/${path(odd)}`)).status).toBe(403);
+  for (const headers of [{ Host: 'example.invalid' }, { Origin: 'null' }]) {
+    expect((await ask(url.pathname + path(odd), { headers })).status).toBe(403);
+  }
+
+  writeFiles(folder, Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`${index}.png`, 'x'])));
+  const many = await api('pairing/p/1/artifacts');
+  expect([many.images.length, many.images[10].name, many.others.length, many.hasMore]).toEqual([
+    48,
+    '10.png',
+    50,
+    true,
+  ]);
+
+  renameSync(folder, `${folder}-moved`);
+  symlinkSync(join(p.project, 'private'), folder);
+  expect(await api('pairing/p/1/artifacts')).toMatchObject({ images: [], others: [] });
+  expect((await get('secret.png')).status).toBe(404);
 });
 
 test('a stale page approves and answers nothing but what it showed', async () => {
