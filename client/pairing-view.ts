@@ -25,7 +25,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     return { command, passed: result?.passed ?? null, ...(result?.noTests && { note: noTestsNote(result) }) };
   };
   const file = stateFile(state);
-  const present = withPresent(place, file, state);
+  const present = withPresent(place, file);
   const playerOf = (role: TurnRole) => {
     const player = file.agents?.[role];
     return player?.fallback ? nameOf(player) : (settings?.config[role]?.agent ?? player?.agent ?? '');

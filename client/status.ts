@@ -5,7 +5,6 @@ import { waitingNotes } from '../notebooks/inbox.ts';
 import { daemonOf } from '../notebooks/lock.ts';
 import type { Place } from '../notebooks/paths.ts';
 import type { ControlWord } from '../protocol/control.ts';
-import type { PairingState } from '../protocol/pairing/state.ts';
 import { checkStateFormat, STATE_FORMAT, type StateFile } from '../protocol/pairing/state-file.ts';
 
 export interface PairingStatus extends StateFile {
@@ -16,8 +15,6 @@ export interface PairingStatus extends StateFile {
   pending: ControlWord | null;
   /** Notes in the inbox, which no daemon has taken yet, and changes that will reopen a complete pairing. */
   waiting_notes: number;
-  /** The open question is loopd's own, about a review, and the answer "accept" overrules that. */
-  asks_about_review?: true;
 }
 
 // Shell prompts ask for the status, so the journal's code is loaded only when it is needed.
@@ -25,9 +22,7 @@ const fromJournal = () => import('./from-journal.ts');
 
 /** A pairing's status, from state.json when that is whole, else from the journal. It changes nothing. */
 export async function readStatus(place: Place): Promise<PairingStatus> {
-  const file = await readStateFile(place);
-  const mayAskAboutReview = file.hold?.kind === 'question' && file.review?.verdict === 'rejected';
-  const status = withPresent(place, file, mayAskAboutReview ? (await fromJournal()).stateIfReadable(place) : undefined);
+  const status = withPresent(place, await readStateFile(place));
   const { hold, seq_to_executor: seq } = status;
   if (hold?.kind !== 'dispatch') return status;
   return { ...status, hold: { ...hold, text: (await fromJournal()).heldText(place, seq) ?? hold.text } };
@@ -47,20 +42,23 @@ async function readStateFile(place: Place): Promise<StateFile> {
   return { ...(await fromJournal()).stateFileOf(place), ...found };
 }
 
-/** Adds what is not on record yet: whether a daemon is up, and what waits for one. Only `state` tells who asks. */
-export function withPresent({ dir }: Place, file: StateFile, state?: PairingState): PairingStatus {
+/** Adds what is not on record yet: whether a daemon is up, and what waits for one. */
+export function withPresent({ dir }: Place, file: StateFile): PairingStatus {
   const daemon = daemonOf(dir);
   const pending = pendingWord(dir, file);
   const notes = waitingNotes(dir).length;
   // Whatever the user has written since comes before an assumption.
   const isOvertaken = file.assumes && (notes > 0 || readControl(dir)?.stamp !== file.control_stamp);
-  const isAsking = file.hold?.kind === 'question' && pending !== 'RUN';
   return {
     ...file,
-    ...(isAsking && state?.question?.isAboutReview && { asks_about_review: true }),
     ...(isOvertaken && { assumes: null }),
     ...(!daemon && { waiting_for: null, turn_started: null, pausing: false }),
-    ...(pending === 'RUN' && { hold: null, hold_obstacle: null, detail: 'it has been told to go on' }),
+    ...(pending === 'RUN' && {
+      hold: null,
+      hold_obstacle: null,
+      asks_about_review: false,
+      detail: 'it has been told to go on',
+    }),
     running: daemon !== undefined,
     pid: daemon?.pid ?? null,
     pending,

@@ -19,7 +19,7 @@ const SHOWN = 12;
 
 /** What the person who comes back needs to know. */
 export function summary(place: Place, { state, status, changedFiles }: PairingResult): string {
-  const found = withPresent(place, status, state);
+  const found = withPresent(place, status);
   const word = state.status === 'active' ? 'interrupted' : stateWord(found);
   const colour = isComplete(found) ? style.green : style.yellow;
   const detail = oneLine(explain(found), 2000);

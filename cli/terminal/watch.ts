@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describeAgent } from '../../agents/catalog.ts';
 import { localTime } from '../../client/local-time.ts';
-import { nextCommands } from '../../client/standing.ts';
+import { nextCommands, reviewQuestion } from '../../client/standing.ts';
 import { withPresent } from '../../client/status.ts';
 import type { Observer, PairingEvent } from '../../daemon/observer.ts';
 import type { Place } from '../../notebooks/paths.ts';
@@ -178,7 +178,7 @@ function howToGoOn(place: Place, state: PairingState): string {
   const first =
     state.status === 'awaiting_brief'
       ? `Finish ${join(place.dir, 'brief.md')}.`
-      : `Paused: ${oneLine(state.detail, 2000)}`;
+      : `Paused: ${(found.asks_about_review ? reviewQuestion(found) : [state.detail]).map((line) => oneLine(line, 2000)).join('\n         ')}`;
   const isQuestion = found.hold?.kind === 'question';
   const typed = process.stdin.isTTY ? `type ${TYPED[found.hold?.kind ?? 'pause']} here, ` : '';
   const shorthand = `${typed}${isQuestion ? '' : 'write RUN in control.txt, '}`;

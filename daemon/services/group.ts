@@ -21,7 +21,7 @@ export interface GroupOptions {
   /** Gets every service's status whenever one may have changed. It must not throw. */
   onStatus?(services: ServiceStatus[]): void;
   /** Told when one that was up has ended by itself. It must not throw. */
-  onDeath?(name: string, ending: string): void;
+  onDeath?(service: ServiceStatus): void;
   /** While it says no, a dead service stays so. */
   mayRestart?(): boolean;
   readyMs?: number;
@@ -140,7 +140,11 @@ export class ServiceGroup {
       await Promise.race([process?.ended, stopped]);
       if (signal.aborted) return;
       if (Date.now() - since > READY_MS) deaths = 0;
-      if (process?.ending && !entry.trouble && deaths === 0) onDeath?.(entry.name, process.ending);
+      if (process?.ending && !entry.trouble) {
+        entry.trouble = process.trouble(process.ending);
+        if (deaths === 0) onDeath?.(entry);
+        if (!mayRestart()) onStatus?.(this.statuses);
+      }
       do await sleep(RESTART_MS[deaths] ?? RESTART_MS.at(-1), undefined, { signal });
       while (!mayRestart() || (await isOpen(entry.port)));
       await this.#start(entry, launch, null, signal);

@@ -32,8 +32,10 @@ export function pairingServices(pairing: Pairing, owner: ProcessOwner): ServiceG
       if (gist(services) !== reported) report({ type: 'services', services });
       reported = gist(services);
     },
-    onDeath: (name, ending) =>
-      report({ type: 'remark', tag: 'service', text: `${name} ${ending}, and is started again` }),
+    onDeath(service) {
+      // The restart takes its output away, and what it died of may be a fault of the work.
+      report({ type: 'service-died', service });
+    },
   });
 }
 

@@ -112,6 +112,7 @@ export type Event =
   /** With `output`, it was `worktree.setup` that failed. */
   | { type: 'copy-failed'; problem: string; output?: string; tree: string | null }
   | { type: 'services'; services: ServiceStatus[] }
+  | { type: 'service-died'; service: ServiceStatus }
   | { type: 'ignored-files'; paths: string[] }
   | { type: 'evidence'; changed: number | null; flags: string[] }
   | { type: 'worktree-wanted'; wanted: boolean }

@@ -30,3 +30,16 @@ export function onServices(update: StateUpdate, { services }: EventOf<'services'
     }
   }
 }
+
+export function onServiceDied(update: StateUpdate, { service }: EventOf<'service-died'>): void {
+  const title = `The service ${service.name} died while it was up, perhaps of a fault in the work`;
+  update.log('loopd', 'service', `${service.name} ${service.trouble?.problem}, and is started again`);
+  if (!update.state.mail.some((mail) => mail.title === title)) update.mail('notice', title, describeTrouble(service));
+}
+
+/** Those that were up have ended with the last daemon. */
+export function forgetServices(update: StateUpdate): void {
+  const { services } = update.state;
+  const down = services.filter(({ trouble }) => trouble);
+  if (down.length < services.length) update.record({ type: 'services', services: down });
+}

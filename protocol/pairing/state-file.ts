@@ -71,5 +71,7 @@ export interface StateFile extends Partial<Proof> {
   reopening_changes?: number;
   /** The reviewer has the turn, or is next; `turn` then names the architect. */
   reviewing?: boolean;
+  /** The open question is loopd's own, about a review, and the answer "accept" overrules that. */
+  asks_about_review?: boolean;
   worktree: { path: string; workdir: string; branch: string; git_dir: string } | null;
 }

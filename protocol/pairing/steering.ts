@@ -6,6 +6,7 @@ import { holdOf } from './hold.ts';
 import { addNote, hasUnread, notesSinceQuestion } from './mail.ts';
 import { stopClock } from './question.ts';
 import { acceptConfig, activate, isReady, release } from './resume.ts';
+import { forgetServices } from './services.ts';
 import { answerQuestion, approveCompletion } from './settling.ts';
 import { hasFinished } from './state.ts';
 import type { StateUpdate } from './update.ts';
@@ -17,6 +18,7 @@ const OWN_WRITE_MS = 10_000;
 
 export function onStart(update: StateUpdate, { edit, readiness }: EventOf<'start'>): void {
   const { status, reason, detail } = update.state;
+  forgetServices(update);
   const isGo = status === 'awaiting_brief' || status === 'stopped';
   // A RUN that found no daemon still means "try at once", if the pairing was waiting or had left at a long wait.
   if (edit?.word === 'RUN' && (status === 'active' || (isGo && reason === 'limit'))) liftWaits(update);

@@ -10,7 +10,7 @@ import { onQuestionDue } from './question.ts';
 import { acceptConfig } from './resume.ts';
 import { onRewind, onRewindFailed, onRewound } from './rewind.ts';
 import { enforceRules } from './rules.ts';
-import { onServices } from './services.ts';
+import { onServiceDied, onServices } from './services.ts';
 import type { PairingState } from './state.ts';
 import { onControl, onNotes, onStart, onStatusRequest } from './steering.ts';
 import { onHandoff, onTurnCompacted, onTurnEnded, onTurnLost, onTurnProgress, onTurnReady } from './turns.ts';
@@ -66,6 +66,7 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   },
   'copy-failed': onCopyFailed,
   services: onServices,
+  'service-died': onServiceDied,
   'ignored-files': (update, event) => update.record(event),
   evidence: onEvidence,
   // A worktree would leave behind what was already done in the project itself.

@@ -72,6 +72,7 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     assumed: state.assumptions.map(({ hold, question, answer }) => ({ hold, question, answer })),
     reopening_changes: isComplete(state) ? state.mail.filter(({ kind }) => kind === 'change').length : 0,
     reviewing: (running?.role ?? dueRole(state)) === 'reviewer',
+    asks_about_review: hold?.kind === 'question' && state.question?.isAboutReview === true,
     ...proofOf(state),
     worktree: worktree && {
       path: worktree.path,

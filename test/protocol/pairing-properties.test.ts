@@ -52,10 +52,12 @@ const config = fc.record({
   final_audit: fc.boolean(),
   assume_after: fc.constantFrom(undefined, '30m'),
   architect: fc.constantFrom({}, { fallback: [{ agent: 'gemini' }, { model: 'small' }] }),
+  reviewer: fc.constantFrom(undefined, { fallback: [{ agent: 'gemini' }] }),
   approve: fc.subarray(['dispatch', 'completion']),
   limits: fc.record({
     dispatches: fc.integer({ min: 1, max: 8 }),
     misses: fc.integer({ min: 1, max: 4 }),
+    reviews: fc.integer({ min: 1, max: 2 }),
     cost_usd: fc.constantFrom(0.5, 10),
   }),
 });
@@ -64,7 +66,10 @@ const config = fc.record({
 function advance(machine, [method, argument]) {
   if (machine.action.until) machine.now = machine.action.until;
   if (machine.effect()) return true;
-  if (machine.state.running) machine[method](argument);
+  if (machine.state.running?.role === 'reviewer' && method === 'answer') {
+    const verdict = argument === undefined ? 'REVIEW: ACCEPT' : argument && 'REVIEW: REJECT\nFINDING 1: x';
+    machine.end({ kind: 'answered', text: verdict });
+  } else if (machine.state.running) machine[method](argument);
   else if (machine.action.kind === 'wake') machine.wake();
   else return false;
   return true;
@@ -77,7 +82,7 @@ const isReserving = ({ status }) => status !== 'ended';
 /** The moves that are no method of the machine. */
 const MOVES = {
   toggle: (machine) => Object.assign(machine, { passing: !machine.passing }),
-  command: (machine, verb) => machine.command(verb, 'words'),
+  command: (machine, verb) => machine.command(verb, machine.state.attempts % 2 ? 'words' : 'accept'),
   lateCommand: (machine, verb, closed) =>
     expect(machine.command(verb, 'late', { hold: closed.at(-1) ?? 'none' }).accepted).toBe(false),
   sharedLimit: (machine) =>
@@ -152,6 +157,14 @@ function brokenInvariants(machine, before, facts, [method, argument]) {
     'a rewind under a running turn': state.rewinds > before.rewinds && before.running,
     'complete with a failing check or an unread note':
       wasCompleted && (state.results.some(({ passed }) => !passed) || state.mail.some(({ kind }) => kind === 'note')),
+    'complete without a review of this work':
+      wasCompleted &&
+      machine.settings.config.reviewer &&
+      (!state.review ||
+        state.review.verdict === 'rejected' ||
+        state.review.isOutdated ||
+        state.review.briefVersion !== state.briefVersion),
+    'a review of work that fails': began?.role === 'reviewer' && state.results.some(({ passed }) => !passed),
     'complete with work that is not on the branch':
       wasCompleted && state.worktree && machine.commitOutcome.kind !== 'held',
     'mail lost without an answer': before.mail.some(
@@ -182,6 +195,7 @@ test('no interleaving of agents, jobs, user, git and crashes breaks an invariant
       const settled = facts.some((fact) => fact.type === 'command' && fact.accepted) && holdOf(before);
       if (settled && machine.state.status !== 'stopped') closed.push(settled.id);
       seen.add(machine.status).add(settled && `${argument} ${settled.kind}`);
+      seen.add(machine.state.review?.verdict);
       if (machine.state.running?.agent.fallback) seen.add('a fallback');
       for (const { type, job } of facts) seen.add(job?.grant?.isShare ? 'a share for a job' : type);
 
@@ -207,6 +221,9 @@ test('no interleaving of agents, jobs, user, git and crashes breaks an invariant
         'assumed',
         'a fallback',
         'a share for a job',
+        'accepted',
+        'rejected',
+        'overruled',
       ],
       ...[
         'answer question',

@@ -59,6 +59,36 @@ test('one that dies during a turn comes back on its port, and none outlives a ki
   await until(() => !isRunning(pid));
 });
 
+test('the architect hears what one died of', async () => {
+  const p = appPairing({
+    files: {
+      ...APP,
+      'server.cjs': APP['server.cjs'].replace("fs.writeFileSync('saved.txt', 'saved')", 'cannotSave()'),
+    },
+    brief: brief('check: `node get.cjs`'),
+    executor: ({ sh }) => {
+      sh('node get.cjs "" /save || until node get.cjs; do sleep 0.1; done');
+      return 'FILES: none';
+    },
+  });
+  expect((await p.run()).code).toBe(0);
+  expect(p.prompts('architect')[1]).toMatch(/web died while it was up.*cannotSave is not defined/s);
+});
+
+test('no service is said to be up that died in a pause, or with the last daemon', async () => {
+  const p = appPairing({ config: { services: { ...WEB, api: { run: 'node server.cjs' } }, approve: ['dispatch'] } });
+  const first = p.start();
+  await p.reaches({ reason: 'approval' });
+  process.kill(startsOf(p)[0].pid, 'SIGKILL');
+  await until(() => p.state().services[0].problem);
+  first.child.kill('SIGTERM');
+  await first.done;
+  p.start();
+  await until(() => p.state().services.length === 1);
+  expect((await p.loopd('status')).stdout).not.toContain('is up at');
+  expect(startsOf(p)).toHaveLength(2);
+});
+
 test('one that will not start is evidence, with its output, and the run goes on until it does', async () => {
   const { 'word.txt': _word, ...files } = APP;
   const p = appPairing({
