@@ -40,7 +40,7 @@ export function hiddenChecks(input: PromptInput): string {
     'The user keeps these checks from the executor, so that it meets the criteria and does not fit the work to the ' +
       'test. They run only before any work and after a COMPLETE. When one fails, find the fault and describe it in ' +
       'your own words, as the behaviour that must hold in general. Give the executor neither the command, nor its ' +
-      'files, its cases or its output: loopd cuts such quotations out of a dispatch.',
+      'files, its cases or its output. loopd cuts a quoted command or line out of a dispatch.',
     fenced(clip(rows.join('\n\n'), 2 * HIDDEN_BUDGET)),
   );
 }
