@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { warningsAtStart } from '../agents/caveats.ts';
-import { type AcceptedConfig, hasFinished } from '../protocol/pairing/state.ts';
+import { commandFor } from '../notebooks/paths.ts';
+import { type AcceptedConfig, configOf, hasFinished } from '../protocol/pairing/state.ts';
 import type { Context } from './context.ts';
 import { untilStopped } from './interruption.ts';
+import type { Pairing } from './pairing.ts';
 import { begin, obeyStop } from './steering.ts';
 import { bringBackForChecking, removeAfterChecking } from './tasks/checking-worktree.ts';
 import { ensureWorktree } from './tasks/place-worktree.ts';
@@ -30,7 +32,8 @@ export async function startUp(context: Context, { settings, worktree, lockTree, 
     await begin(context, settings);
     begun = true;
     const staysFinished = hasFinished(pairing.state);
-    for (const text of staysFinished ? [] : warningsAtStart(settings.config, pairing.place.project)) {
+    const warnings = staysFinished ? unreviewed(pairing) : warningsAtStart(settings.config, pairing.place.project);
+    for (const text of warnings) {
       pairing.dispatch({ type: 'remark', tag: 'warning', text });
     }
     if (cleanedUp) {
@@ -48,4 +51,11 @@ export async function startUp(context: Context, { settings, worktree, lockTree, 
     pairing.dispatch({ type: 'remark', tag: 'warning', text });
   }
   return false;
+}
+
+/** The opening lines name the reviewer, which must not pass for a review. */
+function unreviewed({ state, place }: Pairing): string[] {
+  if (state.review || !configOf(state).reviewer) return [];
+  const reopen = commandFor(place, 'say', '"have it reviewed"');
+  return [`it was complete before it had a reviewer, so it has had no review. For one, start it after: ${reopen}`];
 }

@@ -57,7 +57,7 @@ function askUser(update: StateUpdate, review: Review): void {
   const { rejections, findings } = review;
   const notes = update.state.grounds?.notes ?? [];
   const question = [
-    `The checks pass, but the reviewer has rejected the work ${plural(rejections, 'time')} (limits.reviews). Answer ` +
+    `The checks pass, but the reviewer has rejected the work ${rejections === 1 ? 'once' : `${rejections} times`} (limits.reviews). Answer ` +
       '"accept" to take it as it is, or tell the architect what to do.',
     ...numbered(findings),
     ...notes.map((note) => `The architect notes: ${note}`),

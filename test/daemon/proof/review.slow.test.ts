@@ -149,6 +149,16 @@ test('it is not woken while a check fails, nor for a complete pairing that is ch
   expect(p.state().detail).toContain('the reviewer accepted an earlier state');
 });
 
+test('a reviewer that comes after the completion says so, and a note gets its review', async () => {
+  const p = createPairing({ git: true });
+  await p.run();
+  p.configure({ reviewer: p.roleConfig('reviewer', accept) });
+  expect((await p.run()).output).toContain('it has had no review');
+  await p.loopd('say', 'have it reviewed');
+  expect((await p.run()).code).toBe(0);
+  expect(roles(p)).toBe('aeaar');
+});
+
 describe('after limits.reviews rejections the user is asked', () => {
   const asked = async (config = {}) => {
     const p = createPairing({
