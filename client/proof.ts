@@ -25,7 +25,10 @@ export function groundsFor(found: StateFile, { text, commands }: Criterion, inde
   if (commands.length > 0 || met.length === 0) return null;
   const ground = met.find((each) => each.criterion === index + 1 && each.text === text);
   return ground
-    ? { isGiven: true, text: `the architect saw: ${ground.saw}` }
+    ? {
+        isGiven: true,
+        text: `the architect saw${found.grounds?.isOutdated ? ', before later edits' : ''}: ${ground.saw}`,
+      }
     : { isGiven: false, text: 'the architect gave no grounds for this one' };
 }
 

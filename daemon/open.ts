@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readAdoption } from '../notebooks/adopt.ts';
 import { anchorProject } from '../notebooks/anchor.ts';
+import { removeCopy } from '../notebooks/copies.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { journalPath } from '../notebooks/journal.ts';
 import { type Holder, type Lock, lockFolder, lockWorkingTree, STEERING } from '../notebooks/lock.ts';
@@ -41,6 +42,7 @@ export async function withPairing<T>(
     const lock = await takeLock(place, purpose);
     locks.push(lock);
     const reaped = await reapDead(lock, reaperRecord(place.dir));
+    await removeCopy(place.dir);
     const pairing = new Pairing(place, observe, () => {
       const other = lock.renew();
       if (other) throw new LoopdError(alreadyRunning(place, other).message, EXIT.failed);

@@ -1,3 +1,4 @@
+import { removeCopy } from '../notebooks/copies.ts';
 import { heartbeats } from '../notebooks/heartbeat.ts';
 import { type Place, reaperRecord } from '../notebooks/paths.ts';
 import { startOwner } from '../processes/owner.ts';
@@ -16,7 +17,6 @@ import { pairingServices } from './services/index.ts';
 import { loadSettings } from './settings.ts';
 import { startUp } from './start-up.ts';
 import { removeAfterChecking } from './tasks/checking-worktree.ts';
-import { removeCopy } from './tasks/copy.ts';
 
 export interface PairingOptions {
   agents?: AgentChoice;
@@ -73,7 +73,6 @@ async function run(
   pairing.onNotice = notify.send;
   try {
     pairing.dispatch({ type: 'config', settings });
-    await removeCopy(context);
     const cutShort = !(await startUp(context, { settings, lockTree, signal, worktree: options.worktree }));
     if (!cutShort) await new Loop(context, { ...times, token, signal }).run();
     if (!cutShort && hasFinished(pairing.state)) await removeAfterChecking(context, { justChecked: true });
@@ -91,7 +90,7 @@ async function run(
     notify.failed(error);
     throw error;
   } finally {
-    await removeCopy(context).catch(() => {});
+    await removeCopy(pairing.place.dir);
     await notify.drain();
     await owner.close();
   }

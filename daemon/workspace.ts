@@ -37,8 +37,8 @@ export class Workspace {
   async checkpoints(): Promise<Checkpoints | null> {
     const { workdir } = this;
     const opened = this.#opened;
-    if (opened?.workdir === workdir && opened.checkpoints) return opened.checkpoints;
     if (!existsSync(workdir)) return null;
+    if (opened?.workdir === workdir && opened.checkpoints) return opened.checkpoints;
     // An executor may run `git init`.
     const hadGit = existsSync(join(workdir, '.git'));
     if (opened?.workdir === workdir && opened.hadGit === hadGit) return null;

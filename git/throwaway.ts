@@ -1,15 +1,16 @@
-import { accessSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { cp } from 'node:fs/promises';
-import { basename, join, resolve } from 'node:path';
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { cp, rm } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { isInside } from '../notebooks/folders.ts';
 import { realPath } from '../notebooks/paths.ts';
 import { addHistory, checkOutCopy } from './clone.ts';
 import { trialCommit } from './commit.ts';
 import { confined, copyOnce } from './copy.ts';
 import { findRepository } from './repository.ts';
-import { fromRaw, records } from './run.ts';
+import { fromRaw, records, userGit } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
 import { inspect } from './stage.ts';
-import { readStanding } from './standing.ts';
+import { lookUp, readStanding } from './standing.ts';
 
 /** Copies of the work in which anything may be run. Each function returns the project's folder inside `target`. */
 
@@ -29,25 +30,68 @@ export async function makeCleanCopy({ workdir, tree, copy, project }: CleanCopy,
   await checkOutCopy(repository, target, await trialCommit(standing, tree), record.branch);
   const folder = resolve(target, repository.prefix);
   mkdirSync(folder, { recursive: true });
-  for (const entry of copy.map((each) => confined(project, each))) {
+  const entries = copy.map((entry) => confined(project, entry));
+  if (entries.length === 0) return folder;
+  // A folder that is copied may hold tracked files too, and one that the work has deleted must not come back.
+  const tracked = records(await userGit(project)(['--literal-pathspecs', 'ls-files', '-z', '--', ...entries])).map(
+    fromRaw,
+  );
+  const deleted = tracked.filter((path) => !inspect(join(folder, path)) && !record.copiedFiles?.includes(path));
+  for (const entry of entries) {
     const source = join(project, entry);
     if (existsSync(source)) await copyOnce(realPath(source), join(folder, confined(folder, entry)));
   }
+  for (const path of deleted) await rm(join(folder, path), { force: true, recursive: true });
   return folder;
+}
+
+/** The result lists the tracked files of a copy that have changed since this call, relative to `folder`. */
+export async function watchTrackedFiles(folder: string): Promise<() => Promise<string[]>> {
+  const git = userGit(folder);
+  const head = await lookUp(git, 'HEAD');
+  const args = [
+    'diff',
+    '-z',
+    '--name-only',
+    '--relative',
+    '--no-renames',
+    '--diff-filter=MDT',
+    '--ignore-submodules',
+    head,
+  ];
+  const differing = async () => records(await git(args)).map(fromRaw);
+  const earlier = new Set(await differing());
+  return async () => (await differing()).filter((path) => !earlier.has(path));
+}
+
+/** Makes these files in `workdir` as they are in the copy. */
+export async function bringBack(paths: readonly string[], copy: string, workdir: string): Promise<void> {
+  for (const path of paths) {
+    const [from, to] = [join(copy, path), join(workdir, path)];
+    if (inspect(from)?.isFile() && inspect(to)?.isFile()) await cp(from, to);
+    else if (!inspect(from)) await rm(to, { force: true });
+  }
 }
 
 /** The files as they are, with what git ignores, such as installed packages. `leftOut` are absolute paths. */
 export async function makeFullCopy(workdir: string, target: string, leftOut: readonly string[]): Promise<string> {
   const repository = await findRepository(workdir);
   const { top = workdir, prefix = '' } = repository ?? {};
-  const filter = (path: string) => {
+  const filter = (from: string, to: string) => {
     throwIfCancelled();
-    return !['.git', '.loopd'].includes(basename(path)) && !leftOut.includes(path) && canBeCopied(path);
+    if (['.git', '.loopd'].includes(basename(from)) || leftOut.includes(from)) return false;
+    const stat = inspect(from);
+    if (stat?.isSymbolicLink() && !inspect(to)) {
+      mkdirSync(dirname(to), { recursive: true });
+      symlinkSync(linkInCopy(from, top, target), to);
+    }
+    // Not a socket or a pipe, nor a database's files that belong to another user.
+    return Boolean(stat?.isFile() || stat?.isDirectory()) && isReadable(from);
   };
   const copy = async (path: string): Promise<void> => {
     const [from, to] = [resolve(top, path), resolve(target, path)];
-    const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, force: false, filter };
-    if (!filter(from)) return;
+    const options = { recursive: true, preserveTimestamps: true, force: false, filter };
+    if (!filter(from, to)) return;
     // Node refuses to copy a folder into itself, as it would a project that holds loopd's own state.
     if (!to.startsWith(`${from}/`)) return cp(from, to, { ...options, mode: constants.COPYFILE_FICLONE });
     for (const name of readdirSync(from)) await copy(join(path, name));
@@ -64,10 +108,16 @@ export async function makeFullCopy(workdir: string, target: string, leftOut: rea
   return resolve(target, prefix);
 }
 
-/** Not so a socket, a pipe, or a database's files that belong to another user. */
-function canBeCopied(path: string): boolean {
-  const stat = inspect(path);
-  if (!stat?.isFile() && !stat?.isDirectory()) return stat?.isSymbolicLink() ?? false;
+/** A link to something in the project leads to its copy, and any other to where it led. */
+function linkInCopy(link: string, top: string, target: string): string {
+  const written = readlinkSync(link);
+  const meant = resolve(dirname(link), written);
+  if (!isAbsolute(written) && isInside(meant, top)) return written;
+  const real = join(realPath(dirname(meant)), basename(meant));
+  return isInside(real, top) ? join(target, relative(top, real)) : meant;
+}
+
+function isReadable(path: string): boolean {
   try {
     accessSync(path, constants.R_OK);
     return true;

@@ -1,4 +1,6 @@
 import { describeAgent } from '../../agents/catalog.ts';
+import { artifactsIn } from '../../notebooks/artifacts.ts';
+import { stepFolder } from '../../notebooks/history.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { concealer } from '../../protocol/pairing/hidden-checks.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
@@ -27,7 +29,7 @@ export function executorPrompt(input: PromptInput): string {
   );
 }
 
-function conditions({ state, agent }: PromptInput): string {
+function conditions({ state, agent, place }: PromptInput): string {
   const { limits } = configOf(state);
   const all = state.brief?.checks ?? [];
   const checks = all.flatMap(({ command, final, hidden }) =>
@@ -36,7 +38,9 @@ function conditions({ state, agent }: PromptInput): string {
   const time = `The step may take ${formatDuration(limits.turn_time)}, and one command ${formatDuration(limits.check_time)}.`;
   return section(
     'Working conditions',
-    agent.config.agent !== 'external' && `Your rights: ${describeAgent('executor', agent, {}).rights}. ${time}`,
+    agent.config.agent === 'external'
+      ? `For you, $LOOPD_ARTIFACTS is ${artifactsIn(stepFolder(place.dir, state.seqToExecutor))}.`
+      : `Your rights: ${describeAgent('executor', agent, {}).rights}. ${time}`,
     checks.length > 0 &&
       `loopd runs these itself. Some may be due to pass only after a later step.\n\n${fenced(clip(checks.join('\n'), 4000))}`,
     all.length > checks.length &&

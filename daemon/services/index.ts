@@ -7,6 +7,8 @@ import type { Context } from '../context.ts';
 import type { Pairing } from '../pairing.ts';
 import { ServiceGroup, type Wanted } from './group.ts';
 
+export const serviceLogs = ({ place }: Pairing) => join(place.dir, 'turns', 'services');
+
 /** The services of the working tree, for as long as the daemon runs. */
 export function pairingServices(pairing: Pairing, owner: ProcessOwner): ServiceGroup {
   const report = (event: Event) => {
@@ -26,10 +28,11 @@ export function pairingServices(pairing: Pairing, owner: ProcessOwner): ServiceG
   let reported = '';
   return new ServiceGroup({
     owner,
-    logFolder: join(pairing.place.dir, 'turns', 'services'),
+    logFolder: serviceLogs(pairing),
     mayRestart: () => pairing.state.status === 'active' || pairing.state.running !== null,
     onStatus(services) {
-      if (gist(services) !== reported) report({ type: 'services', services });
+      if (gist(services) !== reported || gist(pairing.state.services) !== reported)
+        report({ type: 'services', services });
       reported = gist(services);
     },
     onDeath(service) {
@@ -48,4 +51,10 @@ export async function ensureServices(
   if (Object.keys(wanted).length + pairing.state.services.length === 0) return;
   const env = agentEnvironment(process.env, workspace.env);
   await services.ensure({ services: wanted, cwd: workspace.workdir, env, ...moment }, signal);
+}
+
+/** Nobody needs them during a setup or beside a copy's own, and they might change the tree that is being judged. */
+export async function stopServices({ pairing, services }: Context): Promise<void> {
+  await services.stop();
+  pairing.dispatch({ type: 'services', services: pairing.state.services.filter(({ trouble }) => trouble) });
 }

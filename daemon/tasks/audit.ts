@@ -3,7 +3,7 @@ import { finalEvidence } from '../../audit/evidence/final.ts';
 import { stepEvidence } from '../../audit/evidence/step.ts';
 import { writeAtomic } from '../../notebooks/files.ts';
 import { stepFolder } from '../../notebooks/history.ts';
-import { generatedPaths } from '../../protocol/pairing/state.ts';
+import { generatedPaths, usesCleanCopy } from '../../protocol/pairing/state.ts';
 import type { Step } from '../../protocol/stored/pairing-records.ts';
 import type { Context } from '../context.ts';
 import { describeArtifacts } from './artifacts.ts';
@@ -64,7 +64,7 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
     newOutputs: step.newOutputs,
     surroundings: step.surroundings,
     services: state.services,
-    ignoredFiles: state.ignoredFiles,
+    ignoredFiles: usesCleanCopy(state) ? [] : state.ignoredFiles,
     workdir: workspace.workdir,
     diffPath: join(folder, 'diff.patch'),
     outputDir: folder,

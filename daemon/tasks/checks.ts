@@ -3,8 +3,7 @@ import type { Environment } from '../../agents/adapter.ts';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { type CheckRun, runChecks } from '../../audit/checks/run.ts';
 import { stepFolder } from '../../notebooks/history.ts';
-import { coversBrief } from '../../protocol/pairing/completion.ts';
-import { configOf, usesCleanCopy } from '../../protocol/pairing/state.ts';
+import { configOf } from '../../protocol/pairing/state.ts';
 import { isWithin } from '../../protocol/text.ts';
 import type { Context, Site } from '../context.ts';
 import type { Pairing } from '../pairing.ts';
@@ -13,32 +12,11 @@ import { takeNotes } from '../steering.ts';
 import { describeArtifacts, openArtifacts } from './artifacts.ts';
 import { warnAboutCheck } from './check-warnings.ts';
 import { watchWrites } from './check-writes.ts';
-import { makeCopy, useCopy } from './copy.ts';
-import { noteIgnoredFiles } from './ignored-files.ts';
 
 type Phase = 'baseline' | 'step' | 'final';
 
 export async function checkBeforeWork(context: Context, signal: AbortSignal): Promise<void> {
   await check(context, 'baseline', await context.workspace.checkpoint('baseline'), signal);
-}
-
-/** Runs every check afresh for a COMPLETE, unless only its review has come between. */
-export async function checkCompletion(context: Context, signal: AbortSignal): Promise<void> {
-  const { pairing, workspace } = context;
-  const tree = await workspace.checkpoint('final');
-  await workspace.reportChanges(tree);
-  const { review, completion, resultsTree, results } = pairing.state;
-  if (review && !review.isOutdated && (await workspace.editedPaths(review.tree, tree)).length > 0) {
-    pairing.dispatch({ type: 'changed-since-review' });
-  }
-  if (completion?.review === 'accepted' && tree && tree === resultsTree && coversBrief(pairing.state, results)) {
-    await catchUpWithUser(context);
-    pairing.dispatch({ type: 'unchanged-since-checks' });
-    return;
-  }
-  await noteIgnoredFiles(context, '');
-  if (usesCleanCopy(pairing.state)) await checkInCleanCopy(context, tree, signal);
-  else await check(context, 'final', tree, signal);
 }
 
 /** Runs the checks of one phase on `before`, the tree as it stands, and records them unless it is aborted. */
@@ -73,26 +51,7 @@ export async function check(context: Context, phase: Phase, before: string | nul
   });
 }
 
-/** An edit of the worktree in the meantime shows when it is committed, and the checks then run again. */
-async function checkInCleanCopy(context: Context, tree: string | null, signal: AbortSignal): Promise<void> {
-  const { pairing } = context;
-  const checks = pairing.state.brief?.checks ?? [];
-  const folder = folderOf(pairing, 'final');
-  const copy = await makeCopy(context, tree, signal);
-  if (!copy) return;
-  const run = await useCopy(context, copy, { logFolder: join(folder, 'services'), signal }, async (services) => {
-    const site = { workdir: copy.workdir, env: { ...copy.env, ...services.env } };
-    const ran = await runIn(site, context, { phase: 'final', checks, treeUnchanged: false, signal });
-    return { ...ran, copyServices: services.statuses };
-  });
-  if (signal.aborted) return;
-  await catchUpWithUser(context);
-  const trees = { before: tree, after: tree, wrote: [] };
-  const artifacts = describeArtifacts(folder);
-  pairing.dispatch({ type: 'checks', phase: 'final', ...run, ...trees, inCleanCopy: true, artifacts });
-}
-
-async function runIn(
+export async function runIn(
   site: { workdir: string; env: Environment },
   { pairing, owner }: Context,
   { phase, ...run }: Pick<CheckRun, 'checks' | 'treeUnchanged' | 'signal'> & { phase: Phase },
@@ -118,12 +77,12 @@ async function runIn(
   return { results, ms: [...new Set(results)].reduce((total, result) => total + result.ms, 0) };
 }
 
-function folderOf({ place, state }: Pairing, phase: Phase): string {
+export function folderOf({ place, state }: Pairing, phase: Phase): string {
   return phase === 'step' ? stepFolder(place.dir, state.seqToArchitect) : join(place.dir, 'turns', phase);
 }
 
 /** Completion is judged next, so it must know of every note and edit so far. */
-async function catchUpWithUser({ pairing, gate }: Context): Promise<void> {
+export async function catchUpWithUser({ pairing, gate }: Context): Promise<void> {
   takeNotes(pairing);
   await gate.pass();
 }

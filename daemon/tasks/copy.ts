@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import type { Environment } from '../../agents/adapter.ts';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { throwIfCancelled } from '../../git/scope.ts';
+import { copyFolder, removeCopy } from '../../notebooks/copies.ts';
 import { makeOwnerOnlyFolders } from '../../notebooks/folders.ts';
-import { privateFolder, realPath, stateRoot } from '../../notebooks/paths.ts';
-import { runOwned } from '../../processes/run.ts';
+import { realPath, stateRoot } from '../../notebooks/paths.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import type { Context } from '../context.ts';
 import { ServiceGroup } from '../services/group.ts';
+import { serviceLogs } from '../services/index.ts';
 import { runSetup } from './worktree.ts';
 
 /** A pairing has at most one throw-away copy of its work at a time, for the completing checks or for the reviewer. */
@@ -25,28 +26,27 @@ export interface Copy {
   isClean: boolean;
 }
 
-const rootOf = ({ pairing }: Context) => realPath(privateFolder(pairing.place.dir, 'copies'));
-
 /** Copies `tree`, the working tree as it stands. If it cannot, it has told the state machine, or was aborted. */
 export async function makeCopy(context: Context, tree: string | null, signal: AbortSignal): Promise<Copy | undefined> {
   const { pairing, workspace } = context;
   const { state, place } = pairing;
   const { copy, setup } = configOf(state).worktree;
   const isClean = Boolean(state.worktree && setup);
-  const root = rootOf(context);
+  const root = copyFolder(place.dir);
   const top = join(root, 'copy');
   const what = isClean ? 'a clean copy of the branch' : 'a copy of the work';
   let workdir: string;
-  await removeCopy(context);
+  await removeCopy(pairing.place.dir);
   try {
     const { makeCleanCopy, makeFullCopy } = await import('../../git/throwaway.ts');
+    if (existsSync(root)) throw new Error('the last one cannot be removed. Remove it');
     makeOwnerOnlyFolders(root);
     if (!isClean) workdir = await makeFullCopy(workspace.workdir, top, [place.dir, realPath(stateRoot())]);
     else if (!tree) throw new Error('git cannot read the worktree');
     else workdir = await makeCleanCopy({ workdir: workspace.workdir, tree, copy, project: place.project }, top);
   } catch (error) {
     // The copy may be what has filled the disk.
-    await removeCopy(context);
+    await removeCopy(pairing.place.dir);
     throwIfCancelled();
     pairing.dispatch({
       type: 'copy-failed',
@@ -59,7 +59,7 @@ export async function makeCopy(context: Context, tree: string | null, signal: Ab
   if (isClean) pairing.dispatch({ type: 'remark', tag: 'worktree', text: `running worktree.setup in ${what}` });
   const failure = isClean ? await runSetup(context, { workdir, env }, signal) : undefined;
   if (!failure && !signal.aborted) return { root, top, workdir, env, isClean };
-  await removeCopy(context);
+  await removeCopy(pairing.place.dir);
   if (failure && !signal.aborted) {
     const output = `$ ${setup}\n${failure.output}`;
     pairing.dispatch({ type: 'copy-failed', problem: `worktree.setup ${failure.how} in ${what}`, output, tree });
@@ -69,33 +69,22 @@ export async function makeCopy(context: Context, tree: string | null, signal: Ab
 
 /** Runs `work` beside services of the copy's own, then ends them and removes the copy. */
 export async function useCopy<T>(
-  context: Context,
+  { pairing, owner }: Context,
   copy: Copy,
-  { logFolder, signal }: { logFolder: string; signal: AbortSignal },
+  signal: AbortSignal,
   work: (services: ServiceGroup) => Promise<T>,
 ): Promise<T> {
-  const { pairing, owner } = context;
-  const group = new ServiceGroup({ owner, logFolder });
+  const group = new ServiceGroup({ owner, logFolder: serviceLogs(pairing) });
   const { services = {} } = configOf(pairing.state);
   try {
     const env = agentEnvironment(process.env, copy.env);
     await group.ensure({ services, cwd: copy.workdir, env, tree: null, forChecks: true }, signal);
-    for (const { name, trouble } of signal.aborted ? [] : group.statuses) {
-      const text = `in the copy, the service ${name} ${trouble?.problem} - see ${join(logFolder, `${name}.log`)}`;
-      if (trouble) pairing.dispatch({ type: 'remark', tag: 'warning', text });
-    }
+    // Those that are up will not be for long.
+    const down = group.statuses.filter(({ trouble }) => trouble);
+    if (!signal.aborted) pairing.dispatch({ type: 'services', services: down });
     return await work(group);
   } finally {
     await group.stop();
-    await removeCopy(context);
+    await removeCopy(pairing.place.dir);
   }
-}
-
-/** Also one that a dead daemon left. Go, for one, makes folders that even their owner may not write. */
-export async function removeCopy(context: Context): Promise<void> {
-  const root = rootOf(context);
-  if (!existsSync(root)) return;
-  const script = 'rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }';
-  const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
-  await runOwned(context.owner, { argv: ['/bin/sh', '-c', script, 'sh', root], cwd: '/', env });
 }

@@ -1,16 +1,13 @@
-import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { digestOf } from '../../audit/checks/run.ts';
 import { changesOutOfReach } from '../../git/obstacles.ts';
 import { findRepository } from '../../git/repository.ts';
-import { throwIfCancelled } from '../../git/scope.ts';
-import { inspect } from '../../git/stage.ts';
 import { lookUp, readStanding } from '../../git/standing.ts';
 import { readState } from '../../notebooks/history.ts';
 import { configOf, type PairingState } from '../../protocol/pairing/state.ts';
 import { quotedList } from '../../protocol/quote.ts';
 import { isWithin } from '../../protocol/text.ts';
 import type { Site } from '../context.ts';
+import { changedByTime } from './file-times.ts';
 
 /** "Complete" was said of one tree. A later start says it again only of that tree, or after checking the new one. */
 export async function recheckIfChanged(site: Site, { always }: { always: boolean }): Promise<void> {
@@ -29,8 +26,7 @@ async function changeSinceComplete({ pairing, workspace }: Site): Promise<string
   if (!worktree && !checkpoints) {
     const completedAt = pairing.state.completedAt ?? timeOfCompletion(pairing.place.dir);
     if (completedAt === undefined) return UNKNOWN;
-    const skipped = (path: string) => path === '.loopd' || join(workspace.workdir, path) === pairing.place.dir;
-    const path = await firstNewer(workspace.workdir, '', completedAt, skipped);
+    const path = await changedByTime({ pairing, workspace }, completedAt);
     return path === undefined ? undefined : `${CHANGED}: ${quotedList([path || '.'])}`;
   }
   const tree = await workspace.checkpoint('complete');
@@ -74,22 +70,4 @@ export async function isKeptAsChecked({ pairing }: Site): Promise<boolean> {
   const kept = (await lookUp(git, `refs/heads/${worktree.branch}`)) || 'HEAD';
   const passed = lastCommit ? await lookUp(git, `${lastCommit}^{tree}`) : resultsTree;
   return Boolean(passed) && passed === (await lookUp(git, `${kept}:${lastCommit ? '' : prefix}`));
-}
-
-/** Without git only times can tell. A folder's shows that something in it was removed. */
-async function firstNewer(
-  root: string,
-  folder: string,
-  since: number,
-  skipped: (path: string) => boolean,
-): Promise<string | undefined> {
-  throwIfCancelled();
-  const isNewer = (ms = 0) => Math.floor(ms) > since;
-  for (const name of await readdir(join(root, folder)).catch(() => [])) {
-    const path = join(folder, name);
-    const stat = skipped(path) ? undefined : inspect(join(root, path));
-    const below = stat?.isDirectory() ? await firstNewer(root, path, since, skipped) : undefined;
-    if (below !== undefined || isNewer(stat?.ctimeMs)) return below ?? path;
-  }
-  return isNewer(inspect(join(root, folder))?.mtimeMs) ? folder : undefined;
 }

@@ -1,14 +1,16 @@
-import { cpSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { reviewerRights } from '../../agents/confinement.ts';
 import { wholeChange } from '../../audit/evidence/whole-change.ts';
 import { artifactsIn, listArtifacts } from '../../notebooks/artifacts.ts';
+import { removeCopy } from '../../notebooks/copies.ts';
 import { readState, turnFolder } from '../../notebooks/history.ts';
 import { playerOf } from '../../protocol/pairing/agents.ts';
 import type { Context } from '../context.ts';
 import { reviewerPrompt } from '../prompts/reviewer.ts';
+import { stopServices } from '../services/index.ts';
 import { describeArtifacts, openArtifacts } from './artifacts.ts';
-import { type Copy, makeCopy, removeCopy, useCopy } from './copy.ts';
+import { type Copy, makeCopy, useCopy } from './copy.ts';
 import { keepInTurn, recordOutcome, type TakeTurn, wake } from './wake.ts';
 
 interface Prepared {
@@ -20,6 +22,7 @@ interface Prepared {
 /** Makes the reviewer's copy. Nothing if that failed, which the state machine has then been told. */
 export async function prepareReview(context: Context, signal: AbortSignal): Promise<TakeTurn | undefined> {
   const { pairing, workspace } = context;
+  await stopServices(context);
   const tree = await workspace.checkpoint('review');
   await workspace.reportChanges(tree);
   const copy = await makeCopy(context, tree, signal);
@@ -40,7 +43,7 @@ async function takeReview(context: Context, { tree, copy, change }: Prepared, si
   const { place, state } = pairing;
   pairing.dispatch({ type: 'turn-ready', tree });
   const turn = pairing.state.running;
-  if (!turn) return removeCopy(context);
+  if (!turn) return removeCopy(place.dir);
   const agent = playerOf(pairing.state, 'reviewer');
   const { rights } = reviewerRights(agent.config, place.project);
   const folder = turnFolder(place.dir, turn);
@@ -54,7 +57,7 @@ async function takeReview(context: Context, { tree, copy, change }: Prepared, si
     ...(repository ? [repository.top, repository.commonDir] : []),
   ];
 
-  await useCopy(context, copy, { logFolder: join(folder, 'services'), signal }, async (services) => {
+  await useCopy(context, copy, signal, async (services) => {
     const setting = { workdir: copy.workdir, isClean: copy.isClean, onlyReads: rights.kind === 'read-only' };
     const notes = notesOfUser(place.dir);
     const prompt = reviewerPrompt({ ...setting, state, agent, change, notes, artifacts, services: services.statuses });
@@ -70,12 +73,15 @@ async function takeReview(context: Context, { tree, copy, change }: Prepared, si
       resume: null,
       signal,
     });
-    for (const name of listArtifacts(artifacts)) cpSync(join(artifacts, name), join(artifactsIn(folder), name));
+    for (const name of listArtifacts(artifacts)) {
+      // A file that cannot be read, or named, must not cost the verdict.
+      await cp(join(artifacts, name), join(artifactsIn(folder), name)).catch(() => {});
+    }
     await recordOutcome(context, turn, outcome);
-    const text = describeArtifacts(folder);
+    const text = `The reviewer's whole answer is ${join(folder, 'answer.md')}. ${describeArtifacts(folder)}`.trim();
     const { review } = pairing.state;
     const hasRejected = review?.attempt === turn.attempt && review.verdict === 'rejected';
-    if (text && hasRejected) pairing.dispatch({ type: 'remark', tag: 'review', text, tell: true });
+    if (hasRejected) pairing.dispatch({ type: 'remark', tag: 'review', text, tell: true });
   });
 }
 

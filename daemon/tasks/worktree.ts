@@ -7,11 +7,12 @@ import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { printable } from '../../protocol/text.ts';
 import type { Context } from '../context.ts';
+import { stopServices } from '../services/index.ts';
 import { copyAgain } from './place-worktree.ts';
 
 export async function setUpWorktree(context: Context, signal: AbortSignal): Promise<void> {
-  const { pairing, workspace, services } = context;
-  await services.stop();
+  const { pairing, workspace } = context;
+  await stopServices(context);
   if (pairing.state.worktree?.recopy) await copyAgain(context, pairing.state.worktree);
   const { worktree } = pairing.state;
   const { setup } = configOf(pairing.state).worktree;

@@ -3,6 +3,7 @@ import { quotedList } from '../quote.ts';
 import type { Completion } from '../stored/pairing-records.ts';
 import { isWithin, oneLine } from '../text.ts';
 import type { EventOf } from './events.ts';
+import { outdateGrounds } from './grounds.ts';
 import { completionToApprove } from './hold.ts';
 import { hasUnread } from './mail.ts';
 import { groundsOf } from './outcome.ts';
@@ -18,6 +19,8 @@ import type { StateUpdate } from './update.ts';
  */
 
 const MOST_RERUNS = 3;
+const MOST_VOID_REVIEWS = 2;
+const STOP_THE_WRITER = 'Stop what writes them, or have git ignore them';
 
 /** A check may have been added or altered while these ran. */
 export function coversBrief({ brief }: PairingState, results: readonly CheckResult[]): boolean {
@@ -51,6 +54,22 @@ export function onFinalChecks(update: StateUpdate, event: EventOf<'checks'>, ear
   else secure(update, completion, after);
 }
 
+export function onChangedSinceReview(update: StateUpdate, { paths }: EventOf<'changed-since-review'>): void {
+  const { review, completion } = update.state;
+  if (!review) return;
+  update.record({ type: 'review', review: { ...review, isOutdated: true } });
+  update.log(
+    'loopd',
+    'review',
+    `review ${review.number} is of an earlier tree, as these changed: ${quotedList(paths, 5)}`,
+  );
+  if (completion?.review !== 'accepted') return;
+  const voidReviews = (completion.voidReviews ?? 0) + 1;
+  if (voidReviews <= MOST_VOID_REVIEWS)
+    update.record({ type: 'completion', completion: { ...completion, voidReviews } });
+  else block(update, completion, `files keep changing during the review: ${quotedList(paths, 5)}. ${STOP_THE_WRITER}`);
+}
+
 /** The review has ended, and the tree is still the one on which the checks passed before it. */
 export function onUnchangedSinceChecks(update: StateUpdate): void {
   const completion = due(update.state);
@@ -76,11 +95,10 @@ function isAlwaysWritten(path: string, isNew: boolean, earlierWrites: string[][]
 function checkAgain(update: StateUpdate, completion: Completion, paths: readonly string[]): void {
   const reruns = (completion.reruns ?? 0) + 1;
   if (reruns > MOST_RERUNS) {
-    const wayOut = 'Stop what writes them, or have git ignore them';
     block(
       update,
       completion,
-      `the checks pass, but files keep changing while they are checked: ${quotedList(paths, 5)}. ${wayOut}`,
+      `the checks pass, but files keep changing while they are checked: ${quotedList(paths, 5)}. ${STOP_THE_WRITER}`,
     );
     return;
   }
@@ -126,6 +144,8 @@ export function onCopyFailed(update: StateUpdate, { problem, output, tree }: Eve
 /** The tree is no longer the one that was complete, or that cannot be told. */
 export function onChangedSinceComplete(update: StateUpdate, { what }: EventOf<'changed-since-complete'>): void {
   update.log('loopd', 'checks', `${what}, so it is checked again`);
+  // With git, the files that differ are reported when the checks begin.
+  if (!update.state.tree) outdateGrounds(update);
   update.record({ type: 'completion', completion: { by: 'architect', approved: true, recheck: true } });
   update.activate();
 }
@@ -136,10 +156,10 @@ function block(update: StateUpdate, { by, approved, recheck }: Completion, cause
   update.stop('blocked', cause);
 }
 
-function finish(update: StateUpdate, { by, approved, recheck }: Completion): void {
+function finish(update: StateUpdate, { by, approved, recheck, voidReviews }: Completion): void {
   // A second look at a complete pairing wakes no agent.
   if (!recheck && needsReview(update.state)) {
-    update.record({ type: 'completion', completion: { by, approved, review: 'due' } });
+    update.record({ type: 'completion', completion: { by, approved, review: 'due', voidReviews } });
     update.log('loopd', 'review', 'the checks bear out COMPLETE, so the work goes to the reviewer');
     return;
   }

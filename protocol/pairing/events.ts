@@ -108,7 +108,7 @@ export type Event =
   | { type: 'step-checkpoint'; tree: string | null; surroundings?: Surroundings }
   | (Extract<Fact, { type: 'checks' }> & ChecksContext)
   | { type: 'unchanged-since-checks' }
-  | { type: 'changed-since-review' }
+  | { type: 'changed-since-review'; paths: string[] }
   /** With `output`, it was `worktree.setup` that failed. */
   | { type: 'copy-failed'; problem: string; output?: string; tree: string | null }
   | { type: 'services'; services: ServiceStatus[] }

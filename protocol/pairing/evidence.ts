@@ -3,6 +3,7 @@ import { replyGist } from '../message/executor.ts';
 import { plural } from '../text.ts';
 import { coversBrief, onFinalChecks } from './completion.ts';
 import type { EventOf } from './events.ts';
+import { outdateGrounds } from './grounds.ts';
 import { listed } from './mail.ts';
 import type { StateUpdate } from './update.ts';
 
@@ -13,6 +14,9 @@ export function onChecks(update: StateUpdate, event: EventOf<'checks'>): void {
   const { added: _added, copyServices: _services, artifacts: _artifacts, ...fact } = event;
   const { baseline, recent } = update.state.checkWrites;
   update.record(fact);
+  const { review } = update.state;
+  if (review && !review.isOutdated && !event.after)
+    update.record({ type: 'review', review: { ...review, unchangedAt: update.now } });
   if (phase === 'final') onFinalChecks(update, event, [baseline, ...recent]);
   if (phase !== 'baseline') return;
   if (!coversBrief(update.state, results)) {
@@ -73,6 +77,7 @@ export function onEvidence(update: StateUpdate, { changed, flags }: EventOf<'evi
 
 export function onTreeChanged(update: StateUpdate, { tree, paths }: EventOf<'tree-changed'>): void {
   update.record({ type: 'checkpoint', tree });
+  outdateGrounds(update);
   const title = `${plural(paths.length, 'file')} changed outside any executor's turn, during the architect's or a pause`;
   update.log('loopd', 'tree', `${title}: ${paths.slice(0, 10).join(', ')}`);
   update.mail('notice', `${title}. This may be the user's own work, and nothing was reverted`, listed(paths));

@@ -8,9 +8,9 @@ import type { StateUpdate } from './update.ts';
 const MOST_NOTES = 20;
 
 export function keepGrounds(update: StateUpdate, said: Said): void {
-  const { met: earlier = [], notes: known = [] } = standingGrounds(update.state) ?? {};
+  const { met: earlier = [], notes: known = [], isOutdated } = standingGrounds(update.state) ?? {};
   const criteria = update.state.brief?.criteria ?? [];
-  const met = new Map(earlier.map((ground) => [ground.criterion, ground]));
+  const met = new Map((isOutdated ? [] : earlier).map((ground) => [ground.criterion, ground]));
   for (const { criterion, saw } of said.met) {
     const text = criteria[criterion - 1]?.text;
     if (text !== undefined) met.set(criterion, { criterion, text, saw });
@@ -32,4 +32,9 @@ export function standingGrounds({ grounds, brief }: PairingState): Grounds | nul
     return criterion ? [{ ...ground, criterion }] : [];
   });
   return grounds && { ...grounds, met: met ?? [] };
+}
+
+export function outdateGrounds(update: StateUpdate): void {
+  const { grounds } = update.state;
+  if (grounds && !grounds.isOutdated) update.record({ type: 'grounds', grounds: { ...grounds, isOutdated: true } });
 }

@@ -31,7 +31,17 @@ export function onVerdict(update: StateUpdate, turn: Turn, { accepted, findings 
   const rejections = accepted ? 0 : (earlier?.rejections ?? 0) + 1;
   const number = (earlier?.number ?? 0) + 1;
   const verdict = accepted ? 'accepted' : 'rejected';
-  const review: Review = { number, attempt, seq, verdict, findings, tree, briefVersion, rejections };
+  const review: Review = {
+    number,
+    attempt,
+    seq,
+    verdict,
+    findings,
+    tree,
+    unchangedAt: turn.startedAt,
+    briefVersion,
+    rejections,
+  };
   update.record({ type: 'review', review });
   update.askAgain(null);
   update.setMisses('architect', 0);
@@ -69,8 +79,10 @@ function askUser(update: StateUpdate, review: Review): void {
 }
 
 /** Only the bare word: "accept the first, but mend the second" is an order for the architect. */
-export function overrulesReview({ question }: PairingState, answer: string): boolean {
-  return question?.isAboutReview === true && /^["'“]?accept["'”]?[.!]?$/i.test(answer.trim());
+export function overrulesReview(state: PairingState, answer: string): boolean {
+  return (
+    state.question?.isAboutReview === true && isReviewCurrent(state) && /^["'“]?accept["'”]?[.!]?$/i.test(answer.trim())
+  );
 }
 
 /** `answer` is in the mail as a note, unless it overrules. */

@@ -138,7 +138,7 @@ export interface PairingState {
   grounds: Grounds | null;
   review: Review | null;
   services: ServiceStatus[];
-  /** Files that the executor claimed and git ignores, where no clean copy would show that the work needs them. */
+  /** Files that the executor claimed and git ignores. */
   ignoredFiles: string[];
   /** It has been complete, and no step has begun since. */
   wasComplete: boolean;

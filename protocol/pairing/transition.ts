@@ -1,7 +1,13 @@
 import type { Fact } from '../stored/pairing-facts.ts';
 import { onBrief, onBriefUnfinished } from './brief-gate.ts';
 import { onCommand } from './commands.ts';
-import { onChangedSinceComplete, onCommitted, onCopyFailed, onUnchangedSinceChecks } from './completion.ts';
+import {
+  onChangedSinceComplete,
+  onChangedSinceReview,
+  onCommitted,
+  onCopyFailed,
+  onUnchangedSinceChecks,
+} from './completion.ts';
 import type { Event, EventOf } from './events.ts';
 import { onChecks, onEvidence, onStepCheckpoint, onTreeChanged } from './evidence.ts';
 import { onExternalAlive, onExternalMessage, onExternalSilent } from './external.ts';
@@ -60,10 +66,7 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   'step-checkpoint': onStepCheckpoint,
   checks: onChecks,
   'unchanged-since-checks': onUnchangedSinceChecks,
-  'changed-since-review': (update) => {
-    const { review } = update.state;
-    if (review) update.record({ type: 'review', review: { ...review, isOutdated: true } });
-  },
+  'changed-since-review': onChangedSinceReview,
   'copy-failed': onCopyFailed,
   services: onServices,
   'service-died': onServiceDied,

@@ -107,7 +107,7 @@ export type Fact =
       wrote: string[];
       /** Paths that earlier checks were taken to write, and that these left alone. */
       untouched?: string[];
-      /** They ran in a clean copy of the branch, and so wrote nothing here. */
+      /** They ran in a clean copy of the branch. */
       inCleanCopy?: boolean;
     }
   | { type: 'baseline-dropped' }

@@ -151,6 +151,8 @@ export interface Completion {
   reruns?: number;
   /** The checks have passed, and the reviewer is to be heard, or has only just accepted. */
   review?: 'due' | 'accepted';
+  /** How often an acceptance was void, because files had changed under the review. */
+  voidReviews?: number;
 }
 
 /** The last COMPLETE that loopd refused. */
@@ -166,6 +168,8 @@ export interface Grounds {
   /** `criterion` counts from 1, and `text` is how that criterion read then. */
   met: { criterion: number; text: string; saw: string }[];
   notes: string[];
+  /** Someone else than the executor has changed the tree since. */
+  isOutdated?: boolean;
 }
 
 /** The reviewer's latest word. */
@@ -178,6 +182,8 @@ export interface Review {
   verdict: 'accepted' | 'rejected' | 'overruled';
   findings: string[];
   tree: string | null;
+  /** Stands in for `tree` without git: until then nobody but the checks had changed a file. */
+  unchangedAt: number;
   briefVersion: number;
   /** In a row, and since the user was last asked. */
   rejections: number;

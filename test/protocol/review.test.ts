@@ -8,6 +8,7 @@ test.each([
   `${fence('$ curl localhost', 'ok')}\r\n\r\n${fence('**Review: accepted.**')}\r\nThanks.`,
   'REVIEW: ACCEPT',
   fence('REVIEW: ACCEPT', 'FINDING 1: none'),
+  `${fence('REVIEW: ACCEPT')}\nI have no findings.`,
   `Finding: the page loads.\n${fence('REVIEW: ACCEPT')}`,
 ])('an acceptance is read (%#)', (text) => {
   expect(parseReview(text).value).toEqual({ accepted: true, findings: [] });
@@ -32,6 +33,9 @@ test.each([
   [fence('REVIEW: ACCEPT if the crash is mended'), /stand alone/],
   [fence('REVIEW: ACCEPT', 'FINDING 1: it crashes'), /beside a FINDING/],
   [`${fence('REVIEW: REJECT')}\n${fence('REVIEW: ACCEPT')}`, /beside a FINDING/],
+  [fence('REVIEW: ACCEPT', 'provided that the crash is mended first'), /stand alone/],
+  [fence('REVIEW: ACCEPT', 'FINDINGS:', '1. POST /items gives 500'), /stand alone/],
+  [`${fence('REVIEW: ACCEPT')}\nThe work is broken and I reject it.`, /stand alone/],
   [fence('REVIEW: REJECT'), /names no fault/],
 ])('what is in doubt accepts nothing (%#)', (text, problem) => {
   expect(parseReview(text)).toEqual({ problem: expect.stringMatching(problem) });
@@ -42,4 +46,9 @@ test('a flood of findings is cut, and the last says so', () => {
   const { findings } = parseReview(fence('REVIEW: REJECT', ...lines)).value;
   expect(findings.join('').length).toBeLessThan(20_000);
   expect(findings.at(-1)).toContain('25 more');
+});
+
+test.each([fence, (...lines) => lines.join('\n')])('a finding goes on over empty lines (%#)', (wrap) => {
+  const text = wrap('REVIEW: REJECT', 'FINDING 1: Run this:', '', '    curl /items', '', 'Expected 400; got 500.');
+  expect(parseReview(text).value.findings).toEqual(['Run this: curl /items Expected 400; got 500.']);
 });

@@ -59,8 +59,39 @@ describe('with worktree.setup', () => {
     expect(code, output).toBe(0);
     const [first, , last] = startsOf(p);
     expect(last).toMatchObject({ word: 'new', cwd: expect.stringContaining('/copies/') });
-    expect(last.port).not.toBe(first.port);
+    expect(first.cwd).toBe(p.state().worktree.workdir);
     expect(git(join(p.root, 'remote.git'), 'for-each-ref')).toBe('');
+  });
+
+  test('a tracked file that the work deleted does not come back with its copied folder', async () => {
+    const p = pairing({
+      files: { 'config/app.json': '{}', ...IGNORING },
+      config: { worktree: { setup: 'true', copy: ['config'] } },
+      brief: brief('check: `test ! -e config/app.json && test -f config/local.json`'),
+      executor: ({ sh }) => `${sh('rm config/app.json')}FILES: config/app.json`,
+    });
+    writeFiles(p.project, { 'config/local.json': '{}' });
+    expect((await p.run('--worktree')).code).toBe(0);
+  });
+
+  test('the branch gets what a formatter did in the copy', async () => {
+    const p = pairing({
+      brief: brief('final-check: `sed -i "s/ *$//" a.txt`', 'final-check: `test -f a.txt && ! grep " $" a.txt`'),
+      executor: ({ sh }) => `${sh('echo "v  " >a.txt; echo end >>a.txt')}FILES: a.txt`,
+    });
+    expect((await p.run('--worktree')).code).toBe(0);
+    expect(git(p.project, 'show', 'loopd/p:a.txt')).toBe('v\nend');
+    expect(p.log()).toContain('the checks run again');
+  });
+
+  test('the completion names a claimed ignored file, and a service that cannot start without it', async () => {
+    const p = pairing({
+      config: { worktree, services: { web: { run: 'cat local.json && sleep 600', ready: 'cat local.json' } } },
+      executor: ({ sh }) => `${sh('touch local.json done.txt')}FILES: local.json, done.txt`,
+    });
+    expect((await p.run('--worktree')).code).toBe(0);
+    expect(p.prompts('architect')[1]).toContain('loopd raised no flag');
+    expect(p.state().detail).toMatch(/in a clean copy; git ignores `local.json`.*the service web is not up/);
   });
 
   test('a setup that the work has broken refuses the COMPLETE, with its output', async () => {
@@ -86,7 +117,7 @@ describe('with worktree.setup', () => {
     expect(p.log()).toContain('the checks run again, as files changed meanwhile: `done.txt`');
   });
 
-  test('a copy that a killed daemon left is made anew', async () => {
+  test('a copy that a killed daemon left goes with the stop, and is made anew', async () => {
     const wait =
       'case $PWD in */copies/*) mkdir litter && touch "$HOME/checking" && [ -e "$HOME/go" ] || sleep 600; esac';
     const p = pairing({ brief: brief(`check: \`${wait}\``) });
@@ -94,6 +125,9 @@ describe('with worktree.setup', () => {
     await until(() => existsSync(join(p.home, 'checking')));
     daemon.child.kill('SIGKILL');
     await daemon.done;
+    await p.loopd('stop');
+    expect(copiesOf(p)).toEqual([]);
+    await p.loopd('resume');
     writeFiles(p.home, { go: '' });
     expect((await p.run()).code).toBe(0);
     expect(copiesOf(p)).toEqual([]);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { brief, createPairing } from '../../support/pairing.ts';
+import { writeFiles } from '../../support/scratch.ts';
 
 describe('a COMPLETE that is refused twice for the same failure', () => {
   test.each([true, false])('on an unchanged tree pauses, and names that cause (git: %s)', async (git) => {
@@ -55,6 +56,17 @@ describe('the grounds of a COMPLETE', () => {
     p.write('brief.md', criteria.replace('- It reads well.\n', ''));
     expect((await p.run()).code).toBe(0);
     expect(p.state().grounds.met).toEqual([{ criterion: 2, text: 'It is kind.', saw: 'it says please' }]);
+  });
+
+  test.each([true, false])('are marked once the user has changed the tree (git: %s)', async (git) => {
+    const p = createPairing({
+      git,
+      brief: criteria,
+      architect: ({ seq, dispatch, complete }) => (seq === 1 ? dispatch() : complete('MET 2: it does')),
+    });
+    expect((await p.run()).output).toContain('the architect saw: it does');
+    writeFiles(p.project, { 'done.txt': 'other' });
+    expect((await p.run()).output).toContain('the architect saw, before later edits: it does');
   });
 
   test('do not outlive the work that they were said of', async () => {

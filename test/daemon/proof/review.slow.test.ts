@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { APP, startsOf, WEB } from '../../support/app.ts';
@@ -66,6 +66,24 @@ describe.each([
     expect(p.prompts('architect')[2]).toContain('FINDING 1: "" gives NaN');
     expect(p.prompts('reviewer')[1]).toContain('FINDING 1: "" gives NaN');
     expect(p.state().review).toEqual({ number: 2, verdict: 'accepted', findings: [], current: true });
+  });
+
+  test.each([
+    [false, 'aear'],
+    [true, 'aearr'],
+  ])('an edit before the approval (%s) is reviewed, also of a file that a check rewrites', async (edits, order) => {
+    const p = createPairing({
+      ...options,
+      brief: brief('check: `echo $RANDOM >report.txt; sed -i "s/ *$//" done.txt`'),
+      executor: ({ sh }) => `${sh('echo "done " >done.txt')}FILES: done.txt`,
+      reviewer: accept,
+      config: { approve: ['completion'] },
+    });
+    await p.run(...flags);
+    if (edits) writeFiles(p.state().worktree?.workdir ?? p.project, { 'done.txt': 'other\n' });
+    await p.loopd('approve');
+    expect((await p.run()).code).toBe(0);
+    expect(roles(p)).toBe(order);
   });
 
   test('an edit during the review is not complete on its word', async () => {
@@ -136,6 +154,45 @@ test("a project in a repository's subfolder brings the packages above it, and no
   expect(p.read('turns/0004-reviewer-1/answer.md')).toMatch(/^shared\nlib\ndone\napp\nnode_modules\nshared.txt\n\n/);
 });
 
+test('links in the copy lead neither back into the project nor nowhere, and no file name costs the verdict', async () => {
+  const p = createPairing({
+    files: { 'data/db': 'rows\n', '../deps/lib': 'lib\n' },
+    reviewer: ({ sh }) => {
+      sh('touch "$LOOPD_ARTIFACTS/$(printf "caf\\351")" "$LOOPD_ARTIFACTS/z"');
+      return `${sh('cat current/db near/db vendor/lib; rm current/db')}REVIEW: ACCEPT`;
+    },
+  });
+  const links = { current: join(p.project, 'data'), near: 'data', vendor: '../deps' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(p.project, name));
+  expect((await p.run()).code).toBe(0);
+  expect(p.read('turns/0004-reviewer-1/answer.md')).toMatch(/^rows\nrows\nlib\n/);
+  expect(p.read('turns/0004-reviewer-1/artifacts/z')).toBe('');
+  expect(existsSync(join(p.project, 'data/db'))).toBe(true);
+});
+
+test('a service that writes a file costs no second review', async () => {
+  const p = createPairing({
+    git: true,
+    config: { services: { web: { run: 'while :; do echo >>web.log; sleep 0.01; done', ready: 'sleep 0.2' } } },
+    reviewer: accept,
+  });
+  expect((await p.run()).code).toBe(0);
+  expect(roles(p)).toBe('aear');
+});
+
+test('files that change under every review stop it, and are named', async () => {
+  const p = createPairing({
+    git: true,
+    reviewer: ({ sh }) => `${sh('echo >>"$LOOPD_NOTEBOOK/../../busy.log"')}REVIEW: ACCEPT`,
+  });
+  expect((await p.run()).code).toBe(3);
+  expect(roles(p)).toBe('aearrr');
+  expect(p.state()).toMatchObject({
+    reason: 'blocked',
+    detail: expect.stringContaining('during the review: `busy.log`'),
+  });
+});
+
 test('it is not woken while a check fails, nor for a complete pairing that is checked again', async () => {
   const failing = createPairing({ brief: brief('check: `false`'), reviewer: accept });
   await failing.run();
@@ -199,6 +256,13 @@ describe('after limits.reviews rejections the user is asked', () => {
     await p.loopd('resume');
     expect((await p.run()).code).toBe(3);
     expect(roles(p)).toBe('aearar');
+  });
+
+  test('"accept" overrules nothing after a rewind', async () => {
+    const p = await asked({ limits: { reviews: 1 } });
+    await p.loopd('rewind', '1');
+    expect((await p.loopd('answer', 'accept')).stdout).not.toContain('overruled');
+    expect(p.state().review.verdict).toBe('rejected');
   });
 
   test('"accept" does not cover an edit since', async () => {

@@ -1,0 +1,76 @@
+import { coversBrief } from '../../protocol/pairing/completion.ts';
+import { usesCleanCopy } from '../../protocol/pairing/state.ts';
+import type { Review } from '../../protocol/stored/pairing-records.ts';
+import { isWithin } from '../../protocol/text.ts';
+import type { Context, Site } from '../context.ts';
+import { stopServices } from '../services/index.ts';
+import { describeArtifacts } from './artifacts.ts';
+import { catchUpWithUser, check, folderOf, runIn } from './checks.ts';
+import { makeCopy, useCopy } from './copy.ts';
+import { changedByTime } from './file-times.ts';
+import { noteIgnoredFiles } from './ignored-files.ts';
+
+/** Runs every check afresh for a COMPLETE, unless only its review has come between. */
+export async function checkCompletion(context: Context, signal: AbortSignal): Promise<void> {
+  const { pairing, workspace } = context;
+  const isClean = usesCleanCopy(pairing.state);
+  if (isClean) await stopServices(context);
+  const tree = await workspace.checkpoint('final');
+  await workspace.reportChanges(tree);
+  const { review } = pairing.state;
+  const paths = review && !review.isOutdated ? await changedSinceReview(context, review, tree) : [];
+  if (paths.length > 0) pairing.dispatch({ type: 'changed-since-review', paths });
+  const { completion, resultsTree, results, status } = pairing.state;
+  if (status === 'stopped') return;
+  if (completion?.review === 'accepted' && tree && tree === resultsTree && coversBrief(pairing.state, results)) {
+    await catchUpWithUser(context);
+    pairing.dispatch({ type: 'unchanged-since-checks' });
+    return;
+  }
+  await noteIgnoredFiles(context, '');
+  await (isClean ? checkInCleanCopy(context, tree, signal) : check(context, 'final', tree, signal));
+}
+
+/** A file that the checks keep writing does not count, but only while it is as they left it. */
+async function changedSinceReview(site: Site, review: Review, tree: string | null): Promise<string[]> {
+  const { resultsTree, checkOutputs, jobOutputs } = site.pairing.state;
+  const changed = await site.workspace.changedPaths(review.tree, tree);
+  if (!changed) {
+    const path = await changedByTime(site, review.unchangedAt);
+    return path === undefined ? [] : [path || '.'];
+  }
+  const sinceChecks = changed.length ? await site.workspace.changedPaths(resultsTree, tree) : [];
+  const isIn = (entries: string[], path: string) => entries.some((entry) => isWithin(path, entry));
+  const isByChecks = (path: string) => isIn(checkOutputs, path) && sinceChecks?.includes(path) === false;
+  return changed.filter((path) => !isIn(jobOutputs, path) && !isByChecks(path));
+}
+
+/** An edit of the worktree in the meantime shows when it is committed, and the checks then run again. */
+async function checkInCleanCopy(context: Context, before: string | null, signal: AbortSignal): Promise<void> {
+  const { pairing, workspace } = context;
+  const checks = pairing.state.brief?.checks ?? [];
+  const copy = await makeCopy(context, before, signal);
+  if (!copy) return;
+  const { watchTrackedFiles, bringBack } = await import('../../git/throwaway.ts');
+  const run = await useCopy(context, copy, signal, async (services) => {
+    const rewritten = await workspace.attempt(() => watchTrackedFiles(copy.workdir));
+    const site = { workdir: copy.workdir, env: { ...copy.env, ...services.env } };
+    const ran = await runIn(site, context, { phase: 'final', checks, treeUnchanged: false, signal });
+    // A formatter may have made them pass. The branch must then get its work, and be checked with it.
+    const mayEnd = !signal.aborted && ran.results.every(({ passed }) => passed);
+    const paths = (mayEnd && rewritten && (await workspace.attempt(rewritten))) || [];
+    const bringsBack = paths.length > 0 && before === (await workspace.checkpoint('final'));
+    if (bringsBack) await bringBack(paths, copy.workdir, workspace.workdir);
+    const after = bringsBack ? await workspace.checkpoint('final-checked') : before;
+    return {
+      ...ran,
+      after,
+      wrote: (await workspace.changedPaths(before, after)) ?? [],
+      copyServices: services.statuses,
+    };
+  });
+  if (signal.aborted) return;
+  await catchUpWithUser(context);
+  const artifacts = describeArtifacts(folderOf(pairing, 'final'));
+  pairing.dispatch({ type: 'checks', phase: 'final', ...run, before, inCleanCopy: true, artifacts });
+}

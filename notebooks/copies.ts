@@ -1,0 +1,19 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { privateFolder, realPath } from './paths.ts';
+
+/** Where a pairing has its throw-away copy of the work, and whatever goes with that. */
+export const copyFolder = (dir: string) => realPath(privateFolder(dir, 'copies'));
+
+/** What cannot be removed, such as a container's files, stays; no new copy is made over it. */
+export async function removeCopy(dir: string): Promise<void> {
+  const folder = copyFolder(dir);
+  if (!existsSync(folder)) return;
+  const remove = () => rm(folder, { recursive: true, force: true });
+  // Go, for one, makes folders that even their owner may not write.
+  await remove()
+    .catch(() => promisify(execFile)('/bin/chmod', ['-R', 'u+rwX', folder]).then(remove))
+    .catch(() => {});
+}
