@@ -22,7 +22,8 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
   const { brief, results, settings, outlook, qualifications, worktree, mail } = state;
   const standing = (command: string) => {
     const result = results.find((each) => each.command === command);
-    return { command, passed: result?.passed ?? null, ...(result?.noTests && { note: noTestsNote(result) }) };
+    const note = noTestsNote(result ?? {});
+    return { command, passed: result?.passed ?? null, ...(note && { note }) };
   };
   const file = stateFile(state);
   const present = withPresent(place, file);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readIfPresent } from '../notebooks/files.ts';
 import { readStep, stepFolder, turnFolder } from '../notebooks/history.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
-import type { CheckResult } from '../protocol/checks.ts';
+import { type CheckResult, describeTests } from '../protocol/checks.ts';
 import { KEPT_REASONING } from '../protocol/pairing/messages.ts';
 import { MAX_ANSWER_BYTES } from '../protocol/turn.ts';
 import { NotFound } from './errors.ts';
@@ -37,7 +37,7 @@ export function stepView(place: Place, timeline: Timeline, seq: number) {
   return {
     ...texts,
     answer: (wasCut && read(turn, 'answer.md', MAX_ANSWER_BYTES)?.text) || null,
-    checks,
+    checks: checks.map((result) => ({ ...result, note: describeTests(result.tests) })),
     flags,
     evidence: read(stepFolder(dir, seq), 'evidence.md', MAX_EVIDENCE_BYTES)?.text ?? null,
     diff: read(stepFolder(dir, seq), 'diff.patch', MAX_DIFF_BYTES),

@@ -1,6 +1,7 @@
-import type { CheckResult, NoTests } from './stored/values.ts';
+import type { CheckResult, NoTests, TestsSummary } from './stored/values.ts';
+import { plural } from './text.ts';
 
-export type { CheckResult, NoTests };
+export type { CheckResult, NoTests, TestsSummary };
 
 /** A shell command from the brief that loopd runs itself. */
 export interface Check {
@@ -26,8 +27,51 @@ export function describeNoTests({ runners, allowed }: NoTests): string {
 }
 
 /** What follows a check's name where only "passes" or "FAILS" is said of it; empty for most. */
-export function noTestsNote({ noTests }: Pick<CheckResult, 'noTests'>): string {
-  return noTests ? ` (${noTests.allowed ? 'warning: ' : ''}${describeNoTests(noTests)})` : '';
+export function noTestsNote({ noTests, tests }: Pick<CheckResult, 'noTests' | 'tests'>): string {
+  const empty = noTests && `${noTests.allowed ? 'warning: ' : ''}${describeNoTests(noTests)}`;
+  const note = [empty, describeTests(tests)].filter(Boolean).join('; ');
+  return note && ` (${note})`;
+}
+
+export const WHY_ORDINARY: Record<NonNullable<TestsSummary['ordinary']>, string> = {
+  unreadable: 'no test names can be read from its output',
+  'unreadable-before': 'no test names could be read from its output before any work',
+  'no-baseline': 'it was added after work began, so it has no baseline',
+  'baseline-lost': "its baseline in the notebook's test-names/ is lost",
+};
+
+export function describeMissing(count: number): string {
+  return `${plural(count, 'test')} missing or newly skipped`;
+}
+
+/** How a `no-new-failures:` came to its verdict; empty for any other check. */
+export function describeTests(tests: TestsSummary | undefined): string {
+  if (!tests?.allowsKnownFailures) return '';
+  const { known, newFailureCount, missingCount, objection, ordinary } = tests;
+  const parts = [
+    objection,
+    ordinary && `warning: judged as an ordinary check, as ${WHY_ORDINARY[ordinary]}`,
+    !ordinary && newFailureCount && plural(newFailureCount, 'new failure'),
+    known && `with ${plural(known, 'known failure')}`,
+    missingCount && describeMissing(missingCount),
+  ];
+  return parts.filter(Boolean).join('; ');
+}
+
+export type Scored = { passed: boolean; tests?: Pick<TestsSummary, 'known' | 'missingCount'> };
+
+/** What follows a count of the checks that pass; empty if these passed with nothing let through. */
+export function knownFailuresNote(results: readonly Scored[]): string {
+  const passing = results.filter(({ passed }) => passed);
+  const known = passing.reduce((total, { tests }) => total + (tests?.known ?? 0), 0);
+  const missing = passing.reduce((total, { tests }) => total + (tests?.missingCount ?? 0), 0);
+  const parts = [known && plural(known, 'known failure'), missing && describeMissing(missing)].filter(Boolean);
+  return parts.length ? `, with ${parts.join(' and ')}` : '';
+}
+
+/** Whether the result holds for the check as the brief now words it. */
+export function isJudgedAs(check: Check, { tests }: CheckResult): boolean {
+  return Boolean(check.allowsKnownFailures) === Boolean(tests?.allowsKnownFailures);
 }
 
 export function checkScore(results: readonly { passed: boolean }[]): string {

@@ -2,9 +2,9 @@ import { type CheckResult, checkScore } from '../../protocol/checks.ts';
 import { bytes, fairShares, fenceable, lastBytes, linesWithin } from '../../protocol/quote.ts';
 import { fenced, printable } from '../../protocol/text.ts';
 import { brokenChecks, type CheckHistory, distinct, resultOf } from '../checks/history.ts';
-import { atBaseline, lastRun, quotedCommand, verdict } from '../checks/wording.ts';
+import { atBaseline, lastRun, quotedCommand, someNames, verdict } from '../checks/wording.ts';
 
-/** Each check beside its earlier results, then the end of what the failing ones printed. */
+/** Each check beside its earlier results, the tests that changed, then the end of what the failing checks printed. */
 export function checkReport(history: CheckHistory, budget: number): string {
   const broken = brokenChecks(history).map((result) => result.command);
   const rank = (result: CheckResult) =>
@@ -22,10 +22,26 @@ export function checkReport(history: CheckHistory, budget: number): string {
     return `- ${quotedCommand(result.command)} ${verdict(result)} (${notes.filter(Boolean).join('; ')})`;
   });
   const list = `${checkScore(history.results)} pass.\n\n${linesWithin(lines, budget / 2)}`;
+  const changes = linesWithin(results.flatMap(testChanges), budget / 3);
+  const opening = changes ? `${list}\n\n${changes}` : list;
   const outputs = results
     .filter((result) => !result.passed)
     .map((result) => ({ title: `The end of the output of ${quotedCommand(result.command)}:`, output: result.output }));
-  return [list, ...outputBlocks(outputs, budget - bytes(list))].join('\n\n');
+  return [opening, ...outputBlocks(outputs, budget - bytes(opening))].join('\n\n');
+}
+
+function testChanges({ command, tests }: CheckResult): string[] {
+  const { failing = [], failingCount, passing = [], passingCount, mayBeGone } = tests?.sinceLastRun ?? {};
+  const isJudged = tests?.allowsKnownFailures && !tests.ordinary;
+  const standing = isJudged && tests.newFailures.some((name) => !failing.includes(name)) ? tests.newFailures : [];
+  const lists: [string, string[], number | undefined][] = [
+    ['Newly failing', failing, failingCount],
+    ['Failing now and not before the first step', standing, tests?.newFailureCount],
+    [mayBeGone ? 'Newly passing, or no longer run,' : 'Newly passing', passing, passingCount],
+  ];
+  return lists
+    .filter(([, names]) => names.length > 0)
+    .map(([title, names, count]) => `${title} in ${quotedCommand(command)}: ${someNames(names, count)}.`);
 }
 
 /** Titled outputs, each cut at its start so that all fit into `budget` bytes. */

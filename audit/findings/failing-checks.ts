@@ -3,8 +3,9 @@ import { brokenChecks, type CheckHistory } from '../checks/history.ts';
 import { lastRun, quotedCommand, verdict } from '../checks/wording.ts';
 import { falsePassClaim } from '../claims/tests-pass.ts';
 import { type Finding, flag } from './finding.ts';
+import { missingTests } from './missing-tests.ts';
 
-/** A failing check that the reply says passes, and the checks that newly fail. */
+/** A failing check that the reply says passes, the checks that newly fail, and the tests that no longer run. */
 export function failingChecks(history: CheckHistory, reply: string, treeUnchanged: boolean): Finding[] {
   const { results, knownFlaky, editedBetween = [] } = history;
   const untouched = treeUnchanged ? ' No checkpointed file changed.' : '';
@@ -17,7 +18,7 @@ export function failingChecks(history: CheckHistory, reply: string, treeUnchange
   });
   const steady = results.filter((result) => result.passed || !knownFlaky.includes(result.command));
   const claim = falsePassClaim(reply, steady);
-  if (!claim) return broken;
+  if (!claim) return [...broken, ...missingTests(history)];
   const text = `The reply says ${quoted(claim.sentence)}, but the check ${quotedCommand(claim.command)} fails.`;
-  return [flag('false-pass-claim', text), ...broken];
+  return [flag('false-pass-claim', text), ...broken, ...missingTests(history)];
 }

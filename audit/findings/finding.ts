@@ -9,6 +9,7 @@ export interface Finding {
 export type FindingKind =
   | 'false-pass-claim'
   | 'broken-check'
+  | 'missing-tests'
   | 'claimed-but-absent'
   | 'claimed-but-unchanged'
   | 'not-compared'

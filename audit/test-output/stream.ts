@@ -16,7 +16,7 @@ const LONGEST_LINE = 600;
 /** A summary has one of these, and most other output is turned away by this one search. */
 const CUE = /test|pass|fail|ok|skip|deselect|warning|cover|bench|example|runs?,|specs?,|✔|%\]/i;
 /** `packages/a test: ` (pnpm), `@app/a:test: ` (turbo, lerna), `[a] ` (concurrently), `web-1  | ` (compose). */
-const PREFIX = /^(?:[^\s:]+ [\w:.-]+: |\S+: |\[[^\]]+\]:? |[\w.-]+ +\| )/;
+export const PREFIX = /^(?:[^\s:]+ [\w:.-]+: |\S+: |\[[^\]]+\]:? |[\w.-]+ +\| )/;
 const MOST_PREFIXES = 200;
 
 export type Reports = Map<Runner, Set<Report>>;

@@ -62,9 +62,9 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
     ['waiting', found.status === 'active' && found.waiting_for && `for ${found.waiting_for}`],
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
-    ...checks.map(({ command, passed, no_tests }): [string, string] => [
+    ...checks.map(({ command, passed, no_tests, tests }): [string, string] => [
       'check',
-      `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${noTestsNote({ noTests: no_tests })}`,
+      `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${noTestsNote({ noTests: no_tests, tests })}`,
     ]),
     ...proof.flatMap(([label, lines]) => each(label, lines)),
     ...each('assumed', assumptionLines(place, found)),

@@ -155,13 +155,13 @@ function logEntry(line: string): string {
   return `${who} [${tag}] ${colour(headline)}`;
 }
 
-function checkEntry({ command, passed, skipped, flaky, timedOut, ms, output, noTests }: CheckResult): string {
+function checkEntry({ command, passed, skipped, flaky, timedOut, ms, output, noTests, tests }: CheckResult): string {
   const verdict = passed ? style.green(flaky ? 'check passes (flaky)' : 'check passes') : style.red('check FAILS');
   const time = skipped
     ? 'not run again: nothing changed'
     : `${timedOut ? 'timed out after ' : ''}${formatDuration(ms)}`;
   const end = passed ? '' : output.trimEnd().split('\n').slice(-8).join('\n');
-  return `${verdict}: ${oneLine(inline(command))}${noTestsNote({ noTests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
+  return `${verdict}: ${oneLine(inline(command))}${noTestsNote({ noTests, tests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
 }
 
 const DECIDE = '"approve" or "reject: why"';

@@ -73,10 +73,10 @@ function stepToAudit({ state, place, cold, evidence }: PromptInput): string {
 
 function showChecks(results: readonly CheckResult[]): string {
   const share = Math.floor(8000 / results.length);
-  const rows = results.map(({ command, passed, output, noTests }) =>
+  const rows = results.map(({ command, passed, output, noTests, tests }) =>
     passed
-      ? `passes: ${oneLine(inline(command))}${noTestsNote({ noTests })}`
-      : `FAILS: ${oneLine(inline(command))}${noTestsNote({ noTests })}\n${tail(output, Math.min(2500, share))}`.trimEnd(),
+      ? `passes: ${oneLine(inline(command))}${noTestsNote({ noTests, tests })}`
+      : `FAILS: ${oneLine(inline(command))}${noTestsNote({ noTests, tests })}\n${tail(output, Math.min(2500, share))}`.trimEnd(),
   );
   return clip(rows.join('\n'), 12_000);
 }

@@ -68,6 +68,11 @@ export async function runIn(
     timeoutMs: configOf(state).limits.check_time,
     outputDir,
     previous: { baseline: [], step: state.results, final: [...latest.values()] }[phase],
+    testHistory: {
+      folder: join(pairing.place.dir, 'test-names'),
+      // An adopted notebook runs its first checks after work began.
+      baseline: phase === 'baseline' && state.seqToExecutor === 0 ? null : (state.baseline ?? []),
+    },
     onStart: ({ command }) => observe({ type: 'check-started', command }),
     onResult: (result) => {
       observe({ type: 'check', result });

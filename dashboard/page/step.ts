@@ -64,10 +64,11 @@ function message(text: string) {
   );
 }
 
-function drawCheck({ command, passed, flaky, skipped, timedOut, ms, output, noTests }: StepView['checks'][number]) {
+function drawCheck(check: StepView['checks'][number]) {
+  const { command, passed, flaky, skipped, timedOut, ms, output, noTests, note } = check;
   const empty = noTests && (passed ? 'no test ran, which its runner allows' : 'no test ran');
   const ending = timedOut ? 'out of time' : flaky ? 'flaky' : skipped ? 'unchanged, not run' : duration(ms);
-  const remark = empty ? `${empty} · ${ending}` : ending;
+  const remark = [empty, note, ending].filter(Boolean).join(' · ');
   const label = passed ? 'passes' : 'fails';
   const mark = h(`span.mark.${passed ? 'done' : 'trouble'}`, { role: 'img', 'aria-label': label }, passed ? '✓' : '✕');
   const line = [mark, h('code', null, command), h('small.soft', null, remark)];

@@ -222,6 +222,8 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         ...(fact.phase === 'baseline' && { baseline: fact.results, startTree: fact.after }),
         ...(fact.phase === 'step' && inStep({ checked: true, newOutputs: without(fact.wrote, state.checkOutputs) })),
       };
+    case 'remarked':
+      return { remarked: [...state.remarked.slice(-99), fact.key] };
     case 'baseline-dropped':
       return { baseline: null };
     case 'audited':

@@ -1,4 +1,4 @@
-import type { CheckResult } from '../checks.ts';
+import { type Check, type CheckResult, isJudgedAs } from '../checks.ts';
 import { quotedList } from '../quote.ts';
 import type { Completion } from '../stored/pairing-records.ts';
 import { isWithin, oneLine } from '../text.ts';
@@ -24,7 +24,8 @@ const STOP_THE_WRITER = 'Stop what writes them, or have git ignore them';
 
 /** A check may have been added or altered while these ran. */
 export function coversBrief({ brief }: PairingState, results: readonly CheckResult[]): boolean {
-  return (brief?.checks ?? []).every(({ command }) => results.some((result) => result.command === command));
+  const isFor = (check: Check, result: CheckResult) => result.command === check.command && isJudgedAs(check, result);
+  return (brief?.checks ?? []).every((check) => results.some((result) => isFor(check, result)));
 }
 
 /** The completion that may be judged now. */

@@ -123,7 +123,8 @@ export type Event =
   | { type: 'rewound'; paths: string[]; heldDispatch?: Readiness['heldDispatch'] }
   | { type: 'rewind-failed'; problem: string }
   /** Something to log, and perhaps to tell the architect or the `notify` program. */
-  | { type: 'remark'; tag: string; text: string; tell?: boolean; notify?: Notice['event'] }
+  /** Of the remarks with the same `once`, a pairing makes only the first. */
+  | { type: 'remark'; tag: string; text: string; tell?: boolean; notify?: Notice['event']; once?: string }
   | JobEvent;
 
 export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }>;

@@ -1,4 +1,4 @@
-import { checkScore } from '../checks.ts';
+import { checkScore, knownFailuresNote } from '../checks.ts';
 import { replyGist } from '../message/executor.ts';
 import { plural } from '../text.ts';
 import { coversBrief, onFinalChecks } from './completion.ts';
@@ -24,7 +24,7 @@ export function onChecks(update: StateUpdate, event: EventOf<'checks'>): void {
     return;
   }
   if (results.length === 0) return;
-  update.log('loopd', 'checks', `before any work: checks ${checkScore(results)}`);
+  update.log('loopd', 'checks', `before any work: checks ${checkScore(results)}${knownFailuresNote(results)}`);
   if (results.every(({ passed }) => passed)) {
     update.log(
       'loopd',
@@ -57,7 +57,7 @@ export function onEvidence(update: StateUpdate, { changed, flags }: EventOf<'evi
   const parts = [
     reply.status && said[reply.status],
     changed !== null && `${plural(changed, 'file')} changed`,
-    results.length > 0 && `checks ${checkScore(results)}`,
+    results.length > 0 && `checks ${checkScore(results)}${knownFailuresNote(results)}`,
     flags.length > 0 && plural(flags.length, 'flag'),
   ];
   const result = parts.filter(Boolean).join(', ') || replyGist(reply.text, 80);

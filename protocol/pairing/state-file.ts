@@ -1,5 +1,5 @@
 import type { Usage } from '../budget.ts';
-import type { NoTests } from '../checks.ts';
+import type { NoTests, TestsSummary } from '../checks.ts';
 import { LoopdError } from '../errors.ts';
 import type { Assumption, Reason, Status } from '../stored/pairing-records.ts';
 import type { PairRole, TurnRole } from '../stored/values.ts';
@@ -55,7 +55,7 @@ export interface StateFile extends Partial<Proof> {
   /** When the turn under way began. */
   turn_started: string | null;
   step: string | null;
-  checks: { command: string; passed: boolean; no_tests?: NoTests }[];
+  checks: { command: string; passed: boolean; no_tests?: NoTests; tests?: TestsSummary }[];
   usage: Usage & { dispatches: number };
   /** The pair's turns. Checks and research jobs make up the rest of `usage`. */
   usage_by_agent?: (AgentInRole & { role: TurnRole } & Usage)[];

@@ -153,6 +153,8 @@ export interface PairingState {
   resultsTree: string | null;
   areResultsFromCleanCopy: boolean;
   flaky: string[];
+  /** The keys of the remarks that are made only once. */
+  remarked: string[];
   startTree: string | null;
   /** The latest checkpoint. */
   tree: string | null;
@@ -242,6 +244,7 @@ export const INITIAL_STATE: PairingState = {
   resultsTree: null,
   areResultsFromCleanCopy: false,
   flaky: [],
+  remarked: [],
   startTree: null,
   tree: null,
   lastBefore: null,

@@ -85,7 +85,9 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   rewind: onRewind,
   rewound: onRewound,
   'rewind-failed': onRewindFailed,
-  remark: (update, { tag, text, tell, notify }) => {
+  remark: (update, { tag, text, tell, notify, once }) => {
+    if (once && update.state.remarked.includes(once)) return;
+    if (once) update.record({ type: 'remarked', key: once });
     update.log('loopd', tag, text);
     if (tell) update.mail('notice', 'loopd reports', text);
     if (notify) update.notices.push({ event: notify, message: text });

@@ -50,10 +50,11 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     next_wake: iso(waiting?.until) ?? assumeTime ?? iso((!running && wait?.until) || undefined),
     turn_started: iso(running?.startedAt),
     step: state.step?.headline ?? null,
-    checks: state.results.map(({ command, passed, noTests }) => ({
+    checks: state.results.map(({ command, passed, noTests, tests }) => ({
       command,
       passed,
       ...(noTests && { no_tests: noTests }),
+      ...(tests?.allowsKnownFailures && { tests }),
     })),
     usage: { dispatches: state.dispatches, ...usageOf(totalSpend(state)) },
     usage_by_agent: withTurnSpend(state, running?.spend ?? NO_SPEND).map(({ role, agent, spend }) => ({

@@ -111,6 +111,7 @@ export type Fact =
       inCleanCopy?: boolean;
     }
   | { type: 'baseline-dropped' }
+  | { type: 'remarked'; key: string }
   | { type: 'audited'; seq: number; result: string; flags: string[]; stalls: number }
   | { type: 'completion'; completion: Completion | null }
   | { type: 'completion-refused'; refused: RefusedCompletion }

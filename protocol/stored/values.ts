@@ -34,6 +34,39 @@ export interface CheckResult {
   syntaxError?: string;
   /** Stands for the `checks.env` that it ran with, if there was one, and holds none of the values. */
   envDigest?: string;
+  /** What its runners said of their tests. Absent for an ordinary check whose output names none. */
+  tests?: TestsSummary;
+}
+
+/** Each list has the first few names; its count tells how many there are. */
+export interface TestsSummary {
+  /** How many passed or failed. Plain `go test` counts packages. */
+  ran: number;
+  failed: number;
+  /** They fail now, and are not known to have failed before any work. */
+  newFailures: string[];
+  newFailureCount?: number;
+  sinceLastRun?: {
+    failing: string[];
+    failingCount: number;
+    passing: string[];
+    passingCount: number;
+    /** Some of `passing` may have been removed or skipped, and not mended. */
+    mayBeGone?: boolean;
+  };
+  /** The file in the notebook's `test-names/` that has all the names. */
+  record?: string;
+  /** It was judged as a `no-new-failures:`. Only then has it any of the keys below. */
+  allowsKnownFailures?: boolean;
+  /** How many of the failures were there before any work. */
+  known?: number;
+  /** They ran before any work, and now are gone or skipped. The list is empty if the runner only counts them. */
+  missing?: string[];
+  missingCount?: number;
+  /** Why it fails, though no new failure was read. */
+  objection?: string;
+  /** Why it knows of no failure, and so counts as an ordinary check. */
+  ordinary?: 'unreadable' | 'unreadable-before' | 'no-baseline' | 'baseline-lost';
 }
 
 export interface NoTests {

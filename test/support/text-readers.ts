@@ -1,6 +1,7 @@
 import { classify } from '../../agents/events/failures.ts';
 import { readResetTime } from '../../agents/events/reset-time.ts';
 import { reachOf } from '../../audit/checks/reach.ts';
+import { commandDoubt } from '../../audit/checks/tests/command-doubts.ts';
 import { matchClaims } from '../../audit/claims/match-files.ts';
 import { falsePassClaim } from '../../audit/claims/tests-pass.ts';
 import { testCounts } from '../../audit/evidence/test-counts.ts';
@@ -24,6 +25,7 @@ import { mentionsIn } from '../../research/probe/frontier/mentions.ts';
 import { SourceNames } from '../../research/probe/frontier/source-names.ts';
 import { splitPassages } from '../../research/probe/text/passages.ts';
 import { readEnvelope } from '../../research/survey/envelope.ts';
+import { readTests } from './captured-tests.ts';
 
 const MARKDOWN = [
   '`',
@@ -145,7 +147,31 @@ export const READERS = {
     read: async (text) => [
       weakenedTests([change(text.replace(/.{390}/g, '$&\ntest'))]),
       await reachOf('make; ./a.sh', async (path) => (/(?:Makefile|a\.sh)$/.test(path) ? text : undefined)),
+      await commandDoubt('make; ./a.sh', async (path) => (/(?:Makefile|a\.sh)$/.test(path) ? text : undefined), 1),
     ],
+  },
+  'the output of a test runner': {
+    pieces: [
+      'TAP version 13\n',
+      '# Subtest: a\n',
+      'not ok 1 - a\n',
+      '  ',
+      '▶ a\n',
+      '✖ a\n',
+      '  1 passing\n',
+      '  9 failing\n',
+      '  1) a\n',
+      'failures:\n',
+      '--- FAIL: a (0s)\n',
+      'a: ',
+      '\n<testsuite>',
+      '</testsuite>',
+      '<testcase name="a">',
+      '</a>',
+      '<a>',
+      '\x1b[',
+    ],
+    read: (text) => readTests(text),
   },
   'a command or a notice': {
     pieces: ['!', '"', '.', 'resume', ':', '#', 'resets in ', '1.', 'ms', 'status '],
