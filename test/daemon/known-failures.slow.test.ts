@@ -77,12 +77,11 @@ test('the keyword is mentioned once, and can be taken up after work began; a new
   const pairing = createPairing({
     files,
     brief: brief(`check: \`${NODE}\``, 'check: `test -f done.txt`'),
-    config: { approve: ['dispatch'] },
+    executor: () => '```\nSTATUS: BLOCKED\n```\nAn old test fails.',
   });
   expect((await pairing.run()).code).toBe(3);
   const added = `${NODE} --test-name-pattern=adds`;
   pairing.write('brief.md', brief(`no-new-failures: \`${NODE}\``, `no-new-failures: \`${added}\``));
-  await pairing.loopd('approve');
   expect((await pairing.run()).code).toBe(0);
   expect(pairing.log()).toContain('all checks pass (2/2), with 1 known failure');
   expect(count(pairing.log(), 'write `no-new-failures:`')).toBe(1);

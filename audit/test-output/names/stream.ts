@@ -18,8 +18,8 @@ const CUE =
 const XML_START = /^(?:<\?xml [^<>\n]{0,100}>)?<testsuites?[\s>]/m;
 const LONGEST_LINE = 2000;
 const MOST_PREFIXES = 500;
-/** Of lines with a cue. A suite of 20,000 tests needs a tenth of each. */
-const MOST = { lines: 600_000, characters: 48_000_000, xmlCharacters: 32_000_000 };
+/** Lines and characters count only if they have a cue. A suite of 20,000 tests needs a tenth of each. */
+const MOST = { bytes: 300_000_000, lines: 600_000, characters: 48_000_000, xmlCharacters: 32_000_000 };
 
 export interface PrintedTests {
   runs: NamedTests[];
@@ -43,6 +43,7 @@ export class NameStream {
 
   write(chunk: Uint8Array): void {
     if (this.#isOverrun()) return;
+    this.#left.bytes -= chunk.length;
     const fresh = this.#decoder.decode(chunk, { stream: true });
     const text = this.#openLine + fresh;
     const xmlAt = this.#xml || !text.includes('<testsuite') ? -1 : text.search(XML_START);
@@ -66,14 +67,14 @@ export class NameStream {
   }
 
   #isOverrun(): boolean {
-    return this.#left.lines <= 0 || this.#left.characters <= 0;
+    return this.#left.bytes <= 0 || this.#left.lines <= 0 || this.#left.characters <= 0;
   }
 
   #readLines(raw: string): void {
     // Node's own function is slower, and is left with the rare sequences that are no colours.
     // biome-ignore lint/suspicious/noControlCharactersInRegex: a colour starts with ESC
     const text = raw.replace(/\x1b\[[\d;]{0,40}m/g, '');
-    if (this.#attentive.size === 0 && !CUE.test(text)) return;
+    if (text === '' || (this.#attentive.size === 0 && !CUE.test(text))) return;
     for (const whole of text.slice(0, -1).split('\n')) {
       if (this.#attentive.size === 0 && !CUE.test(whole)) continue;
       // The copy lets go of the chunk, which a name that is cut from it would keep in memory.

@@ -141,13 +141,19 @@ test('a report of other tests does not hide a failure that the runner prints', a
 });
 
 test('20,000 tests leave a small result, though their output is larger than what is kept of it', async () => {
-  const many = (fail) =>
-    suite(
-      `for (let n = 0; n < 20000; n++) test('case ' + n, () => { if (${fail}) throw new Error('x'.repeat(3000)); });`,
+  const printed = (isFailing) => {
+    const verdicts = Array.from({ length: 20_000 }, (_, n) => (isFailing(n) ? 'not ok' : 'ok'));
+    const lines = verdicts.map(
+      (verdict, n) => `# Subtest: case ${n}\n${verdict} ${n + 1} - case ${n}\n# ${'x'.repeat(500)}\n`,
     );
-  const { first, again } = await afterBaseline('node --test', { 'a.test.js': many('n % 6 === 0') });
+    return { tap: `TAP version 13\n${lines.join('')}# duration_ms 1\n` };
+  };
+  const { first, again } = await afterBaseline(
+    'cat tap; exit 1',
+    printed((n) => n % 6 === 0),
+  );
   expect(first).toMatchObject({ passed: true, tests: { ran: 20_000, known: 3334 } });
-  const worse = await again({ 'a.test.js': many('n % 6 === 0 || n % 600 === 1') }, { previous: [] });
+  const worse = await again(printed((n) => n % 6 === 0 || n % 600 === 1));
   expect(worse).toMatchObject({ passed: false, tests: { newFailureCount: 34 } });
   expect(JSON.stringify(worse.tests).length).toBeLessThan(1000);
-}, 180_000);
+});
