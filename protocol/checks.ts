@@ -1,3 +1,4 @@
+import { quoted } from './quote.ts';
 import type { CheckResult, NoTests, TestsSummary } from './stored/values.ts';
 import { plural } from './text.ts';
 
@@ -48,10 +49,13 @@ export function describeMissing(count: number): string {
 export function describeTests(tests: TestsSummary | undefined): string {
   if (!tests?.allowsKnownFailures) return '';
   const { known, newFailureCount, missingCount, objection, ordinary } = tests;
+  const first = quoted(tests.newFailures[0] ?? '');
   const parts = [
     objection,
     ordinary && `warning: judged as an ordinary check, as ${WHY_ORDINARY[ordinary]}`,
-    !ordinary && newFailureCount && plural(newFailureCount, 'new failure'),
+    !ordinary &&
+      newFailureCount &&
+      `${plural(newFailureCount, 'new failure')}: ${first}${newFailureCount > 1 ? ' and more' : ''}`,
     known && `with ${plural(known, 'known failure')}`,
     missingCount && describeMissing(missingCount),
   ];

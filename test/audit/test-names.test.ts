@@ -96,6 +96,7 @@ test.each([
   ['npm test', scripts({ test: 'go test ./... | tail -3' }), 'only a part'],
   ['go test ./... | grep FAIL', {}, 'only a part'],
   ['mocha', { '.mocharc.yml': 'bail: true' }, 'drop bail'],
+  ['cargo test | tail', {}, 'add --no-fail-fast'],
   ['turbo run test', {}, 'add --continue'],
   ['./gradlew test', {}, 'add --continue'],
   ['pip install pytest && cd api && python -m pytest -q | tail -5 || exit 1', {}, undefined],

@@ -39,7 +39,7 @@ test.each([
     expect(code).toBe(0);
     const [first, second, third] = pairing.prompts('architect');
     expect(first).toMatch(/passes: .*\(with 1 known failure\)/);
-    expect(second).toContain('FAILS: 1 new failure; with 1 known failure');
+    expect(second).toContain('FAILS: 1 new failure: `a.test.mjs > adds`; with 1 known failure');
     expect(second).toMatch(/Newly failing in .*: `a.test.mjs > adds`/);
     expect(third).toMatch(/Newly passing.*: `a.test.mjs > adds`/);
     expect(third).toContain(missing);
@@ -77,11 +77,11 @@ test('the keyword is mentioned once, and can be taken up after work began; a new
   const pairing = createPairing({
     files,
     brief: brief(`check: \`${NODE}\``, 'check: `test -f done.txt`'),
-    executor: () => '```\nSTATUS: BLOCKED\n```\nAn old test fails.',
   });
   expect((await pairing.run()).code).toBe(3);
   const added = `${NODE} --test-name-pattern=adds`;
   pairing.write('brief.md', brief(`no-new-failures: \`${NODE}\``, `no-new-failures: \`${added}\``));
+  await pairing.loopd('resume');
   expect((await pairing.run()).code).toBe(0);
   expect(pairing.log()).toContain('all checks pass (2/2), with 1 known failure');
   expect(count(pairing.log(), 'write `no-new-failures:`')).toBe(1);

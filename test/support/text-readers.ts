@@ -171,7 +171,7 @@ export const READERS = {
       '<a>',
       '\x1b[',
     ],
-    read: (text) => readTests(text),
+    read: async (text) => [await readTests(text)],
   },
   'a command or a notice': {
     pieces: ['!', '"', '.', 'resume', ':', '#', 'resets in ', '1.', 'ms', 'status '],

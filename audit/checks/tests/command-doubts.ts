@@ -62,7 +62,7 @@ async function stopsEarly({ words }: Step, read: ReadFile, exitCode: number): Pr
   if (exitCode === 0) return undefined;
   if (has(/^(?:turbo|gradlew?)$/) && !has(/^--continue/)) return stoppedEarly('the build tool', 'add --continue');
   if (has(/^lerna$/) && !has(/^--no-bail$/)) return stoppedEarly('lerna', 'add --no-bail');
-  if (has(/^nextest$/) && !has(/^--no-fail-fast$/)) return stoppedEarly('nextest', 'add --no-fail-fast');
+  if (has(/^cargo$/) && !has(/^--no-fail-fast$/)) return stoppedEarly('cargo test', 'add --no-fail-fast');
   if (has(/^yarn$/) && has(/^workspaces$/)) return stoppedEarly('yarn', 'give each package a check');
   const goesOn = has(/^mvnw?$/) && has(/^(?:verify|package|install)$/);
   return goesOn ? stoppedEarly('Maven', 'add -Dmaven.test.failure.ignore') : undefined;

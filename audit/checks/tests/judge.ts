@@ -65,7 +65,11 @@ export async function judgeTests(judging: Judging): Promise<CheckResult> {
   if (missing?.count) Object.assign(tests, { missing: few(missing.names), missingCount: missing.count });
   const objection = newFailures.length ? undefined : await objectionTo(judging, before, missing);
   if (objection) tests.objection = oneLine(objection, 300);
-  const known = Math.min(run.failedCount - newFailures.length, before.failedCount);
+  const known = Math.min(
+    run.failedCount - newFailures.length,
+    before.failed.length + before.alsoFailed.length,
+    before.failedCount,
+  );
   if (known > 0) tests.known = known;
   const passed = newFailures.length === 0 && !objection && (result.passed || run.failedCount > 0);
   return { ...result, passed, tests };

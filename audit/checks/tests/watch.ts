@@ -27,7 +27,10 @@ export async function watchTests(command: string, cwd: string, read: ReadFile, a
     const failures = ({ runs }: typeof whole) => runs.reduce((total, run) => total + run.failedCount, 0);
     const doubts = [...whole.doubts, ...shown.doubts];
     if (failures(shown) > failures(whole)) doubts.push('some failures were printed past the pipe: add 2>&1 before it');
-    return testRunOf({ printed: { ...whole, doubts }, files, roots });
+    // Vitest gives its totals on stdout, and the names of its failures on stderr.
+    const named = ({ runs }: typeof whole) => runs.reduce((total, run) => total + run.failed.length, 0);
+    const isShownBetter = failures(shown) === failures(whole) && named(shown) > named(whole);
+    return testRunOf({ printed: { ...(isShownBetter ? shown : whole), doubts }, files, roots });
   }
   return { printed, piped, end };
 }

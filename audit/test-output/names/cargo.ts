@@ -33,8 +33,10 @@ export function cargoNames(): NameReader {
         [stoppedAtFailure, isRunning] = [true, false];
       } else if (/^error: \d+ targets? failed/.test(line)) stoppedAtFailure = false;
       else if (/^error: could not compile/.test(line)) tests.doubts.push('a crate does not compile');
-      else if (/^running \d+ tests?$/.test(line)) isRunning = true;
-      else if (line === 'failures:') failures = [];
+      else if (/^running \d+ tests?$/.test(line)) {
+        if (isRunning) tests.doubts.push('a test program crashed');
+        isRunning = true;
+      } else if (line === 'failures:') failures = [];
       else if (TOTALS.test(line)) {
         claim(target);
         tests.ran += countOf(line, 'passed', 'failed');
