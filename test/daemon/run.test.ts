@@ -31,6 +31,7 @@ test('a pairing runs from --goal to completion and leaves its notebook', async (
   expect(code).toBe(0);
   expect(headlines(p)).toEqual([
     'architect [start] - brief accepted, entering loop',
+    expect.stringMatching(/^loopd \[checks\] - a check fails before any work.*no-new-failures:/),
     'loopd [checks] - before any work: checks 0/1',
     'architect [seq:1] - first step: do step 1 - see to-executor-1.md',
     'executor [seq:1] - 1 file changed, checks 1/1 - see to-architect-1.md',
