@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { describeSpend } from '../protocol/budget.ts';
-import { noTestsNote } from '../protocol/checks.ts';
+import { checkNote } from '../protocol/checks.ts';
 import { type PairingState, totalSpend } from '../protocol/pairing/state.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import type { TurnRole } from '../protocol/turn.ts';
@@ -22,7 +22,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
   const { brief, results, settings, outlook, qualifications, worktree, mail } = state;
   const standing = (command: string) => {
     const result = results.find((each) => each.command === command);
-    const note = noTestsNote(result ?? {});
+    const note = checkNote(result ?? {});
     return { command, passed: result?.passed ?? null, ...(note && { note }) };
   };
   const file = stateFile(state);

@@ -28,7 +28,7 @@ export function describeNoTests({ runners, allowed }: NoTests): string {
 }
 
 /** What follows a check's name where only "passes" or "FAILS" is said of it; empty for most. */
-export function noTestsNote({ noTests, tests }: Pick<CheckResult, 'noTests' | 'tests'>): string {
+export function checkNote({ noTests, tests }: Pick<CheckResult, 'noTests' | 'tests'>): string {
   const empty = noTests && `${noTests.allowed ? 'warning: ' : ''}${describeNoTests(noTests)}`;
   const note = [empty, describeTests(tests)].filter(Boolean).join('; ');
   return note && ` (${note})`;
@@ -48,7 +48,7 @@ export function describeMissing(count: number): string {
 /** How a `no-new-failures:` came to its verdict; empty for any other check. */
 export function describeTests(tests: TestsSummary | undefined): string {
   if (!tests?.allowsKnownFailures) return '';
-  const { known, newFailureCount, missingCount, objection, ordinary } = tests;
+  const { known, newFailureCount, missingCount, objection, ordinary, blindSpots = [], blindSpotCount = 0 } = tests;
   const first = quoted(tests.newFailures[0] ?? '');
   const parts = [
     objection,
@@ -58,18 +58,25 @@ export function describeTests(tests: TestsSummary | undefined): string {
       `${plural(newFailureCount, 'new failure')}: ${first}${newFailureCount > 1 ? ' and more' : ''}`,
     known && `with ${plural(known, 'known failure')}`,
     missingCount && describeMissing(missingCount),
+    blindSpotCount &&
+      `warning: as before any work, ${blindSpots[0]}${blindSpotCount > 1 ? `, and ${blindSpotCount - 1} more` : ''}`,
   ];
   return parts.filter(Boolean).join('; ');
 }
 
-export type Scored = { passed: boolean; tests?: Pick<TestsSummary, 'known' | 'missingCount'> };
+export type Scored = { passed: boolean; tests?: Pick<TestsSummary, 'known' | 'missingCount' | 'blindSpotCount'> };
 
 /** What follows a count of the checks that pass; empty if these passed with nothing let through. */
 export function knownFailuresNote(results: readonly Scored[]): string {
   const passing = results.filter(({ passed }) => passed);
   const known = passing.reduce((total, { tests }) => total + (tests?.known ?? 0), 0);
   const missing = passing.reduce((total, { tests }) => total + (tests?.missingCount ?? 0), 0);
-  const parts = [known && plural(known, 'known failure'), missing && describeMissing(missing)].filter(Boolean);
+  const hidesTests = passing.some(({ tests }) => tests?.blindSpotCount);
+  const parts = [
+    known && plural(known, 'known failure'),
+    missing && describeMissing(missing),
+    hidesTests && 'tests that an old failure keeps from running',
+  ].filter(Boolean);
   return parts.length ? `, with ${parts.join(' and ')}` : '';
 }
 

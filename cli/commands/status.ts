@@ -5,7 +5,7 @@ import { explain, nextCommands, reviewQuestion, stateWord } from '../../client/s
 import { type PairingStatus, readStatus } from '../../client/status.ts';
 import { locateProject, type Place } from '../../notebooks/paths.ts';
 import { describeSpend, spendOf } from '../../protocol/budget.ts';
-import { inline, noTestsNote } from '../../protocol/checks.ts';
+import { checkNote, inline } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { namedPairing } from '../places.ts';
@@ -64,7 +64,7 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
     ...checks.map(({ command, passed, no_tests, tests }): [string, string] => [
       'check',
-      `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${noTestsNote({ noTests: no_tests, tests })}`,
+      `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${checkNote({ noTests: no_tests, tests })}`,
     ]),
     ...proof.flatMap(([label, lines]) => each(label, lines)),
     ...each('assumed', assumptionLines(place, found)),

@@ -9,7 +9,7 @@ import type { PairingResult } from '../../daemon/run.ts';
 import { mergeCommands } from '../../git/worktree.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
-import { inline, noTestsNote } from '../../protocol/checks.ts';
+import { checkNote, inline } from '../../protocol/checks.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
@@ -71,7 +71,7 @@ function criteriaRows(state: PairingState, found: PairingStatus): string[] {
 function criterionRows(state: PairingState, { text, commands }: { text: string; commands: string[] }): string[] {
   return commands.map((command) => {
     const result = state.results.find((candidate) => candidate.command === command);
-    return `[${result ? (result.passed ? 'passes' : 'FAILS') : 'not run'}] ${text} \`${oneLine(inline(command))}\`${noTestsNote(result ?? {})}`;
+    return `[${result ? (result.passed ? 'passes' : 'FAILS') : 'not run'}] ${text} \`${oneLine(inline(command))}\`${checkNote(result ?? {})}`;
   });
 }
 

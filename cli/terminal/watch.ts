@@ -6,7 +6,7 @@ import { withPresent } from '../../client/status.ts';
 import type { Observer, PairingEvent } from '../../daemon/observer.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
-import { type CheckResult, inline, noTestsNote } from '../../protocol/checks.ts';
+import { type CheckResult, checkNote, inline } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { parseLogLine } from '../../protocol/log-line.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
@@ -161,7 +161,7 @@ function checkEntry({ command, passed, skipped, flaky, timedOut, ms, output, noT
     ? 'not run again: nothing changed'
     : `${timedOut ? 'timed out after ' : ''}${formatDuration(ms)}`;
   const end = passed ? '' : output.trimEnd().split('\n').slice(-8).join('\n');
-  return `${verdict}: ${oneLine(inline(command))}${noTestsNote({ noTests, tests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
+  return `${verdict}: ${oneLine(inline(command))}${checkNote({ noTests, tests })} ${style.dim(`(${time})`)}${end && `\n${quote(end, style.red)}`}`;
 }
 
 const DECIDE = '"approve" or "reject: why"';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { messageName } from '../../notebooks/derived.ts';
 import { dollars } from '../../protocol/budget.ts';
-import { type CheckResult, inline, noTestsNote } from '../../protocol/checks.ts';
+import { type CheckResult, checkNote, inline } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { mailToSend } from '../../protocol/pairing/mail.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
@@ -75,8 +75,8 @@ function showChecks(results: readonly CheckResult[]): string {
   const share = Math.floor(8000 / results.length);
   const rows = results.map(({ command, passed, output, noTests, tests }) =>
     passed
-      ? `passes: ${oneLine(inline(command))}${noTestsNote({ noTests, tests })}`
-      : `FAILS: ${oneLine(inline(command))}${noTestsNote({ noTests, tests })}\n${tail(output, Math.min(2500, share))}`.trimEnd(),
+      ? `passes: ${oneLine(inline(command))}${checkNote({ noTests, tests })}`
+      : `FAILS: ${oneLine(inline(command))}${checkNote({ noTests, tests })}\n${tail(output, Math.min(2500, share))}`.trimEnd(),
   );
   return clip(rows.join('\n'), 12_000);
 }

@@ -26,6 +26,10 @@ export function warnAboutCheck(pairing: Pairing, result: CheckResult, isBaseline
     const text = `before any work, ${check} fails in a way that cannot count as known: ${objection}`;
     pairing.dispatch({ type: 'remark', tag: 'warning', text, once: `objection ${outputName(result.command)}` });
   }
+  if (isBaseline && result.passed && result.tests?.blindSpots) {
+    const text = `${check} cannot watch over every test: ${result.tests.blindSpots.join('; ')}`;
+    pairing.dispatch({ type: 'remark', tag: 'warning', text, once: `blind ${outputName(result.command)}` });
+  }
   const setting = { timeoutMs: configOf(state).limits.check_time, inWorktree: Boolean(state.worktree) };
   const text = isBaseline && baselineTrouble(result, setting);
   const hasRun = !text || Boolean(result.tests?.failed);

@@ -1,4 +1,4 @@
-import { inline, noTestsNote } from '../checks.ts';
+import { checkNote, inline } from '../checks.ts';
 import type { Completion } from '../stored/pairing-records.ts';
 import { clip, oneLine, plural } from '../text.ts';
 import type { EventOf } from './events.ts';
@@ -26,12 +26,12 @@ const IN_CLEAN_COPY =
 export function failingChecks({ baseline, brief }: PairingState, event: EventOf<'checks'>): Objection {
   const { results, before, after, inCleanCopy, copyServices = [], artifacts } = event;
   const failing = results.filter(({ passed }) => !passed);
-  const names = oneLine(failing.map((result) => `\`${inline(result.command)}\`${noTestsNote(result)}`).join(', '));
-  const output = failing.map((result) => `$ ${result.command}${noTestsNote(result)}\n${result.output}`).join('\n\n');
+  const names = oneLine(failing.map((result) => `\`${inline(result.command)}\`${checkNote(result)}`).join(', '));
+  const output = failing.map((result) => `$ ${result.command}${checkNote(result)}\n${result.output}`).join('\n\n');
   const neverPassed = failing.some(
     ({ command }) =>
       baseline?.some((first) => first.command === command && !first.passed) &&
-      brief?.checks.some((check) => check.command === command && !check.allowsKnownFailures),
+      brief?.checks.some((check) => check.command === command && !check.allowsKnownFailures && !check.hidden),
   );
   const details = [inCleanCopy && IN_CLEAN_COPY, clip(output, 12_000), ...copyServices.map(describeTrouble), artifacts];
   const advice = inCleanCopy

@@ -63,6 +63,9 @@ export interface TestsSummary {
   /** They ran before any work, and now are gone or skipped. The list is empty if the runner only counts them. */
   missing?: string[];
   missingCount?: number;
+  /** Old failures behind which some tests have never been seen to run, in words. */
+  blindSpots?: string[];
+  blindSpotCount?: number;
   /** Why it fails, though no new failure was read. */
   objection?: string;
   /** Why it knows of no failure, and so counts as an ordinary check. */

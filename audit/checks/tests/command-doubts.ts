@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { SyntaxNode } from 'unbash';
 import { quoted } from '../../../protocol/quote.ts';
 import { dropsLines, onlyPassesOn } from '../../shell/programs.ts';
-import { stoppedEarly } from '../../test-output/names/reader.ts';
+import { CARGO_STOPS, stoppedEarly } from '../../test-output/names/reader.ts';
 import type { ReadFile } from '../reach.ts';
 import { isRunner, namedScripts, type Step, scriptsOf, scriptsWithTests, stepsOf } from './scripts.ts';
 
@@ -44,7 +44,11 @@ export async function commandDoubt(command: string, read: ReadFile, exitCode: nu
       return `${quoted(follower, 60)} follows the tests, so their failure may hide its own: give it a check of its own`;
     }
   }
-  return undefined;
+  const isPlainCargo = ({ words }: Step) =>
+    words.some((word) => posix.basename(word) === 'cargo') && !words.includes('--no-fail-fast');
+  return exitCode !== 0 && scripts.some(({ steps }) => steps.filter(runsTests).some(isPlainCargo))
+    ? CARGO_STOPS
+    : undefined;
 }
 
 async function stopsEarly({ words }: Step, read: ReadFile, exitCode: number): Promise<string | undefined> {
@@ -62,7 +66,6 @@ async function stopsEarly({ words }: Step, read: ReadFile, exitCode: number): Pr
   if (exitCode === 0) return undefined;
   if (has(/^(?:turbo|gradlew?)$/) && !has(/^--continue/)) return stoppedEarly('the build tool', 'add --continue');
   if (has(/^lerna$/) && !has(/^--no-bail$/)) return stoppedEarly('lerna', 'add --no-bail');
-  if (has(/^cargo$/) && !has(/^--no-fail-fast$/)) return stoppedEarly('cargo test', 'add --no-fail-fast');
   if (has(/^yarn$/) && has(/^workspaces$/)) return stoppedEarly('yarn', 'give each package a check');
   const goesOn = has(/^mvnw?$/) && has(/^(?:verify|package|install)$/);
   return goesOn ? stoppedEarly('Maven', 'add -Dmaven.test.failure.ignore') : undefined;

@@ -1,5 +1,6 @@
 import type { Check, CheckResult, TestsSummary } from '../../../protocol/checks.ts';
 import { oneLine, plural } from '../../../protocol/text.ts';
+import { CARGO_STOPS, namesWhatItHides } from '../../test-output/names/reader.ts';
 import type { TestRun } from '../../test-output/names/test-run.ts';
 import { resultOf } from '../history.ts';
 import type { ReadFile } from '../reach.ts';
@@ -63,7 +64,15 @@ export async function judgeTests(judging: Judging): Promise<CheckResult> {
   // A run that broke off has lost no test; it fails for that.
   const missing = now || result.exitCode === 0 ? missingTests(before, run) : undefined;
   if (missing?.count) Object.assign(tests, { missing: few(missing.names), missingCount: missing.count });
-  const objection = newFailures.length ? undefined : await objectionTo(judging, before, missing);
+  // What hid some tests before any work, and hides no more of them now, is an old failure like any other.
+  const isOld = (doubt: string) =>
+    run.ran > 0 &&
+    !missing?.count &&
+    (doubt === CARGO_STOPS || (namesWhatItHides(doubt) && before.doubts.includes(doubt)));
+  const found = newFailures.length ? undefined : await objectionTo(judging, before, missing, isOld);
+  const objection = found && !isOld(found) ? found : undefined;
+  const blindSpots = [...new Set([...run.doubts, ...(found ? [found] : [])])].filter(isOld);
+  if (blindSpots.length > 0) Object.assign(tests, { blindSpots: few(blindSpots), blindSpotCount: blindSpots.length });
   if (objection) tests.objection = oneLine(objection, 300);
   const known = Math.min(
     run.failedCount - newFailures.length,
@@ -71,21 +80,27 @@ export async function judgeTests(judging: Judging): Promise<CheckResult> {
     before.failedCount,
   );
   if (known > 0) tests.known = known;
-  const passed = newFailures.length === 0 && !objection && (result.passed || run.failedCount > 0);
+  const passed = newFailures.length === 0 && !objection && (result.passed || run.failedCount + blindSpots.length > 0);
   return { ...result, passed, tests };
 }
 
 const ALL_LOST = 'none of the tests that ran before any work ran now';
 
 /** Why a run without a new failure does not show that there is none. */
-async function objectionTo(judging: Judging, before: TestRun, missing?: Missing): Promise<string | undefined> {
+async function objectionTo(
+  judging: Judging,
+  before: TestRun,
+  missing: Missing | undefined,
+  isOld: (doubt: string) => boolean,
+): Promise<string | undefined> {
   const { check, result, now, read } = judging;
   const { exitCode, timedOut } = result;
   if (exitCode === null) return timedOut ? 'it ran out of time' : 'it was killed';
   if (!now) return missing?.isAll ? ALL_LOST : exitCode ? 'it ended without a report of its tests' : undefined;
-  if (now.doubts[0]) return now.doubts[0];
+  const doubt = now.doubts.find((each) => !isOld(each));
+  if (doubt) return doubt;
   if (missing?.isAll) return ALL_LOST;
-  if (now.failedCount === 0)
+  if (now.failedCount + now.doubts.length === 0)
     return exitCode === 0 ? undefined : `it ended with exit ${exitCode}, though no test failed`;
   if (now.failedCount > before.failedCount) {
     return `${plural(now.failedCount, 'test fails', 'tests fail')}, and only ${before.failedCount} did before any work`;

@@ -1,4 +1,4 @@
-import { countOf, type NameReader, noTestsYet, stoppedEarly, unfinished } from './reader.ts';
+import { CARGO_STOPS, countOf, type NameReader, noTestsYet, unfinished } from './reader.ts';
 
 const TARGET = /^ +(?:Running (?:unittests )?(\S+) \(([^()]+)\)|(Doc-tests \S+))$/;
 const LISTED = /^test (\S.*) \.\.\.(?: |$)/;
@@ -54,7 +54,7 @@ export function cargoNames(): NameReader {
     },
     end() {
       claim(target);
-      if (stoppedAtFailure) tests.doubts.push(stoppedEarly('cargo test', 'add --no-fail-fast'));
+      if (stoppedAtFailure) tests.doubts.push(CARGO_STOPS);
       return [...(hasReported ? [tests] : []), ...(isRunning ? [unfinished('cargo test')] : [])];
     },
   };

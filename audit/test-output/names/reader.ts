@@ -31,8 +31,18 @@ export function unfinished(runner: string): NamedTests {
   return { ...noTestsYet(), isUnfinished: true, doubts: [`${runner} ended before it gave its totals`] };
 }
 
+const OUTSIDE_A_TEST = ' failed outside a test, which may hide the tests in it';
+
 export function keptFromRunning(name: string): string {
-  return `${name} failed outside a test, which may hide the tests in it`;
+  return name + OUTSIDE_A_TEST;
+}
+
+/** It is what cargo does unless it is told otherwise. */
+export const CARGO_STOPS = stoppedEarly('cargo test', 'add --no-fail-fast');
+
+/** Whether the doubt says which tests are out of sight, so that the same one in two runs is about the same tests. */
+export function namesWhatItHides(doubt: string): boolean {
+  return doubt.endsWith(OUTSIDE_A_TEST) && !['a file', 'a suite'].some((what) => doubt.endsWith(keptFromRunning(what)));
 }
 
 export function stoppedEarly(runner: string, wayOut: string): string {

@@ -20,6 +20,7 @@ export interface TestSources {
 }
 
 const LONGEST_NAME = 300;
+const MOST_DOUBTS = 50;
 
 /** Undefined when nothing that a runner said could be read. */
 export async function testRunOf({ printed, files, roots }: TestSources): Promise<TestRun | undefined> {
@@ -51,9 +52,15 @@ export async function testRunOf({ printed, files, roots }: TestSources): Promise
     failed: names(main.flatMap((run) => run.failed)),
     alsoFailed: names(others.flat().flatMap((run) => run.failed)),
     ranNames: names(main.flatMap((run) => run.ranNames)),
-    doubts: [...new Set([...doubts, ...printed.doubts, ...files.doubts])].slice(0, 5).map(local),
+    doubts: few([...new Set([...doubts, ...printed.doubts, ...files.doubts])]).map(local),
     ...(main.some(({ isByPackage }) => isByPackage) && { isByPackage: true }),
   };
+}
+
+function few(doubts: string[]): string[] {
+  return doubts.length > MOST_DOUBTS
+    ? [`${doubts.length} things fail outside any test`, ...doubts.slice(0, MOST_DOUBTS)]
+    : doubts;
 }
 
 function sum(runs: readonly NamedTests[], count: (run: NamedTests) => number): number {

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { runChecks } from '../../../audit/checks/run.ts';
 import { startOwner } from '../../../dist/processes/owner.js';
+import { describeTests } from '../../../protocol/checks.ts';
+import { captured } from '../../support/captured-tests.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 
 const suite = (...lines) => `const { test } = require('node:test');\n${lines.join('\n')}\n`;
@@ -95,6 +97,34 @@ test.each([
   const { first, again } = await afterBaseline(command);
   expect(first.passed).toBe(true);
   expect(await again(files)).toMatchObject({ passed: false, tests: { objection: expect.stringContaining(reason) } });
+});
+
+test('a file that did not load before any work is a known failure, with a warning, and hides no other', async () => {
+  const files = { 'a.test.js': suite(passes('adds')), 'b.test.js': suite(passes('more')), 'old.test.js': '(' };
+  const { first, again } = await afterBaseline('node --test', files);
+  expect(first).toMatchObject({ passed: true, tests: { blindSpots: [expect.stringContaining('old.test.js failed')] } });
+  expect(describeTests(first.tests)).toContain('warning: as before any work, old.test.js');
+  expect((await again()).passed).toBe(true);
+  expect((await again({ 'c.test.js': '(' })).passed).toBe(false);
+  expect((await again({ 'c.test.js': suite(fails('fresh')) })).passed).toBe(false);
+  expect((await afterBaseline('node --test', { 'old.test.js': '(' })).first.passed).toBe(false);
+});
+
+test.each([
+  ['cargo/bail', true],
+  ['go/load-error', true],
+  ['jest/load-error', true],
+  ['vitest/load-error', true],
+  ['pytest/load-error-continued', true],
+  ['pytest/load-error', false],
+  ['pytest/bail', false],
+  ['cargo/load-error', false],
+  ['cargo/crash', false],
+])('the output %s, the same as before any work, passes with a warning: %s', async (name, passed) => {
+  const { output, exitCode } = captured(name);
+  const { again } = await afterBaseline(`cat output; exit ${exitCode}`, { output });
+  const result = await again();
+  expect([result.passed, result.passed && result.tests.blindSpotCount > 0]).toEqual([passed, passed]);
 });
 
 test('a new failure runs once more, and a skipped pass does not outlast its keyword', async () => {

@@ -382,6 +382,7 @@ describe('a start after completion', () => {
     expect([(await w.run()).code, w.log()]).toEqual([0, log]);
     w.commitToMain({ later: '' });
     expect((await w.run()).stdout).toMatch(/has changed since it was complete.*all checks pass/s);
+    expect(w.log()).not.toContain('git failed');
     expect([existsSync(w.workdir()), w.git('branch', '--list', 'loopd/*')]).toEqual([false, '']);
     rmSync(join(w.project, 'step1.txt'));
     commitAll(w.project);
