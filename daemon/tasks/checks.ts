@@ -71,7 +71,7 @@ export async function runIn(
     testHistory: {
       folder: join(pairing.place.dir, 'test-names'),
       // An adopted notebook runs its first checks after work began.
-      baseline: phase === 'baseline' && state.seqToExecutor === 0 ? null : (state.baseline ?? []),
+      baseline: phase === 'baseline' && state.seqToExecutor === 0 ? null : state.firstBaseline,
     },
     onStart: ({ command }) => observe({ type: 'check-started', command }),
     onResult: (result) => {

@@ -220,6 +220,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         ],
         ...(fact.phase !== 'step' && { lastFullRun: fact.results }),
         ...(fact.phase === 'baseline' && { baseline: fact.results, startTree: fact.after }),
+        ...(fact.phase === 'baseline' && state.seqToExecutor === 0 && { firstBaseline: fact.results }),
         ...(fact.phase === 'step' && inStep({ checked: true, newOutputs: without(fact.wrote, state.checkOutputs) })),
       };
     case 'remarked':

@@ -51,9 +51,10 @@ export function describeReview({ verdict, findings, current }: NonNullable<Proof
 /** It follows what is said of the checks; empty for most pairings. */
 export function furtherProof({ clean_copy, review, ignored_files = [], services = [] }: Partial<Proof>): string {
   const parts = [
+    clean_copy && 'they ran in a clean copy',
     review && describeReview(review),
     ignored_files.length > 0 && `git ignores ${quotedList(ignored_files, 3)}, which the work may need`,
     ...services.map(({ name, problem }) => problem && `the service ${name} is not up`),
   ];
-  return [clean_copy ? ' in a clean copy' : '', ...parts.filter(Boolean)].join('; ');
+  return ['', ...parts.filter(Boolean)].join('; ');
 }

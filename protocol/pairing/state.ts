@@ -146,6 +146,8 @@ export interface PairingState {
   completedAt: number | null;
   stalls: number;
   baseline: CheckResult[] | null;
+  /** The baseline from before the very first step. A reopened pairing takes a new one, but knows no more failures. */
+  firstBaseline: CheckResult[];
   /** Of the latest run of all checks, the final and hidden ones too. */
   lastFullRun: CheckResult[];
   results: CheckResult[];
@@ -239,6 +241,7 @@ export const INITIAL_STATE: PairingState = {
   completedAt: null,
   stalls: 0,
   baseline: null,
+  firstBaseline: [],
   lastFullRun: [],
   results: [],
   resultsTree: null,

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { brief, createPairing } from '../support/pairing.ts';
+import { writeFiles } from '../support/scratch.ts';
 
 const VITEST = fileURLToPath(new URL('../../node_modules/vitest/vitest.mjs', import.meta.url));
 const NODE = `${process.execPath} --test`;
@@ -86,6 +87,24 @@ test('the keyword is mentioned once, and can be taken up after work began; a new
   expect(pairing.log()).toContain('all checks pass (2/2), with 1 known failure');
   expect(count(pairing.log(), 'write `no-new-failures:`')).toBe(1);
   expect(count(pairing.log(), 'added after work began')).toBe(1);
+});
+
+test('known failures hold in a clean copy and after a reopening, which adds none', async () => {
+  const pairing = createPairing({
+    git: true,
+    files,
+    brief: brief(`no-new-failures: \`${NODE}\``),
+    config: { worktree: { setup: 'true' } },
+  });
+  expect((await pairing.run('--worktree')).code).toBe(0);
+  await pairing.loopd('say', 'look again');
+  expect((await pairing.run()).code).toBe(0);
+  expect(pairing.state().detail).toMatch(/all checks pass .*in a clean copy/);
+  expect(pairing.state().detail).toContain('1 known failure');
+  writeFiles(pairing.state().worktree.workdir, { 'b.test.mjs': `${HEAD}test('fresh', () => { throw 1; });` });
+  await pairing.loopd('say', 'and again');
+  expect((await pairing.run()).code).toBe(3);
+  expect(pairing.state().detail).toContain('1 new failure: `b.test.mjs > fresh`');
 });
 
 test('a crash during the first checks does not repeat what was said of them', async () => {

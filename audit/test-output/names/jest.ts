@@ -60,11 +60,9 @@ export function jestNames(): NameReader {
       const title = line.startsWith('  ● ') ? line.slice(4) : '';
       if (!title || !file.hasFailed || NO_TEST.test(title)) return;
       hasTests = true;
+      failedFiles.add(file.name);
       if (title === 'Test suite failed to run') tests.doubts.push(keptFromRunning(file.name));
-      else {
-        tests.failed.push(`${file.name} > ${title.replaceAll(' › ', ' > ')}`);
-        failedFiles.add(file.name);
-      }
+      else tests.failed.push(`${file.name} > ${title.replaceAll(' › ', ' > ')}`);
     },
     end: () => [...finished, ...(hasTests ? [unfinished('Jest')] : [])],
   };

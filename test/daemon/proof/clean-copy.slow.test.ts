@@ -30,7 +30,7 @@ describe('with worktree.setup', () => {
     );
     expect(git(p.project, 'ls-tree', '--name-only', 'loopd/p')).toBe('.gitignore\nkept.json');
     expect(p.state()).toMatchObject({ clean_copy: true, ignored_files: [] });
-    expect(p.state().detail).toContain('all checks pass (1/1) in a clean copy');
+    expect(p.state().detail).toContain('all checks pass (1/1); they ran in a clean copy');
     expect(copiesOf(p)).toEqual([]);
   });
 
