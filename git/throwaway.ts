@@ -1,11 +1,21 @@
-import { accessSync, constants, existsSync, mkdirSync, readdirSync, readlinkSync, symlinkSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+} from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isInside } from '../notebooks/folders.ts';
 import { realPath } from '../notebooks/paths.ts';
 import { addHistory, checkOutCopy } from './clone.ts';
 import { trialCommit } from './commit.ts';
-import { confined, copyOnce } from './copy.ts';
+import { confined, copyOnce, filesUnder } from './copy.ts';
 import { findRepository } from './repository.ts';
 import { fromRaw, records, userGit } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
@@ -42,6 +52,12 @@ export async function makeCleanCopy({ workdir, tree, copy, project }: CleanCopy,
     if (existsSync(source)) await copyOnce(realPath(source), join(folder, confined(folder, entry)));
   }
   for (const path of deleted) await rm(join(folder, path), { force: true, recursive: true });
+  const isTracked = new Set(tracked);
+  await redirectLinks(
+    project,
+    (await filesUnder(project, entries)).filter((path) => !isTracked.has(path)),
+    folder,
+  );
   return folder;
 }
 
@@ -59,18 +75,12 @@ export async function watchTrackedFiles(folder: string): Promise<() => Promise<s
     '--ignore-submodules',
     head,
   ];
-  const differing = async () => records(await git(args)).map(fromRaw);
-  const earlier = new Set(await differing());
-  return async () => (await differing()).filter((path) => !earlier.has(path));
-}
-
-/** Makes these files in `workdir` as they are in the copy. */
-export async function bringBack(paths: readonly string[], copy: string, workdir: string): Promise<void> {
-  for (const path of paths) {
-    const [from, to] = [join(copy, path), join(workdir, path)];
-    if (inspect(from)?.isFile() && inspect(to)?.isFile()) await cp(from, to);
-    else if (!inspect(from)) await rm(to, { force: true });
-  }
+  const digest = (path: string) =>
+    inspect(path)?.isFile() ? createHash('sha256').update(readFileSync(path)).digest('hex') : '';
+  const differing = async () =>
+    new Map(records(await git(args)).map((raw) => [fromRaw(raw), digest(join(folder, fromRaw(raw)))]));
+  const earlier = await differing();
+  return async () => [...(await differing())].filter(([path, now]) => earlier.get(path) !== now).map(([path]) => path);
 }
 
 /** The files as they are, with what git ignores, such as installed packages. `leftOut` are absolute paths. */
@@ -108,13 +118,28 @@ export async function makeFullCopy(workdir: string, target: string, leftOut: rea
   return resolve(target, prefix);
 }
 
-/** A link to something in the project leads to its copy, and any other to where it led. */
+/** A link to something in the project leads to its copy, however it gets there, and any other to where it led. */
 function linkInCopy(link: string, top: string, target: string): string {
   const written = readlinkSync(link);
   const meant = resolve(dirname(link), written);
-  if (!isAbsolute(written) && isInside(meant, top)) return written;
-  const real = join(realPath(dirname(meant)), basename(meant));
-  return isInside(real, top) ? join(target, relative(top, real)) : meant;
+  const inCopy = (path: string) => join(target, relative(top, path));
+  if (!isAbsolute(written) && resolve(inCopy(dirname(link)), written) === inCopy(meant) && isInside(meant, top))
+    return written;
+  const real = realPath(meant);
+  return isInside(real, top) ? inCopy(real) : meant;
+}
+
+/** Among the copied files, a link into the project would test the project's code in place of the branch's. */
+async function redirectLinks(project: string, paths: readonly string[], folder: string): Promise<void> {
+  for (const path of paths) {
+    const [from, to] = [join(project, path), join(folder, path)];
+    if (!inspect(from)?.isSymbolicLink() || !inspect(to)?.isSymbolicLink()) continue;
+    const wanted = linkInCopy(from, project, folder);
+    // What only the project has stays in reach, as it is from the worktree.
+    if (!isAbsolute(wanted) || !isInside(wanted, folder) || !existsSync(wanted)) continue;
+    await rm(to);
+    symlinkSync(wanted, to);
+  }
 }
 
 function isReadable(path: string): boolean {

@@ -4,9 +4,8 @@ import type { Review } from '../../protocol/stored/pairing-records.ts';
 import { isWithin } from '../../protocol/text.ts';
 import type { Context, Site } from '../context.ts';
 import { stopServices } from '../services/index.ts';
-import { describeArtifacts } from './artifacts.ts';
-import { catchUpWithUser, check, folderOf, runIn } from './checks.ts';
-import { makeCopy, useCopy } from './copy.ts';
+import { catchUpWithUser, check } from './checks.ts';
+import { checkInCleanCopy } from './clean-checks.ts';
 import { changedByTime } from './file-times.ts';
 import { noteIgnoredFiles } from './ignored-files.ts';
 
@@ -43,34 +42,4 @@ async function changedSinceReview(site: Site, review: Review, tree: string | nul
   const isIn = (entries: string[], path: string) => entries.some((entry) => isWithin(path, entry));
   const isByChecks = (path: string) => isIn(checkOutputs, path) && sinceChecks?.includes(path) === false;
   return changed.filter((path) => !isIn(jobOutputs, path) && !isByChecks(path));
-}
-
-/** An edit of the worktree in the meantime shows when it is committed, and the checks then run again. */
-async function checkInCleanCopy(context: Context, before: string | null, signal: AbortSignal): Promise<void> {
-  const { pairing, workspace } = context;
-  const checks = pairing.state.brief?.checks ?? [];
-  const copy = await makeCopy(context, before, signal);
-  if (!copy) return;
-  const { watchTrackedFiles, bringBack } = await import('../../git/throwaway.ts');
-  const run = await useCopy(context, copy, signal, async (services) => {
-    const rewritten = await workspace.attempt(() => watchTrackedFiles(copy.workdir));
-    const site = { workdir: copy.workdir, env: { ...copy.env, ...services.env } };
-    const ran = await runIn(site, context, { phase: 'final', checks, treeUnchanged: false, signal });
-    // A formatter may have made them pass. The branch must then get its work, and be checked with it.
-    const mayEnd = !signal.aborted && ran.results.every(({ passed }) => passed);
-    const paths = (mayEnd && rewritten && (await workspace.attempt(rewritten))) || [];
-    const bringsBack = paths.length > 0 && before === (await workspace.checkpoint('final'));
-    if (bringsBack) await bringBack(paths, copy.workdir, workspace.workdir);
-    const after = bringsBack ? await workspace.checkpoint('final-checked') : before;
-    return {
-      ...ran,
-      after,
-      wrote: (await workspace.changedPaths(before, after)) ?? [],
-      copyServices: services.statuses,
-    };
-  });
-  if (signal.aborted) return;
-  await catchUpWithUser(context);
-  const artifacts = describeArtifacts(folderOf(pairing, 'final'));
-  pairing.dispatch({ type: 'checks', phase: 'final', ...run, before, inCleanCopy: true, artifacts });
 }

@@ -34,9 +34,13 @@ export function failingChecks({ baseline, brief }: PairingState, event: EventOf<
       brief?.checks.some((check) => check.command === command && !check.allowsKnownFailures && !check.hidden),
   );
   const details = [inCleanCopy && IN_CLEAN_COPY, clip(output, 12_000), ...copyServices.map(describeTrouble), artifacts];
-  const advice = inCleanCopy
-    ? 'If it needs a file that git ignores, bring that with worktree.copy or make it in worktree.setup'
-    : neverPassed && 'It failed before any work too; for old failing tests, write no-new-failures: in the brief';
+  const advice = [
+    inCleanCopy &&
+      'If it passes in the worktree, bring what git ignores with worktree.copy or make it in worktree.setup',
+    neverPassed && 'It failed before any work too; for old failing tests, write no-new-failures: in the brief',
+  ]
+    .filter(Boolean)
+    .join('. ');
   return {
     cause: `${plural(failing.length, 'check fails', 'checks fail')}${inCleanCopy ? ' in a clean copy of the branch' : ''}: ${names}`,
     details: details.filter(Boolean).join('\n\n'),

@@ -43,7 +43,9 @@ test.each(names.filter((name) => hiding.test(name)))('%s is never taken for a wh
   const { command, output, exitCode } = captured(name);
   const run = await readTests(output);
   const doubt = run ? (run.doubts[0] ?? (await commandDoubt(command, async () => undefined, exitCode))) : 'no totals';
-  expect(doubt).toMatch(/no totals|outside (a|any) test|crashed|stops at a failure|coverage|does not name/);
+  expect(doubt).toMatch(
+    /no totals|outside (a|any) test|does not load|crashed|stops at a failure|coverage|does not name/,
+  );
 });
 
 test.each(['jest/fails', 'vitest/fails', 'mocha/fails', 'pytest/fails', 'go/fails', 'cargo/fails', 'node-new/fails'])(

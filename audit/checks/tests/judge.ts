@@ -67,8 +67,7 @@ export async function judgeTests(judging: Judging): Promise<CheckResult> {
   // What hid some tests before any work, and hides no more of them now, is an old failure like any other.
   const isOld = (doubt: string) =>
     run.ran > 0 &&
-    !missing?.count &&
-    (doubt === CARGO_STOPS || (namesWhatItHides(doubt) && before.doubts.includes(doubt)));
+    (doubt === CARGO_STOPS || (!missing?.count && namesWhatItHides(doubt) && before.doubts.includes(doubt)));
   const found = newFailures.length ? undefined : await objectionTo(judging, before, missing, isOld);
   const objection = found && !isOld(found) ? found : undefined;
   const blindSpots = [...new Set([...run.doubts, ...(found ? [found] : [])])].filter(isOld);

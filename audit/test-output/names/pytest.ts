@@ -49,6 +49,8 @@ export function pytestNames(): NameReader {
       } else if (/^=+ short test summary info =/.test(line)) isInSummary = true;
       else if (/^!{3,} (?:xdist.dsession.Interrupted: )?stopping after/.test(line)) {
         tests.doubts.push(stoppedEarly('pytest', 'drop -x and --maxfail'));
+      } else if (/^!{3,} Interrupted: \d{1,9} errors? during collection/.test(line)) {
+        tests.doubts.unshift('pytest runs no test when a file does not load: add --continue-on-collection-errors');
       } else if (/^!{3,} (?:\S{0,60}(?:Interrupt|Exit)|no tests ran)|^INTERNALERROR>/.test(line)) {
         tests.doubts.push('pytest was interrupted');
       } else if (isInSummary) readSummary(line);

@@ -127,6 +127,15 @@ test.each([
   expect([result.passed, result.passed && result.tests.blindSpotCount > 0]).toEqual([passed, passed]);
 });
 
+test('a renamed test is only a flag where cargo stops, and pytest is told how to go on', async () => {
+  const { output } = captured('cargo/bail');
+  const { again } = await afterBaseline('cat output; exit 101', { output });
+  const renamed = await again({ output: output.replace('sums::adds', 'sums::sums') });
+  expect(renamed).toMatchObject({ passed: true, tests: { missing: [expect.stringContaining('sums::adds')] } });
+  const { first } = await afterBaseline('cat output; exit 2', { output: captured('pytest/load-error').output });
+  expect(first.tests.objection).toContain('--continue-on-collection-errors');
+});
+
 test('a new failure runs once more, and a skipped pass does not outlast its keyword', async () => {
   const { again } = await afterBaseline('node --test');
   const once =

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { APP, startsOf, WEB } from '../../support/app.ts';
@@ -40,7 +40,10 @@ describe('with worktree.setup', () => {
       executor: ({ sh }) => `${sh('echo MORE=1 >>.env')}FILES: .env`,
     });
     expect((await p.run('--worktree')).code).toBe(3);
-    expect(p.state()).toMatchObject({ reason: 'misses', detail: expect.stringMatching(/clean copy.*worktree\.copy/) });
+    expect(p.state()).toMatchObject({
+      reason: 'misses',
+      detail: expect.stringMatching(/clean copy.*worktree\.copy.*no-new-failures/),
+    });
   });
 
   test('the copy has services of its own, the history, and no way to push', async () => {
@@ -74,14 +77,44 @@ describe('with worktree.setup', () => {
     expect((await p.run('--worktree')).code).toBe(0);
   });
 
-  test('the branch gets what a formatter did in the copy', async () => {
+  test.each(['true', 'echo "set up  " >>a.txt'])(
+    "the branch gets a formatter's work, with the setup `%s`",
+    async (setup) => {
+      const p = pairing({
+        config: { worktree: { setup } },
+        brief: brief('final-check: `sed -i "s/ *$//" a.txt`', 'final-check: `test -f a.txt && ! grep " $" a.txt`'),
+        executor: ({ sh }) => `${sh('echo "v  " >a.txt; echo end >>a.txt')}FILES: a.txt`,
+      });
+      expect((await p.run('--worktree')).code).toBe(0);
+      expect(git(p.project, 'show', 'loopd/p:a.txt')).toBe('v\nend');
+      expect(p.log()).toContain('the checks run again');
+    },
+  );
+
+  test('what the checks make of tracked files in the copy never replaces the work', async () => {
     const p = pairing({
-      brief: brief('final-check: `sed -i "s/ *$//" a.txt`', 'final-check: `test -f a.txt && ! grep " $" a.txt`'),
-      executor: ({ sh }) => `${sh('echo "v  " >a.txt; echo end >>a.txt')}FILES: a.txt`,
+      brief: brief('final-check: `cat local.json >made.txt; test -f local.json || rm kept.txt; true`'),
+      executor: ({ sh }) =>
+        `${sh('for f in local.json kept.txt made.txt; do echo rows >$f; done')}FILES: made.txt, kept.txt`,
     });
-    expect((await p.run('--worktree')).code).toBe(0);
-    expect(git(p.project, 'show', 'loopd/p:a.txt')).toBe('v\nend');
-    expect(p.log()).toContain('the checks run again');
+    const { code, output } = await p.run('--worktree');
+    expect(code, output).toBe(0);
+    expect(git(p.project, 'show', 'loopd/p:made.txt', 'loopd/p:kept.txt')).toBe('rows\nrows');
+    expect(p.log()).toContain('the checks change `kept.txt`, `made.txt` in a clean copy, but not in the worktree');
+  });
+
+  test("a copied link into the project leads to the branch's file, if the copy has one", async () => {
+    const p = pairing({
+      files: { 'lib.txt': 'old\n', ...IGNORING },
+      config: { worktree: { setup: 'true', copy: ['deps'] } },
+      brief: brief('final-check: `grep new deps/lib && grep KEY deps/env`'),
+      executor: ({ sh }) => `${sh('echo new >lib.txt')}FILES: lib.txt`,
+    });
+    mkdirSync(join(p.project, 'deps'));
+    symlinkSync(join(p.project, 'lib.txt'), join(p.project, 'deps/lib'));
+    symlinkSync(join(p.project, '.env'), join(p.project, 'deps/env'));
+    const { code, output } = await p.run('--worktree');
+    expect(code, output).toBe(0);
   });
 
   test('the completion names a claimed ignored file, and a service that cannot start without it', async () => {

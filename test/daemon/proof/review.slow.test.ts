@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { APP, startsOf, WEB } from '../../support/app.ts';
 import { brief, createPairing, launch } from '../../support/pairing.ts';
@@ -159,15 +159,17 @@ test('links in the copy lead neither back into the project nor nowhere, and no f
     files: { 'data/db': 'rows\n', '../deps/lib': 'lib\n' },
     reviewer: ({ sh }) => {
       sh('touch "$LOOPD_ARTIFACTS/$(printf "caf\\351")" "$LOOPD_ARTIFACTS/z"');
-      return `${sh('cat current/db near/db vendor/lib; rm current/db')}REVIEW: ACCEPT`;
+      return `${sh('cat current/db near/db vendor/lib; touch round/made chain/made; rm current/db')}REVIEW: ACCEPT`;
     },
   });
-  const links = { current: join(p.project, 'data'), near: 'data', vendor: '../deps' };
+  const data = join(p.project, 'data');
+  const detours = { round: `../${basename(p.project)}/data`, chain: '../outer', '../outer': data };
+  const links = { current: data, near: 'data', vendor: '../deps', ...detours };
   for (const [name, target] of Object.entries(links)) symlinkSync(target, join(p.project, name));
   expect((await p.run()).code).toBe(0);
   expect(p.read('turns/0004-reviewer-1/answer.md')).toMatch(/^rows\nrows\nlib\n/);
   expect(p.read('turns/0004-reviewer-1/artifacts/z')).toBe('');
-  expect(existsSync(join(p.project, 'data/db'))).toBe(true);
+  expect(readdirSync(data)).toEqual(['db']);
 });
 
 test('a service that writes a file costs no second review', async () => {
