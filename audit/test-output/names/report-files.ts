@@ -1,3 +1,4 @@
+import type { Dirent } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Reach } from '../../checks/reach.ts';
@@ -14,22 +15,28 @@ export type ReportFiles = Map<string, string>;
 /** The XML files where a check may put a report: those it names, in the usual folders, and among its artifacts. */
 export async function findReportFiles(cwd: string, reach: Reach, artifacts?: string): Promise<ReportFiles> {
   const paths = new Set<string>();
-  const queue = [{ folder: cwd, depth: 3, takesAll: false }];
-  if (artifacts) queue.push({ folder: resolve(cwd, artifacts), depth: 5, takesAll: true });
+  const queue: { folder: string; depth: number; takesAll: boolean; listing: Promise<Dirent[]> }[] = [];
+  // This runs twice for every check, so the folders are read side by side.
+  const visit = (folder: string, depth: number, takesAll: boolean) => {
+    if (queue.length >= MOST.folders) return;
+    queue.push({ folder, depth, takesAll, listing: readdir(folder, { withFileTypes: true }).catch(() => []) });
+  };
+  visit(cwd, 3, false);
+  if (artifacts) visit(resolve(cwd, artifacts), 5, true);
   for (const path of namedPaths(cwd, reach)) {
     if (path.endsWith('.xml')) paths.add(path);
-    else queue.push({ folder: path, depth: 2, takesAll: true });
+    else visit(path, 2, true);
   }
-  for (const [at, { folder, depth, takesAll }] of queue.entries()) {
-    if (at >= MOST.folders || paths.size >= MOST.files) break;
-    const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  for (const { folder, depth, takesAll, listing } of queue) {
+    if (paths.size >= MOST.files) break;
+    const entries = await listing;
     const below = entries.some(({ name }) => MODULES_BELOW.test(name)) ? 5 : depth - 1;
     for (const entry of entries) {
       const { name } = entry;
       if (name.endsWith('.xml') && (takesAll || REPORT_FILE.test(name))) paths.add(join(folder, name));
       if (!entry.isDirectory() || HOLDS_NO_REPORT.test(name)) continue;
-      if (!takesAll && REPORT_FOLDER.test(name)) queue.push({ folder: join(folder, name), depth: 3, takesAll: true });
-      else if (below >= 0) queue.push({ folder: join(folder, name), depth: below, takesAll });
+      if (!takesAll && REPORT_FOLDER.test(name)) visit(join(folder, name), 3, true);
+      else if (below >= 0) visit(join(folder, name), below, takesAll);
     }
   }
   const files: ReportFiles = new Map();
