@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openDashboard } from '../support/dashboard.ts';
 import { createPairing } from '../support/pairing.ts';
-import { reviewedPairing, SERVICES } from '../support/reviewed-pairing.ts';
+import { heldArchitect, reviewedPairing, SERVICES } from '../support/reviewed-pairing.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { useChromium } from './chromium.ts';
 
@@ -75,6 +75,7 @@ test('a review is followed, read and overruled on the page', async () => {
     config: { services: SERVICES, limits: { reviews: 1 } },
     files: { '.gitignore': '*.local\n', 'app.png': await screenshot(640) },
     check: 'cp app.png "$LOOPD_ARTIFACTS/checked.png" && test -f done.txt',
+    architect: heldArchitect,
     reviewer: async ({ fs, hold }) => {
       fs.copyFileSync('app.png', `${process.env.LOOPD_ARTIFACTS}/fault.png`);
       await hold('review');
@@ -83,14 +84,17 @@ test('a review is followed, read and overruled on the page', async () => {
   });
   const daemon = p.start();
   const { page, sees } = await visit(p);
+  await p.reached('audit');
+  expect(await page.locator('.services a').getAttribute('href')).toBe(
+    `http://localhost:${p.state().services[0].port}/`,
+  );
+  p.release('audit');
   await p.reached('review');
   await sees('Waiting for the reviewer');
   await sees('reviewer command');
   await sees('worker is not up: it exited with code 7');
   await sees('git ignores keys.local');
-  expect(await page.locator('.services a').getAttribute('href')).toBe(
-    `http://localhost:${p.state().services[0].port}/`,
-  );
+  await page.locator('.services a').waitFor({ state: 'detached' });
   await renders(page.locator('.gallery', { hasText: 'Left before any work' }), 640);
   await renders(page.locator('.gallery', { hasText: 'completing checks' }), 640);
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { createPairing, launch } from '../support/pairing.ts';
-import { reviewedPairing, SERVICES } from '../support/reviewed-pairing.ts';
+import { heldArchitect, reviewedPairing, SERVICES } from '../support/reviewed-pairing.ts';
 
 const status = async (p) => (await p.loopd('status')).stdout;
 const table = async (p) => (await launch(['status'], { env: p.env, cwd: p.project }).done).stdout;
@@ -12,21 +12,28 @@ const GROUNDS =
 test("the reviewer's turn, its verdict, the grounds and the services are told while it runs and at the end", async () => {
   const p = reviewedPairing({
     config: { services: SERVICES },
+    architect: heldArchitect,
     reviewer: async ({ hold }) => {
       await hold('review');
       return 'I tried it all.\n```\nREVIEW: ACCEPT\n```';
     },
   });
   const daemon = p.start();
+  await p.reached('audit');
+  const [, address] = /web is up at (\S+)/.exec(await status(p));
+  expect(await (await fetch(address)).text()).toBe('hello');
+  expect(await table(p)).toMatch(/^p +active +architect .*\n {2}.*web is up at .*; worker is not up/m);
+
+  p.release('audit');
   await p.reached('review');
   const during = await status(p);
   expect(during).toMatch(/^turn +reviewer \(command\), for /m);
   expect(during).toMatch(/worker is not up: it exited with code 7 .* - see .*turns\/services\/worker\.log/);
   expect(during).toContain('with a COMPLETE that has not been accepted: Dates are in UTC.');
   expect(during).not.toContain('the architect saw');
-  const [, address] = /web is up at (\S+)/.exec(during);
-  expect(await (await fetch(address)).text()).toBe('hello');
-  expect(await table(p)).toMatch(/^p +active +reviewer .*the reviewer.*\n {2}.*web is up at .*; worker is not up/m);
+  expect(during).not.toContain('web is up');
+  await expect(fetch(address)).rejects.toThrow();
+  expect(await table(p)).toMatch(/^p +active +reviewer .*the reviewer.*\n {2}.*worker is not up/m);
 
   p.release('review');
   for (const text of [summaryOf(await daemon.done), await status(p)]) {

@@ -22,6 +22,13 @@ export function reviewedPairing({ reviewer, config = {}, check = 'test -f done.t
   return p;
 }
 
+/** The same architect, held at `audit` before its COMPLETE. */
+export const heldArchitect = async ({ seq, hold, dispatch, complete }) => {
+  if (seq === 1) return dispatch();
+  await hold('audit');
+  return complete('MET 2: short <b>lines</b> in done.txt', 'NOTE: Dates are in UTC.');
+};
+
 /** `web` answers on its port, and `worker` never starts. */
 export const SERVICES = {
   web: {
