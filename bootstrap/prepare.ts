@@ -1,6 +1,7 @@
 import { alreadyRunning, hasJournal } from '../daemon/open.ts';
 import { readTimes } from '../daemon/run.ts';
 import { loadSettings } from '../daemon/settings.ts';
+import { resolveBase } from '../git/branch.ts';
 import { repositoryForWorktree } from '../git/worktree.ts';
 import { readAdoption } from '../notebooks/adopt.ts';
 import { daemonOf } from '../notebooks/lock.ts';
@@ -12,6 +13,7 @@ export interface StartFlags extends AgentChoice {
   goal?: string;
   check?: string[];
   worktree?: boolean;
+  base?: string;
   wait?: boolean;
   tmux?: boolean;
   at?: string;
@@ -28,7 +30,8 @@ export async function prepareNotebook(place: Place, flags: StartFlags): Promise<
     const { config } = await loadSettings(place, flags, null);
     await readTimes(flags, config.schedule.timezone);
     readAdoption(place.dir);
-    if (flags.worktree) await repositoryForWorktree(place.project);
+    if (flags.base !== undefined) await resolveBase(await repositoryForWorktree(place.project), flags.base);
+    else if (flags.worktree) await repositoryForWorktree(place.project);
   }
   initNotebook(place);
   if (brief) writeBrief(place, brief);

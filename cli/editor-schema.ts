@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { configSchema } from '../protocol/config/schema.ts';
-import { duration } from '../protocol/config/values.ts';
+import { duration, size } from '../protocol/config/values.ts';
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
 const DURATION = '^(?=.*[1-9])\\s*(\\d+(\\.\\d+)?\\s*([mM][sS]|[sSmMhH])\\s*)+$';
+const SIZE = '^(?=.*[1-9])\\s*\\d+(\\.\\d+)?\\s*([kKmMgGtT]([iI]?[bB])?|[bB])\\s*$';
 
 /** The config's JSON Schema, with the rules that loopd applies in code, so that an editor agrees with it. */
 export function editorSchema(): Schema {
@@ -13,6 +14,7 @@ export function editorSchema(): Schema {
     target: 'draft-7',
     override({ zodSchema, jsonSchema }) {
       if (zodSchema === duration.in) jsonSchema.pattern = DURATION;
+      if (zodSchema === size.in) jsonSchema.pattern = SIZE;
       if (jsonSchema.format === 'uri') jsonSchema.pattern = '^[hH][tT][tT][pP][sS]?://';
     },
   });

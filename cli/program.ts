@@ -3,12 +3,13 @@ import { explainDiskFault } from '../notebooks/files.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { printable } from '../protocol/text.ts';
 import type { LoadDashboard } from './commands/ui.ts';
+import { registerEnding } from './register-ending.ts';
 import { registerPairing } from './register-pairing.ts';
 import { registerSetup } from './register-setup.ts';
 import { endOutput, neverWaitForReader } from './terminal/output.ts';
 
 /** Even their refusals wait for no reader. A research command joins them once it runs a job. */
-const LONG_COMMANDS = ['start', 'draft', 'ui', 'demo'];
+const LONG_COMMANDS = ['start', 'land', 'draft', 'ui', 'demo'];
 
 /** Runs one command line, and sets the exit code. */
 export async function main(args: string[], version: string, loadDashboard: LoadDashboard): Promise<void> {
@@ -22,6 +23,7 @@ export async function main(args: string[], version: string, loadDashboard: LoadD
     .showHelpAfterError('Add --help for the usage and examples.')
     .addHelpText('after', EPILOGUE);
   registerPairing(program);
+  registerEnding(program);
   registerSetup(program, loadDashboard);
   const known = program.commands.some((command) => command.name() === args[0]);
   if (!known) (await import('./research/index.ts')).registerResearch(program);
@@ -49,5 +51,6 @@ Examples:
   loopd demo
   loopd start . csv --goal "Parse quoted fields" --check "npm test"
   loopd status
+  loopd report . csv
 
 Exit codes: 0 complete, 1 loopd failed, 2 refused, 3 needs a person, 4 stopped by STOP, 128+n after signal n.`;

@@ -25,6 +25,7 @@ export function registerPairing(program: Command): void {
       ]),
     )
     .option('--worktree', 'work in a git worktree and branch of its own; remembered')
+    .option('--base <branch>', 'cut that worktree from this branch, and land in it; default: the current one')
     .option('--no-wait', 'exit 3 wherever it would wait for a person')
     .option('--tmux', 'run in a tmux session, with the log beside it')
     .option('--at <when>', 'begin at a clock time, an ISO time or a cron expression')

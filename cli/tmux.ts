@@ -81,7 +81,7 @@ async function launch(place: Place, flags: StartFlags, session: string): Promise
 
 /** --goal and --check are in the brief by now. */
 function startArguments({ project, pairing, dir }: Place, flags: StartFlags): string[] {
-  const valued = (['architect', 'executor', 'reviewer', 'at', 'until'] as const).filter(
+  const valued = (['architect', 'executor', 'reviewer', 'base', 'at', 'until'] as const).filter(
     (name) => flags[name] !== undefined,
   );
   return [

@@ -13,6 +13,8 @@ import { readInside } from './read-inside.ts';
 
 /** The parts of a status that state.json may not have. */
 
+export { stateFile };
+
 export function stateFileOf({ dir }: Place): StateFile {
   return stateFile(readState(dir));
 }

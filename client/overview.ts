@@ -9,13 +9,27 @@ import type { JobListing } from '../research/jobs/manage.ts';
 import { researchCommand } from '../research/jobs/naming.ts';
 import { localTime } from './local-time.ts';
 import { proofInBrief, whoseTurn } from './proof.ts';
-import { needOf, nextCommands, type StateWord, stateWord, type Tone, toneOf } from './standing.ts';
+import {
+  endingCommands,
+  needOf,
+  nextCommands,
+  type StateWord,
+  stateLabel,
+  stateWord,
+  type Tone,
+  toneOf,
+} from './standing.ts';
 import { type PairingStatus, readStatus } from './status.ts';
 
 /** A pairing or a job at a glance. */
 export interface Row {
   name: string;
   state: StateWord | 'unreadable' | JobListing['status'];
+  /** `state` as it is shown, as in "complete with 2 caveats". */
+  label: string;
+  caveats: number;
+  /** It is complete, on a branch that has been neither landed nor pushed. */
+  isReadyToLand?: boolean;
   tone: Tone;
   turn: string;
   step: string;
@@ -42,21 +56,33 @@ export async function lookAt(place: Place): Promise<{ row: Row; status?: Pairing
     const waiting = errorMessage(explainDiskFault(error));
     const next = commandFor(place, 'doctor');
     return {
-      row: { ...BLANK, name: place.pairing, state: 'unreadable', tone: 'trouble', waiting, need: waiting, next },
+      row: {
+        ...BLANK,
+        name: place.pairing,
+        state: 'unreadable',
+        label: 'unreadable',
+        tone: 'trouble',
+        waiting,
+        need: waiting,
+        next,
+      },
     };
   }
 }
 
-const BLANK = { turn: '', step: '', checks: '', spend: '', remark: '' };
+const BLANK = { turn: '', step: '', checks: '', spend: '', remark: '', caveats: 0 };
 
 function pairingRow(place: Place, found: PairingStatus): Row {
   const { checks, usage, reason } = found;
-  const [next = null, other] = nextCommands(place, found);
+  const [next = null, other] = [...nextCommands(place, found), ...endingCommands(place, found)];
   return {
     name: place.pairing,
     state: stateWord(found),
+    label: stateLabel(found),
+    caveats: found.caveats?.length ?? 0,
+    isReadyToLand: !found.landed && endingCommands(place, found).length > 0,
     tone: toneOf(found),
-    turn: reason === 'complete' || found.status === 'awaiting_brief' ? '' : whoseTurn(found),
+    turn: reason === 'complete' || found.landed || found.status === 'awaiting_brief' ? '' : whoseTurn(found),
     step: found.seq_to_executor ? String(found.seq_to_executor) : '',
     checks: checks.length ? checkScore(checks) : '',
     spend: shortSpend(usage),
@@ -98,6 +124,7 @@ export function jobRow(project: string, { id, kind, status, detail, gate, usage 
     ...BLANK,
     name: id,
     state: status,
+    label: status,
     tone: JOB_TONES[status],
     turn: kind ?? '',
     spend: usage ? shortSpend(usage) : '',

@@ -2,10 +2,13 @@ import { createHash } from 'node:crypto';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { describeSpend } from '../protocol/budget.ts';
 import { checkNote } from '../protocol/checks.ts';
+import { goalOf } from '../protocol/pairing/commit-message.ts';
+import { countChecks, standingChecks } from '../protocol/pairing/standing-checks.ts';
 import { type PairingState, totalSpend } from '../protocol/pairing/state.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import type { TurnRole } from '../protocol/turn.ts';
 import { artifactsView } from './artifacts.ts';
+import { endingView } from './ending-view.ts';
 import { heldText } from './from-journal.ts';
 import { assumptions, comingAssumption, nameOf, passedOver, spendByAgent } from './night.ts';
 import { lookAt } from './overview.ts';
@@ -19,10 +22,11 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
   const { row, status } = await lookAt(place);
   const { state, id, revision, reasoning } = timeline;
   const [knownId, knownRevision] = cursor?.split(':') ?? [];
-  const { brief, results, settings, outlook, qualifications, worktree, mail } = state;
+  const results = standingChecks(state);
+  const { brief, settings, outlook, qualifications, worktree, mail } = state;
   const standing = (command: string) => {
     const result = results.find((each) => each.command === command);
-    const note = checkNote(result ?? {});
+    const note = checkNote(result ?? {}) + (result?.isEarlier ? ' (at its last run)' : '');
     return { command, passed: result?.passed ?? null, ...(note && { note }) };
   };
   const file = stateFile(state);
@@ -39,7 +43,9 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     explanation: status ? explain(status) : '',
     waitingNotes: status?.waiting_notes ?? 0,
     start: commandFor(place, 'start'),
-    goal: brief?.goal ?? '',
+    goal: goalOf(brief?.goal ?? ''),
+    checksNow: countChecks(state),
+    ending: endingView(state, { ...present, ...(status?.landed && { landed: status.landed, refused: null }) }),
     criteria: (brief?.criteria ?? []).map(({ text, commands }, index) => ({
       text,
       checks: commands.map(standing),

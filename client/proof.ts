@@ -97,3 +97,15 @@ export function proofInBrief(found: PairingStatus): string {
     .filter(Boolean)
     .join('; ');
 }
+
+/** Labelled lines on what speaks against the outcome. They come before all else. */
+export function doubtRows(found: PairingStatus): [string, string[]][] {
+  const { caveats = [], refused, detail } = found;
+  const printed = refused?.output.trim().split('\n').filter(Boolean) ?? [];
+  const shown = printed.length > 16 ? [...printed.slice(0, 3), '…', ...printed.slice(-12)] : printed;
+  const cause = refused && !detail.includes(refused.cause) ? [refused.cause] : [];
+  return [
+    ['caveats', completeStands(found) || found.landed ? caveats.map(({ text }) => text) : []],
+    ['refused', [...cause, ...shown.map((line) => `│ ${line}`)]],
+  ];
+}

@@ -1,5 +1,6 @@
+import { existsSync } from 'node:fs';
 import { commandFor, type Place } from '../notebooks/paths.ts';
-import { groundsOf } from '../protocol/pairing/outcome.ts';
+import { describeLanding, groundsOf, withCaveats } from '../protocol/pairing/outcome.ts';
 import { furtherProof } from '../protocol/pairing/proof.ts';
 import { isComplete } from '../protocol/pairing/state-file.ts';
 import type { Reason } from '../protocol/stored/pairing-records.ts';
@@ -14,6 +15,10 @@ export type StateWord =
   | 'pausing'
   | 'ready'
   | 'complete'
+  | 'landed'
+  | 'landing'
+  | 'reopened'
+  | 'discarding'
   | 'rewound'
   | 'blocked'
   | 'changed'
@@ -23,25 +28,38 @@ export type StateWord =
 /** `attention` needs a person; `trouble` has died or cannot be read. */
 export type Tone = 'working' | 'done' | 'attention' | 'trouble' | 'idle';
 
-export function stateWord({ status, reason, outcome, pausing, pending, running }: PairingStatus): StateWord {
+export function stateWord(found: PairingStatus): StateWord {
+  const { status, reason, outcome, pausing, pending, running, landed, unfinished } = found;
+  if (unfinished === 'discard') return 'discarding';
+  if (landed) return 'landed';
+  if (unfinished) return 'landing';
   if (status === 'active') return running ? 'active' : 'dead';
   if (pausing) return 'pausing';
   if (pending === 'RUN' && !running) return 'ready';
   if (outcome) return outcome === 'rewound' ? outcome : 'complete';
-  if (reason === 'blocked' || reason === 'changed') return reason;
+  if (reason === 'blocked' || reason === 'changed' || reason === 'reopened') return reason;
   return status === 'awaiting_brief' ? 'awaiting brief' : `${status} (${reason})`;
 }
 
+/** `stateWord` as it is shown to people: an outcome comes with the number of its caveats. */
+export function stateLabel(found: PairingStatus): string {
+  const word = stateWord(found);
+  return word === 'complete' || word === 'landed' ? withCaveats(word, found.caveats) : word;
+}
+
 export function toneOf(found: PairingStatus): Tone {
-  const { status, reason, running, pausing, hold, waiting_notes } = found;
-  if (status === 'active' || pausing) return running ? 'working' : 'trouble';
-  if (isComplete(found)) return waiting_notes ? 'attention' : 'done';
+  const { status, reason, running, pausing, hold, waiting_notes, landed, unfinished } = found;
+  if (status === 'active' || pausing || unfinished) return running ? 'working' : 'trouble';
+  if (isComplete(found) || landed) return waiting_notes ? 'attention' : 'done';
   return status === 'stopped' && reason === 'user' && !hold ? 'idle' : 'attention';
 }
 
 /** The reason in words, to follow `stateWord` without repeating it. An adopted notebook has none. */
 export function explain(found: PairingStatus): string {
   const { outcome, checks, detail, pausing, waiting_for } = found;
+  if (found.landed) return describeLanding(found.landed);
+  if (found.unfinished)
+    return found.running ? `loopd ${found.unfinished} is at work` : `loopd ${found.unfinished} was cut short`;
   if (pausing) return `${waiting_for ?? 'the running turn'} must finish first; then nobody is woken`;
   if (found.asks_about_review && found.reason === 'escalated') return 'loopd asks what to do about the review';
   return outcome && detail ? groundsOf(outcome, checks) + (isComplete(found) ? furtherProof(found) : '') : detail;
@@ -50,10 +68,12 @@ export function explain(found: PairingStatus): string {
 /** What the user has to do something about; empty if nothing. */
 export function needOf(found: PairingStatus): string {
   const { status, hold, detail, pending, running, pausing, waiting_notes: notes, seq_to_executor: seq } = found;
+  if (found.unfinished) return running ? '' : `another ${found.unfinished}, as the last was cut short`;
   if (status === 'active') return running ? '' : 'a restart: its daemon is gone';
   if (pausing || (pending === 'RUN' && running)) return '';
   if (pending === 'RUN') return 'a start, as it has been told to go on';
-  if (isComplete(found)) return notes ? `a start, which reopens it for the ${plural(notes, 'waiting note')}` : '';
+  if (isComplete(found) || found.landed)
+    return notes ? `a start, which reopens it for the ${plural(notes, 'waiting note')}` : '';
   if (found.hold_obstacle) return found.hold_obstacle;
   if (hold?.kind === 'dispatch' && status === 'stopped') return `dispatch ${seq} awaits your approval`;
   if (found.asks_about_review) return reviewQuestion(found)[0] ?? '';
@@ -71,6 +91,7 @@ export function nextCommands(place: Place, found: PairingStatus): string[] {
   const { status, hold, running, pending, waiting_notes } = found;
   const start = commandFor(place, 'start');
   const command = (verb: string, rest = '') => `${commandFor(place, verb, rest)}${running ? '' : ` && ${start}`}`;
+  if (found.unfinished) return running ? [] : [commandFor(place, found.unfinished)];
   if (found.asks_about_review) return [command('answer', '"WHAT TO DO"'), command('answer', 'accept')];
   if (hold?.kind === 'question') return [command('answer', '"YOUR ANSWER"')];
   if (found.hold_obstacle) return [command('reject')];
@@ -78,7 +99,15 @@ export function nextCommands(place: Place, found: PairingStatus): string[] {
   if (running) return hold ? [command('resume')] : [];
   // A start would obey a STOP that is still in control.txt.
   if ((hold && status !== 'awaiting_brief') || pending === 'STOP') return [command('resume')];
-  return isComplete(found) && !waiting_notes ? [] : [start];
+  return (isComplete(found) || found.landed) && !waiting_notes ? [] : [start];
+}
+
+/** What can become of a result that needs nothing more, the usual way first. */
+export function endingCommands(place: Place, found: PairingStatus): string[] {
+  const { worktree, landed, running, pull_request } = found;
+  if (running || nextCommands(place, found).length || !worktree || pull_request) return [];
+  if (landed) return existsSync(worktree.path) ? [commandFor(place, 'land')] : [];
+  return [commandFor(place, 'land'), commandFor(place, 'discard')];
 }
 
 export function takesEffectAtStart(place: Place, start = commandFor(place, 'start')): string {

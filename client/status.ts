@@ -5,7 +5,7 @@ import { waitingNotes } from '../notebooks/inbox.ts';
 import { daemonOf } from '../notebooks/lock.ts';
 import type { Place } from '../notebooks/paths.ts';
 import type { ControlWord } from '../protocol/control.ts';
-import { checkStateFormat, STATE_FORMAT, type StateFile } from '../protocol/pairing/state-file.ts';
+import { checkStateFormat, isComplete, STATE_FORMAT, type StateFile } from '../protocol/pairing/state-file.ts';
 
 export interface PairingStatus extends StateFile {
   /** A daemon holds the notebook. `active` without one means that it died or was interrupted. */
@@ -22,10 +22,18 @@ const fromJournal = () => import('./from-journal.ts');
 
 /** A pairing's status, from state.json when that is whole, else from the journal. It changes nothing. */
 export async function readStatus(place: Place): Promise<PairingStatus> {
-  const status = withPresent(place, await readStateFile(place));
+  const status = await withLanding(place, withPresent(place, await readStateFile(place)));
   const { hold, seq_to_executor: seq } = status;
   if (hold?.kind !== 'dispatch') return status;
   return { ...status, hold: { ...hold, text: (await fromJournal()).heldText(place, seq) ?? hold.text } };
+}
+
+/** Adds a merge that the user has made by hand, of which no journal knows. */
+export async function withLanding(place: Place, status: PairingStatus): Promise<PairingStatus> {
+  const { worktree, landed, reason, unfinished } = status;
+  if (!worktree || landed || unfinished || !(isComplete(status) || reason === 'reopened')) return status;
+  const byHand = await (await import('./landed.ts')).landedByHand(place, status);
+  return byHand ? { ...status, landed: byHand, refused: null } : status;
 }
 
 async function readStateFile(place: Place): Promise<StateFile> {
@@ -34,6 +42,10 @@ async function readStateFile(place: Place): Promise<StateFile> {
   checkStateFormat(path, found);
   const isWhole = found.format === STATE_FORMAT && found.usage && found.status && Array.isArray(found.checks);
   if (!isWhole) return (await fromJournal()).stateFileOf(place);
+  if ('caveats' in found) return found as StateFile;
+  // The caveats and the commits that show a merge by hand are in the journal of any release.
+  const recorded = found.reason === 'complete' ? (await fromJournal()).stateIfReadable(place) : undefined;
+  if (recorded) return { ...(await fromJournal()).stateFile(recorded), ...found };
   if ('hold' in found) return found as StateFile;
   // An earlier release wrote fewer keys. For a pairing that passed its checks, their values are known.
   if (found.reason === 'complete' && found.checks?.length) {

@@ -4,8 +4,11 @@ import { readIfPresent } from '../notebooks/files.ts';
 import { readStep, stepFolder, turnFolder } from '../notebooks/history.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { type CheckResult, describeTests } from '../protocol/checks.ts';
+import { ownLines } from '../protocol/message/blocks.ts';
+import { ACK, CLOSE, DECISION, OPEN, RATIFY } from '../protocol/message/labels.ts';
 import { KEPT_REASONING } from '../protocol/pairing/messages.ts';
 import { MAX_ANSWER_BYTES } from '../protocol/turn.ts';
+import { stepDiff } from './diff-view.ts';
 import { NotFound } from './errors.ts';
 import { readInside } from './read-inside.ts';
 import type { Timeline } from './timeline.ts';
@@ -13,8 +16,8 @@ import type { Timeline } from './timeline.ts';
 const MAX_DIFF_BYTES = 512 * 1024;
 const MAX_EVIDENCE_BYTES = 128 * 1024;
 
-/** All that there is to read about one step. */
-export function stepView(place: Place, timeline: Timeline, seq: number) {
+/** All that there is to read about one step. Without `withPatch`, its diff is only listed. */
+export async function stepView(place: Place, timeline: Timeline, seq: number, { withPatch = true } = {}) {
   const step = timeline.step(seq);
   if (!step || seq === 0) throw new NotFound(`There is no step ${seq}.`);
   const texts = { reasoning: '', outlook: '', dispatch: '', reply: null as string | null };
@@ -40,9 +43,25 @@ export function stepView(place: Place, timeline: Timeline, seq: number) {
     checks: checks.map((result) => ({ ...result, note: describeTests(result.tests) })),
     flags,
     evidence: read(stepFolder(dir, seq), 'evidence.md', MAX_EVIDENCE_BYTES)?.text ?? null,
-    diff: read(stepFolder(dir, seq), 'diff.patch', MAX_DIFF_BYTES),
+    diff: withPatch ? read(stepFolder(dir, seq), 'diff.patch', MAX_DIFF_BYTES) : null,
+    listing: await stepDiff(place, seq),
+    isCollected: timeline.state.isCollected,
+    verdict: timeline.verdictOn(seq),
+    isAfterVerdict: timeline.verdictOn(seq - 1) !== null,
+    ownDispatch: withoutVerdict(texts.dispatch),
     show: commandFor(place, 'show', String(seq)),
   };
+}
+
+/** A dispatch opens with the verdict on the step before, which belongs to that one. */
+function withoutVerdict(dispatch: string): string {
+  const lines = dispatch.split('\n');
+  const own = ownLines(lines);
+  const [start, end] = [ACK, DECISION].map((label) => own.findIndex((line) => label.test(line))) as [number, number];
+  const isBookkeeping = (index: number) => [OPEN, CLOSE, RATIFY].some((label) => label.test(own[index] ?? ''));
+  return start === -1
+    ? dispatch
+    : lines.filter((_, index) => index < start || index >= end || isBookkeeping(index)).join('\n');
 }
 
 /** Step `n` or the latest, with nothing cut. `diff` is a path; a file that is gone is written again. */
@@ -57,11 +76,12 @@ export async function readStepInFull(place: Place, n: string | undefined) {
   const folder = stepFolder(place.dir, step.seq);
   const recorded = [step.result, ...step.flags].filter(Boolean).join('\n');
   const diff = join(folder, 'diff.patch');
-  if (!existsSync(diff) && step.before && step.after && step.before !== step.after) {
+  if (!existsSync(diff) && !state.isCollected && step.before && step.after && step.before !== step.after) {
     await (await import('./checkpoints.ts')).rewriteDiff(place, state, step.before, step.after, diff);
   }
   return {
     step,
+    isCollected: state.isCollected,
     evidence: readIfPresent(join(folder, 'evidence.md')) ?? recorded,
     diff: existsSync(diff) ? diff : null,
   };

@@ -3,7 +3,9 @@ import { readState } from '../notebooks/history.ts';
 import { bestJournal } from '../notebooks/journal.ts';
 import { type Entry, JournalDamage } from '../notebooks/journal-format.ts';
 import { parseLogLine } from '../protocol/log-line.ts';
+import { readVerdict } from '../protocol/message/architect.ts';
 import { apply } from '../protocol/pairing/apply.ts';
+import { countChecks } from '../protocol/pairing/standing-checks.ts';
 import { INITIAL_STATE, type PairingState, totalSpend } from '../protocol/pairing/state.ts';
 import type { Fact } from '../protocol/stored/pairing-facts.ts';
 import type { Ack } from '../protocol/stored/pairing-records.ts';
@@ -21,7 +23,13 @@ export interface StepRow {
   result: string;
   /** The architect's verdict on it. */
   ack: Ack | null;
+  /** Why, if it said. */
+  reason: string;
   flags: number;
+  /** A check failed, then passed. */
+  isFlaky: boolean;
+  /** What else a search should find: its flags, its files and its failing checks. */
+  keywords: string;
   /** Passing, and in all. */
   checks: [number, number] | null;
   /** The pairing's totals when the step ended. */
@@ -43,7 +51,7 @@ export class Timeline {
   /** The architect's latest reasoning. */
   reasoning = '';
   readonly #tail: JournalTail<Fact> | undefined;
-  readonly #steps = new Map<number, { row: StepRow; spans: Span[]; attempt?: number }>();
+  readonly #steps = new Map<number, { row: StepRow; spans: Span[]; attempt?: number; verdict?: Span }>();
   #architectAttempt: number | undefined;
 
   private constructor(dir: string) {
@@ -78,6 +86,13 @@ export class Timeline {
     return (
       step && { facts: step.spans.flatMap((span) => this.#tail?.entryAt(span).facts ?? []), attempt: step.attempt }
     );
+  }
+
+  /** What the architect made of a step, once it has audited it. */
+  verdictOn(seq: number): { ack: Ack; reason: string; reasoning: string } | null {
+    const { row, verdict } = this.#steps.get(seq) ?? {};
+    const answer = verdict && this.#tail?.entryAt(verdict).facts.find((fact) => fact.type === 'answered');
+    return row?.ack && answer ? { ack: row.ack, reason: row.reason, reasoning: answer.reasoning } : null;
   }
 
   #catchUp(): this {
@@ -115,12 +130,20 @@ export class Timeline {
         break;
       case 'answered':
         this.reasoning = fact.reasoning;
-        if (fact.ack && seqToArchitect > 0) row(seqToArchitect).ack = fact.ack;
+        if (fact.ack && seqToArchitect > 0) {
+          const judged = this.#touch(seqToArchitect, at);
+          Object.assign(judged.row, { ack: fact.ack, reason: fact.verdict ?? '' });
+          judged.verdict = span;
+          // The reason for a doubt may stand in the reasoning alone.
+          if (fact.ack !== 'verified') judged.row.keywords += `\n${fact.reasoning}`;
+        }
         break;
       case 'dispatch':
       case 'released':
         row().headline = fact.headline;
         this.#touch(fact.seq, at).attempt = this.#architectAttempt;
+        // Where the fact has no reason, the next dispatch may.
+        if (this.#steps.get(fact.seq - 1)?.row.ack) row(fact.seq - 1).reason ||= readVerdict(fact.text.split('\n'));
         break;
       case 'adopted-snapshot':
         if (fact.to === 'executor') row(fact.seq).headline = oneLine(fact.text.replace(/^\s*\[seq:\d+\]/, ''), 100);
@@ -128,11 +151,14 @@ export class Timeline {
         break;
       case 'audited':
         Object.assign(row(fact.seq), { result: fact.result, flags: fact.flags.length });
+        row(fact.seq).keywords += ['', ...fact.flags, ...(fact.files ?? claimedFiles(this.state.lastReply))].join('\n');
         break;
       case 'checks':
-        if (isStepCheck || seqToExecutor === 0) {
-          const { results } = fact;
-          row().checks = results.length ? [results.filter(({ passed }) => passed).length, results.length] : null;
+        if (fact.phase !== 'baseline' || seqToExecutor === 0) {
+          const doubtful = fact.results.filter(({ passed, flaky }) => flaky || !passed);
+          row().checks = countChecks(this.state);
+          row().isFlaky ||= doubtful.some(({ flaky }) => flaky);
+          row().keywords += doubtful.map(({ command }) => `\n${command}`).join('');
         }
         break;
     }
@@ -143,14 +169,34 @@ export class Timeline {
   }
 
   #touch(seq: number, at: number) {
-    const step = this.#steps.get(seq) ?? { row: emptyRow(seq, at), spans: [] as Span[], attempt: undefined };
+    const step = this.#steps.get(seq) ?? {
+      row: emptyRow(seq, at),
+      spans: [] as Span[],
+      attempt: undefined,
+      verdict: undefined,
+    };
     this.#steps.set(seq, step);
     step.row.revision = this.revision;
     return step;
   }
 }
 
+function claimedFiles(reply: string): string[] {
+  return reply.split('\n').filter((line) => line.startsWith('FILES:'));
+}
+
 function emptyRow(seq: number, at: number): StepRow {
-  const blank = { revision: 0, headline: '', result: '', ack: null, flags: 0, checks: null, earlierEvents: 0 };
+  const blank = {
+    revision: 0,
+    headline: '',
+    result: '',
+    ack: null,
+    reason: '',
+    flags: 0,
+    isFlaky: false,
+    keywords: '',
+    checks: null,
+    earlierEvents: 0,
+  };
   return { seq, at, ...blank, spent: { costUsd: 0, tokens: 0, runMs: 0 }, events: [] };
 }

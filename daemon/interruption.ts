@@ -13,6 +13,16 @@ export async function untilStopped(
   signal: AbortSignal,
   work: () => Promise<unknown>,
 ): Promise<boolean> {
+  const stop = stopSignal(pairing, signal);
+  try {
+    return await inGitScope({ signal: stop.signal, env: workspace.gitEnv }, work);
+  } finally {
+    stop.end();
+  }
+}
+
+/** `signal`, which a new STOP in control.txt also aborts, until `end` is called. */
+export function stopSignal(pairing: Site['pairing'], signal: AbortSignal): { signal: AbortSignal; end(): void } {
   const stop = new AbortController();
   const { dir } = pairing.place;
   // A STOP that waits beside a pairing which has nothing left to stop means nothing.
@@ -25,9 +35,5 @@ export async function untilStopped(
       // The tick reports a control.txt that cannot be read.
     }
   }, POLL_MS);
-  try {
-    return await inGitScope({ signal: AbortSignal.any([signal, stop.signal]), env: workspace.gitEnv }, work);
-  } finally {
-    clearInterval(timer);
-  }
+  return { signal: AbortSignal.any([signal, stop.signal]), end: () => clearInterval(timer) };
 }

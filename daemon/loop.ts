@@ -10,6 +10,7 @@ import type { TurnRole } from '../protocol/turn.ts';
 import { Alarm } from './alarm.ts';
 import type { startChildren } from './children/index.ts';
 import type { Context } from './context.ts';
+import { examineForReport, saveReport } from './ending/report-file.ts';
 import { ExternalRole } from './external.ts';
 import { restoreRewound, serveRewinds } from './rewind.ts';
 import { learnSharedLimits } from './shared-limits.ts';
@@ -18,6 +19,7 @@ import { audit, saveEvidence } from './tasks/audit.ts';
 import { checkBeforeWork } from './tasks/checks.ts';
 import { commitAccepted } from './tasks/commit.ts';
 import { checkCompletion } from './tasks/completion.ts';
+import { beginMending } from './tasks/mend.ts';
 import { prepareReview } from './tasks/review.ts';
 import { handOff, prepareTurn } from './tasks/turn.ts';
 import type { TakeTurn } from './tasks/wake.ts';
@@ -47,6 +49,7 @@ export class Loop {
   readonly #awake: KeepAwake;
   #task: { action: Action; abort: AbortController; done: Promise<void> } | undefined;
   #prepared: PreparedFor | undefined;
+  #reporting: { key: string; abort: AbortController; done: Promise<void> } | undefined;
   #failure: { error: unknown } | undefined;
   #watch: { watcher: Watcher; key: string } | undefined;
   #children: ReturnType<typeof startChildren> | undefined;
@@ -80,7 +83,7 @@ export class Loop {
       signal.removeEventListener('abort', interrupt);
       this.#task?.abort.abort();
       await Promise.all([this.#task?.done, this.#children?.stop().catch(this.#fail), this.#watch?.watcher.close()]);
-      await Promise.all([this.#awake.close(), this.#context.services.stop()]);
+      await Promise.all([this.#awake.close(), this.#context.services.stop(), this.#endReporting()]);
     }
     if (this.#failure) throw this.#failure.error;
     saveEvidence(this.#context);
@@ -128,6 +131,7 @@ export class Loop {
     const waiting: Waiting =
       action.kind === 'wait' && !busyWith ? action : { for: 'task', why: doing(busyWith ?? action) };
     saveEvidence(context);
+    if (waiting.for === 'person') this.#report();
     if (!arriving) pairing.keeper.publishState(waiting);
     pairing.observe({ type: 'state', state: pairing.state, waiting });
     if (action.kind !== 'wake' || pairing.state.running) this.#whileWaiting();
@@ -139,6 +143,7 @@ export class Loop {
     const context = this.#context;
     const seq = context.pairing.state.seqToExecutor;
     const effect = async (signal: AbortSignal) => {
+      await this.#endReporting();
       if (action.kind !== 'wake') await EFFECTS[action.kind](context, signal);
       else if (prepared?.role === action.role && prepared.seq === seq) await prepared.take(signal);
       else {
@@ -155,6 +160,28 @@ export class Loop {
         this.#alarm.poke();
       });
     this.#task = { action, abort, done };
+  }
+
+  /** A pause may last all night, so report.md does not wait for the daemon's end. Nothing waits for it either. */
+  #report(): void {
+    const context = this.#context;
+    const { statusChanges, rewinds } = context.pairing.state;
+    const key = `${statusChanges}:${rewinds}`;
+    if (this.#reporting?.key === key) return;
+    const { abort: earlier, done: before } = this.#reporting ?? {};
+    earlier?.abort();
+    const abort = new AbortController();
+    saveReport(context.pairing);
+    const done = Promise.resolve(before)
+      .then(() => examineForReport(context, abort.signal))
+      .then(() => saveReport(context.pairing))
+      .catch(this.#fail);
+    this.#reporting = { key, abort, done };
+  }
+
+  async #endReporting(): Promise<void> {
+    this.#reporting?.abort.abort();
+    await this.#reporting?.done;
   }
 
   /** The message that came with the request is dealt with first: it may complete or block the pairing itself. */
@@ -227,6 +254,7 @@ const EFFECTS = {
   restore: restoreRewound,
   commit: commitAccepted,
   setup: setUpWorktree,
+  mend: beginMending,
   baseline: checkBeforeWork,
   audit,
   verify: checkCompletion,
@@ -236,5 +264,5 @@ function doing(action: Action): string {
   if ('role' in action) return `the ${action.role}`;
   if (action.kind === 'assume') return 'loopd';
   if (action.kind === 'setup') return 'worktree.setup';
-  return action.kind === 'restore' || action.kind === 'commit' ? 'git' : 'the checks';
+  return ['restore', 'commit', 'mend'].includes(action.kind) ? 'git' : 'the checks';
 }

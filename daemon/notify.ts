@@ -20,9 +20,9 @@ export function notifier({ pairing, owner }: Context, signal: AbortSignal) {
 
   async function run(argv: string[], { event, message }: Notice): Promise<void> {
     const { project, pairing: name, dir } = pairing.place;
-    const { status, reason, seq_to_executor, next_wake, usage } = stateFile(pairing.state);
+    const { status, reason, seq_to_executor, next_wake, usage, caveats } = stateFile(pairing.state);
     const time = new Date().toISOString();
-    const facts = { status, reason, seq: seq_to_executor, next_wake, usage };
+    const facts = { status, reason, seq: seq_to_executor, next_wake, usage, caveats };
     const input = `${JSON.stringify({ format: 1, event, message, time, project, pairing: name, notebook: dir, ...facts })}\n`;
     const env = agentEnvironment(process.env);
     const result = await runOwned(owner, {

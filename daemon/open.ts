@@ -11,6 +11,7 @@ import { hasMirror } from '../notebooks/mirror.ts';
 import { commandFor, foldersUp, makeFolder, type Place, reaperRecord } from '../notebooks/paths.ts';
 import { reapDead } from '../processes/owner.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
+import { saveReport } from './ending/report-file.ts';
 import type { Observer } from './observer.ts';
 import { Pairing } from './pairing.ts';
 import { Workspace } from './workspace.ts';
@@ -23,6 +24,8 @@ export interface OpenPairing {
   token: string;
   /** Claims the working tree too, which is known only once a worktree has been seen to. */
   lockTree(): Promise<void>;
+  /** Has `work` done once the notebook is closed, and before its lock is given up. */
+  afterClosing(work: () => void): void;
 }
 
 /** Takes a notebook's lock, ends whatever a dead holder left running, and opens it for the time of `work`. */
@@ -57,13 +60,22 @@ export async function withPairing<T>(
       locks.push(tree.lock);
       report(await reapDead(tree.lock));
     };
-    try {
-      const result = await work({ pairing, workspace, token: lock.token, lockTree });
+    const close = () => {
+      saveReport(pairing);
       pairing.close();
+    };
+    try {
+      let last = () => {};
+      const afterClosing = (then: () => void) => {
+        last = then;
+      };
+      const result = await work({ pairing, workspace, token: lock.token, lockTree, afterClosing });
+      close();
+      last();
       return result;
     } catch (error) {
       // A refusal is a clean exit. After anything else the mirror stays, as after a crash.
-      if (error instanceof LoopdError && error.exitCode > 1) pairing.close();
+      if (error instanceof LoopdError && error.exitCode > 1) close();
       throw error;
     }
   } catch (error) {
@@ -80,6 +92,13 @@ async function takeLock(place: Place, purpose: string): Promise<Lock> {
     if (lock) return lock;
     if (holder.purpose !== STEERING || Date.now() > deadline) throw alreadyRunning(place, holder);
   }
+}
+
+export function refuseIfDiscarded({ state, place }: Pairing): void {
+  if (!state.discard) return;
+  throw new LoopdError(
+    `The pairing was being discarded, and that was cut short. Finish it: ${commandFor(place, 'discard')}`,
+  );
 }
 
 export function hasJournal({ dir }: Place): boolean {

@@ -8,6 +8,7 @@ import { listFolder, readJsonObject, writeAtomic } from '../notebooks/files.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { mayRewind } from '../protocol/pairing/rewind.ts';
+import { stateFile } from '../protocol/pairing/view.ts';
 import type { Site } from './context.ts';
 import { untilStopped } from './interruption.ts';
 import { readHeldDispatch } from './steering.ts';
@@ -50,9 +51,20 @@ export function busyMessage(place: Place): string {
   return `A turn or a check is running. Run "${commandFor(place, 'pause')}", let it finish, then rewind.`;
 }
 
+function refuseIfEnding({ state, place }: Site['pairing']): void {
+  const { unfinished, landed } = stateFile(state);
+  if (unfinished)
+    throw new LoopdError(`A "${unfinished}" was cut short. Finish it first: ${commandFor(place, unfinished)}`);
+  if (landed)
+    throw new LoopdError(
+      `The pairing has landed in ${landed.into}, so a rewind would take nothing back. Use "git revert" there.`,
+    );
+}
+
 export async function performRewind(site: Site, { label, tree, head }: RewindTarget): Promise<number> {
   const { pairing, workspace } = site;
   if (!mayRewind(pairing.state)) throw new LoopdError(busyMessage(pairing.place));
+  refuseIfEnding(pairing);
   const checkpoints = await workspace.checkpoints();
   if (!checkpoints)
     throw new LoopdError(`${workspace.workdir} is no longer in a git repository, so it cannot be rewound.`);

@@ -8,11 +8,12 @@ import { hasFinished, type PairingState } from '../protocol/pairing/state.ts';
 import type { StateFile } from '../protocol/pairing/state-file.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import type { Context } from './context.ts';
+import { examineForReport } from './ending/report-file.ts';
 import { BriefGate } from './gate.ts';
 import { Loop } from './loop.ts';
 import { notifier } from './notify.ts';
 import type { Observer } from './observer.ts';
-import { type OpenPairing, withPairing } from './open.ts';
+import { type OpenPairing, refuseIfDiscarded, withPairing } from './open.ts';
 import { pairingServices } from './services/index.ts';
 import { loadSettings } from './settings.ts';
 import { startUp } from './start-up.ts';
@@ -21,6 +22,8 @@ import { removeAfterChecking } from './tasks/checking-worktree.ts';
 export interface PairingOptions {
   agents?: AgentChoice;
   worktree?: boolean;
+  /** The branch or commit that a new worktree is cut from, in place of HEAD. It implies `worktree`. */
+  base?: string;
   /** Return wherever the daemon would wait for a person. */
   noWait?: boolean;
   /** Clock times, ISO times or cron expressions. */
@@ -52,6 +55,7 @@ async function run(
   options: PairingOptions,
 ): Promise<PairingResult> {
   const { signal = new AbortController().signal, noWait = false } = options;
+  refuseIfDiscarded(pairing);
   const settings = await loadSettings(pairing.place, options.agents ?? {}, pairing.state.settings);
   const times = await readTimes(options, settings.config.schedule.timezone);
   const owner = startOwner(token, {
@@ -73,7 +77,13 @@ async function run(
   pairing.onNotice = notify.send;
   try {
     pairing.dispatch({ type: 'config', settings });
-    const cutShort = !(await startUp(context, { settings, lockTree, signal, worktree: options.worktree }));
+    const cutShort = !(await startUp(context, {
+      settings,
+      lockTree,
+      signal,
+      worktree: options.worktree,
+      base: options.base,
+    }));
     if (!cutShort) await new Loop(context, { ...times, token, signal }).run();
     if (!cutShort && hasFinished(pairing.state)) await removeAfterChecking(context, { justChecked: true });
     const interrupted = signal.aborted && (cutShort || pairing.state.status !== 'stopped');
@@ -81,6 +91,8 @@ async function run(
       const text = `interrupted${typeof signal.reason === 'string' ? ` by ${signal.reason}` : ''}; start goes on from here`;
       pairing.dispatch({ type: 'remark', tag: 'signal', text });
     }
+    const isStopped = pairing.state.status === 'stopped' && pairing.state.reason === 'user';
+    if (!cutShort) await examineForReport(context, signal, signal.aborted || isStopped);
     pairing.keeper.publishState();
     const changedFiles = await workspace.changedPaths(pairing.state.startTree, pairing.state.tree);
     const { state } = pairing;

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { warningsAtStart } from '../agents/caveats.ts';
 import { commandFor } from '../notebooks/paths.ts';
-import { type AcceptedConfig, configOf, hasFinished } from '../protocol/pairing/state.ts';
+import { type AcceptedConfig, configOf, hasFinished, landedAs } from '../protocol/pairing/state.ts';
 import type { Context } from './context.ts';
+import { settleBeforeStart } from './ending/settle.ts';
 import { untilStopped } from './interruption.ts';
 import type { Pairing } from './pairing.ts';
 import { begin, obeyStop } from './steering.ts';
@@ -13,21 +14,26 @@ import { isKeptAsChecked, recheckIfChanged } from './tasks/recheck.ts';
 export interface StartUp {
   settings: AcceptedConfig;
   worktree?: boolean;
+  base?: string;
   lockTree(): Promise<void>;
   signal: AbortSignal;
 }
 
 /** What a daemon does before its first tick. False if a signal or a STOP cut it short: then no tick must follow. */
-export async function startUp(context: Context, { settings, worktree, lockTree, signal }: StartUp): Promise<boolean> {
+export async function startUp(
+  context: Context,
+  { settings, worktree, base, lockTree, signal }: StartUp,
+): Promise<boolean> {
   const { pairing, workspace } = context;
   const onlyChecks = () => hasFinished(pairing.state) || pairing.state.completion?.recheck === true;
   let begun = false;
 
   const finished = await untilStopped(context, signal, async () => {
+    await settleBeforeStart(context);
     await removeAfterChecking(context, { justChecked: false });
     // A worktree that was merged and cleaned up comes back only if there is something to do or to check.
     const cleanedUp = onlyChecks() && !existsSync(workspace.workdir);
-    if (!cleanedUp) await ensureWorktree(context, worktree ?? false).then(lockTree);
+    if (!cleanedUp) await ensureWorktree(context, Boolean(worktree) || base !== undefined, base).then(lockTree);
     pairing.observe({ type: 'opened', state: pairing.state });
     await begin(context, settings);
     begun = true;
@@ -36,6 +42,7 @@ export async function startUp(context: Context, { settings, worktree, lockTree, 
     for (const text of warnings) {
       pairing.dispatch({ type: 'remark', tag: 'warning', text });
     }
+    if (staysFinished && landedAs(pairing.state)) return;
     if (cleanedUp) {
       if (staysFinished ? await isKeptAsChecked(context) : pairing.state.status === 'stopped') return;
       await (onlyChecks() ? bringBackForChecking(context) : ensureWorktree(context, false)).then(lockTree);

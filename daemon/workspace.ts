@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { type Checkpoints, openCheckpoints } from '../git/checkpoints.ts';
 import { throwIfCancelled } from '../git/scope.ts';
 import { lookUp } from '../git/standing.ts';
@@ -7,9 +8,10 @@ import { worktreeEnv } from '../git/worktree.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { privateFolder } from '../notebooks/paths.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
-import { generatedPaths } from '../protocol/pairing/state.ts';
+import { generatedPaths, maxFileSizeOf } from '../protocol/pairing/state.ts';
 import { isWithin } from '../protocol/text.ts';
 import type { Pairing } from './pairing.ts';
+import { attributeLargeFiles, type Writer } from './tasks/large-files.ts';
 
 /** The folder that the agents work in, and its checkpoints. A git failure costs evidence, never the run. */
 export class Workspace {
@@ -43,20 +45,29 @@ export class Workspace {
     const hadGit = existsSync(join(workdir, '.git'));
     if (opened?.workdir === workdir && opened.hadGit === hadGit) return null;
     const { pairing, dir } = this.#pairing.place;
+    const maxFileSize = () => maxFileSizeOf(this.#pairing.state);
     const privateDir = join(privateFolder(dir), 'git');
-    const checkpoints = await this.attempt(() => openCheckpoints({ workdir, pairing, privateDir, exclude: [dir] }));
+    const checkpoints = await this.attempt(() =>
+      openCheckpoints({ workdir, pairing, privateDir, exclude: [dir], maxFileSize }),
+    );
     this.#opened = { workdir, hadGit, checkpoints: checkpoints ?? null };
     return this.#opened.checkpoints;
   }
 
-  async checkpoint(label: string): Promise<string | null> {
+  async checkpoint(label: string, writer?: Writer): Promise<string | null> {
     const checkpoints = await this.checkpoints();
-    return (checkpoints && (await this.attempt(() => checkpoints.take(label)))) ?? null;
+    const tree = checkpoints && (await this.attempt(() => checkpoints.take(label)));
+    if (!tree) return null;
+    const { state } = this.#pairing;
+    const files = await attributeLargeFiles(state, checkpoints, writer);
+    if (!isDeepStrictEqual(files, state.largeFiles)) this.#pairing.dispatch({ type: 'large-files', files });
+    return tree;
   }
 
-  /** The worktree's HEAD. In the user's own tree loopd makes no commit, and so has no use for it. */
+  /** In the user's own tree it is needed only once, to tell later what they had not committed. */
   async head(): Promise<string | undefined> {
-    const checkpoints = this.#pairing.state.worktree && (await this.checkpoints());
+    const { worktree, lastBefore } = this.#pairing.state;
+    const checkpoints = (worktree || !lastBefore) && (await this.checkpoints());
     return checkpoints ? this.attempt(() => lookUp(checkpoints.shadow.repository.git, 'HEAD')) : undefined;
   }
 

@@ -1,16 +1,22 @@
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { artifactsView, readImage } from '../client/artifacts.ts';
+import type { Diffs } from '../client/diff-view.ts';
+import { previewDiscard } from '../client/discard.ts';
 import type { Gates } from '../client/gates.ts';
 import { jobLister, jobView } from '../client/job-view.ts';
 import { stopJobNamed } from '../client/jobs.ts';
 import { lookAt } from '../client/overview.ts';
 import { pairingView } from '../client/pairing-view.ts';
+import { readReport } from '../client/report.ts';
 import { reviewAnswer } from '../client/review.ts';
 import { stepView } from '../client/step-view.ts';
 import { Timeline } from '../client/timeline.ts';
 import { listPairings, type Place } from '../notebooks/paths.ts';
 import type { PairingState } from '../protocol/pairing/state.ts';
+import { reportText } from '../protocol/report/markdown.ts';
 import { act } from './actions.ts';
+import type { Endings } from './endings.ts';
 import { image, json, Refusal, type Reply } from './http.ts';
 
 export async function projectView(
@@ -20,6 +26,7 @@ export async function projectView(
   gates: Gates,
 ) {
   return {
+    timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     project: { name: basename(project), path: project },
     pairings: (await Promise.all(places.map(lookAt))).map(({ row, status }) => ({ ...row, headline: status?.step })),
     jobs,
@@ -36,15 +43,27 @@ export interface Call {
   fields: Record<string, string>;
 }
 
+/** What outlasts a call, and is closed with the server. */
+export interface Services {
+  gates: Gates;
+  diffs: Diffs;
+  endings: Endings;
+}
+
 /**
  * What the page can ask and do. Names in a route are looked up among what the project has, never joined to a path.
- * All that is kept between calls is an index of the journals.
+ * It keeps an index of the journals between calls.
  */
-export function createApi(project: string, extra: Place | undefined, gates: Gates): (call: Call) => Promise<Reply> {
+export function createApi(
+  project: string,
+  extra: Place | undefined,
+  { gates, diffs, endings }: Services,
+): (call: Call) => Promise<Reply> {
   const timelines = new Map<string, Timeline>();
   const jobs = jobLister(project);
   const places = () => [
-    ...(extra ? [extra] : []),
+    // Its folder goes when it is discarded.
+    ...(extra && existsSync(extra.dir) ? [extra] : []),
     ...listPairings(project).filter(({ pairing, dir }) => pairing !== extra?.pairing && dir !== extra?.dir),
   ];
   const open = (name: string): [Place, Timeline] => {
@@ -60,8 +79,32 @@ export function createApi(project: string, extra: Place | undefined, gates: Gate
   };
   const routes: [RegExp, (call: Call, name: string, part: string) => unknown][] = [
     [/^GET overview$/, () => projectView(project, places(), jobs(), gates)],
-    [/^GET pairing\/([\w-]+)$/, ({ query }, name) => pairingView(...open(name), query.get('cursor'))],
-    [/^GET pairing\/([\w-]+)\/(\d+)$/, (_, name, seq) => stepView(...open(name), Number(seq))],
+    [
+      /^GET pairing\/([\w-]+)$/,
+      async ({ query }, name) => {
+        const [place, timeline] = open(name);
+        return { ...(await pairingView(place, timeline, query.get('cursor'))), progress: endings.progressOf(place) };
+      },
+    ],
+    [
+      /^GET pairing\/([\w-]+)\/report$/,
+      async (_, name) => {
+        const report = await readReport(open(name)[0]);
+        return { ...report, markdown: reportText(report) };
+      },
+    ],
+    [/^GET pairing\/([\w-]+)\/diff$/, (_, name) => diffs.whole(...withState(name))],
+    [
+      /^GET pairing\/([\w-]+)\/diff\/(\d+|whole)$/,
+      ({ query }, name, source) => diffs.piece(open(name)[0], source, query),
+    ],
+    [/^POST pairing\/([\w-]+)\/land$/, ({ fields }, name) => endings.land(...open(name), fields)],
+    [/^GET pairing\/([\w-]+)\/discard$/, async (_, name) => ({ lines: await previewDiscard(open(name)[0]) })],
+    [/^POST pairing\/([\w-]+)\/discard$/, ({ fields }, name) => endings.discard(...open(name), fields)],
+    [
+      /^GET pairing\/([\w-]+)\/(\d+)$/,
+      ({ query }, name, seq) => stepView(...open(name), Number(seq), { withPatch: !query.has('listed') }),
+    ],
     [/^GET pairing\/([\w-]+)\/review$/, (_, name) => reviewAnswer(...withState(name))],
     [/^GET pairing\/([\w-]+)\/(\d+)\/artifacts$/, (_, name, seq) => artifactsView(...withState(name), seq)],
     [/^POST pairing\/([\w-]+)$/, ({ fields }, name) => act(...open(name), fields)],

@@ -4,12 +4,14 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
+import { Diffs } from '../client/diff-view.ts';
 import { Conflict, NotFound } from '../client/errors.ts';
 import { Gates } from '../client/gates.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { errorCode, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { createApi } from './api.ts';
+import { Endings } from './endings.ts';
 import { GATE_POLICY, json, Refusal, type Reply, readFields, send } from './http.ts';
 
 export interface DashboardOptions {
@@ -38,7 +40,8 @@ export async function serveDashboard({ project, extra, port, say }: DashboardOpt
   const token = randomBytes(16).toString('hex');
   const assets = readAssets();
   const gates = new Gates(project, say);
-  const api = createApi(project, extra, gates);
+  const [diffs, endings] = [new Diffs(), new Endings(say)];
+  const api = createApi(project, extra, { gates, diffs, endings });
 
   const answer = async (request: IncomingMessage): Promise<Reply> => {
     checkSender(request);
@@ -70,7 +73,8 @@ export async function serveDashboard({ project, extra, port, say }: DashboardOpt
     async close() {
       server.close();
       server.closeAllConnections();
-      await gates.close();
+      await Promise.all([gates.close(), endings.close()]);
+      diffs.close();
     },
   };
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Repository } from './repository.ts';
-import { differingPaths, type Entry, indexInfo, line, records } from './run.ts';
+import { differingPaths, indexInfo, line, treeChanges } from './run.ts';
 import { withScratch } from './shadow.ts';
 import { forkPoint } from './standing.ts';
 
@@ -16,7 +16,9 @@ export async function workBesideMerge(repository: Repository, [first = '', ...ot
     const start = await forkPoint(git, first, other);
     for (const path of await differingPaths(git, start, other, { cwd: top })) brought.add(path);
   }
-  const own = (await changes(repository, first, content)).filter(({ path }) => !brought.has(path));
+  const own = (await treeChanges(git, first, content, { cwd: top }))
+    .filter(({ path }) => !brought.has(path))
+    .map(({ path, after }) => after ?? { path, mode: '0', id: '0'.repeat(content.length) });
   if (own.length === 0) return undefined;
   return withScratch(async (scratch) => {
     const plain = ['-c', 'core.sparseCheckout=false', '-c', 'core.splitIndex=false'];
@@ -24,15 +26,5 @@ export async function workBesideMerge(repository: Repository, [first = '', ...ot
     await git([...plain, 'read-tree', first], call);
     await git([...plain, 'update-index', '-z', '--index-info'], { ...call, input: indexInfo(own) });
     return line(await git([...plain, 'write-tree'], call));
-  });
-}
-
-/** The entries as `to` has them. A removed one has the mode 0. */
-async function changes({ git, top }: Repository, from: string, to: string): Promise<Entry[]> {
-  const fields = records(await git(['diff-tree', '-r', '-z', '--no-renames', from, to], { cwd: top }));
-  return fields.flatMap((path, index) => {
-    if (index % 2 === 0) return [];
-    const [, mode = '', , id = ''] = fields[index - 1]?.split(' ') ?? [];
-    return [{ mode, id, path }];
   });
 }

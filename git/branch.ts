@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { LoopdError } from '../protocol/errors.ts';
-import { plural, shellWord } from '../protocol/text.ts';
+import type { Base } from '../protocol/stored/pairing-ending.ts';
+import { oneLine, plural, shellWord } from '../protocol/text.ts';
 import { adminFolders, mendLink } from './link.ts';
 import { readRecord } from './record.ts';
 import type { Repository } from './repository.ts';
@@ -16,9 +17,25 @@ async function isMarked({ git, prefix }: Repository, branch: string): Promise<bo
   return line(await git(['config', '--get', markOf(branch)], { allow: [1] })) === `./${prefix}`;
 }
 
-/** Makes sure that the branch exists and is loopd's. */
-export async function claimBranch(repository: Repository, branch: string): Promise<string[]> {
-  const { git, prefix, top } = repository;
+/** What `--base` names, or else HEAD. A remote's branch stands for the local one of its name. */
+export async function resolveBase({ git, top }: Repository, name = 'HEAD'): Promise<Base> {
+  const local = `refs/heads/${name}`;
+  const ref = name !== 'HEAD' && (await lookUp(git, local)) ? local : name;
+  const commit = name.startsWith('-') ? '' : await lookUp(git, `${ref}^{commit}`);
+  if (!commit) {
+    throw new LoopdError(
+      name === 'HEAD'
+        ? `--worktree starts from HEAD, but ${top} has no commit yet. Commit first.`
+        : `--base "${oneLine(name, 80)}" is no branch or commit of ${top}. "git branch --all" lists the branches.`,
+    );
+  }
+  const full = line(await git(['rev-parse', '--symbolic-full-name', ref], { allow: [128] }));
+  return { branch: /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(full)?.[1] ?? null, commit };
+}
+
+/** Makes sure that the branch exists and is loopd's. A new one starts at `from`. */
+export async function claimBranch(repository: Repository, branch: string, from = 'HEAD'): Promise<string[]> {
+  const { git, prefix } = repository;
   if (await lookUp(git, `refs/heads/${branch}`)) {
     if (await isMarked(repository, branch)) return [];
     throw new LoopdError(
@@ -26,23 +43,27 @@ export async function claimBranch(repository: Repository, branch: string): Promi
         `Choose another name for the pairing, or rename the branch: git branch -m ${branch} NEW-NAME`,
     );
   }
-  if (!(await lookUp(git, 'HEAD^{commit}'))) {
-    throw new LoopdError(`--worktree starts from HEAD, but ${top} has no commit yet. Commit first.`);
-  }
+  const { commit } = await resolveBase(repository, from);
   if (await lookUp(git, 'refs/heads/loopd')) {
     throw new LoopdError(`Git cannot have ${branch} beside the branch loopd. Rename it: git branch -m loopd NEW-NAME`);
   }
   const dirty = records(await git(['status', '--porcelain', '-z', '--no-renames', '--ignore-submodules=dirty']));
   await git(['config', markOf(branch), `./${prefix}`]);
-  await git(['update-ref', '-m', 'loopd created it from HEAD', `refs/heads/${branch}`, 'HEAD', '']);
+  await git(['update-ref', '-m', 'loopd created it', `refs/heads/${branch}`, commit, '']);
+  if (commit !== (await lookUp(git, 'HEAD'))) return [];
   const left = dirty.filter((record) => !record.endsWith('.loopd/')).length;
   return left ? [`The worktree starts from HEAD: uncommitted work in ${plural(left, 'path')} stays behind.`] : [];
 }
 
-/** For a new pairing: what an earlier one of its name has left is brought up to HEAD if it holds no work, else refused. */
-export async function clearEarlierPairing(repository: Repository, branch: string, path: string): Promise<string[]> {
+/** For a new pairing: what an earlier one of its name has left is brought up to `head` if it holds no work, else refused. */
+export async function clearEarlierPairing(
+  repository: Repository,
+  branch: string,
+  path: string,
+  head: string,
+): Promise<string[]> {
   const { git, top } = repository;
-  const [tip, head] = await Promise.all([lookUp(git, `refs/heads/${branch}`), lookUp(git, 'HEAD')]);
+  const tip = await lookUp(git, `refs/heads/${branch}`);
   const link = mendLink(repository, path);
   if (tip ? !(await isMarked(repository, branch)) : link.kind !== 'ours') return [];
   const inProject = `git -C ${shellWord(top)}`;
@@ -68,9 +89,7 @@ export async function clearEarlierPairing(repository: Repository, branch: string
     for (const dir of adminFolders(repository, path)) rmSync(dir, { recursive: true, force: true });
     await git(['branch', '--force', '--no-track', branch, head]);
   }
-  return tip === head
-    ? []
-    : [`The branch ${branch} of an earlier pairing was fully merged, and starts anew from HEAD.`];
+  return tip === head ? [] : [`The branch ${branch} of an earlier pairing was fully merged, and starts anew.`];
 }
 
 export async function hasUncommittedWork({ prefix }: Repository, path: string, adminDir: string): Promise<boolean> {

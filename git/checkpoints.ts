@@ -1,10 +1,12 @@
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fingerprint, inFolder, readIfPresent, writeAtomic } from '../notebooks/files.ts';
+import { inspect } from './inspect.ts';
+import { LargeFiles } from './large-files.ts';
 import { findRepository, type Repository } from './repository.ts';
-import { differingPaths, fromRaw, line } from './run.ts';
+import { differingPaths, fromRaw, line, type RawPath } from './run.ts';
 import { createShadow, indexedPaths, type Shadow } from './shadow.ts';
-import { inspect, stager } from './stage.ts';
+import { stager } from './stage.ts';
 
 export interface FileChange {
   /** Relative to the working folder. */
@@ -20,6 +22,8 @@ export interface CheckpointOptions {
   privateDir: string;
   /** Absolute paths that no checkpoint holds. `.loopd/` never is in one. */
   exclude: string[];
+  /** No checkpoint holds a larger file, unless git tracks it or has it under LFS. Default: no limit. */
+  maxFileSize?(): number;
 }
 
 /** Null without git, outside a repository, or in a folder that the enclosing repository ignores. */
@@ -35,6 +39,7 @@ const STATUS: Record<string, FileChange['status']> = { A: 'added', D: 'deleted',
 export class Checkpoints {
   readonly #options: CheckpointOptions;
   #shadow: Shadow;
+  #large: LargeFiles;
   #stage: () => Promise<boolean>;
   #store: string;
   #last: string | undefined;
@@ -44,12 +49,27 @@ export class Checkpoints {
   constructor(options: CheckpointOptions, shadow: Shadow) {
     this.#options = options;
     this.#shadow = shadow;
-    this.#stage = stager(shadow, options.exclude);
+    this.#large = largeFilesOf(shadow, options);
+    this.#stage = stager(shadow, options.exclude, this.#large);
     this.#store = storeIdentity(shadow.repository);
   }
 
   get shadow(): Shadow {
     return this.#shadow;
+  }
+
+  /** The files that the last checkpoint left out for their size, relative to the working folder. */
+  get largeFiles(): { path: string; size: number; mtimeMs: number }[] {
+    return [...this.#large.found].map(([path, { size, mtimeMs }]) => ({ path: this.#inWorkdir(path), size, mtimeMs }));
+  }
+
+  /** Those that the user's git neither tracks nor ignores, as of the last checkpoint. */
+  get untracked(): string[] {
+    return this.#large.untracked.map((path) => this.#inWorkdir(path));
+  }
+
+  #inWorkdir(path: RawPath): string {
+    return fromRaw(path).slice(this.#shadow.repository.prefix.length);
   }
 
   /** Records the tree as it stands and returns its id. */
@@ -119,7 +139,8 @@ export class Checkpoints {
     if (!repository) throw new Error(`${this.#options.workdir} is no longer in a git repository`);
     for (const name of ['index', 'index.lock']) rmSync(join(this.#shadow.dir, name), { force: true, recursive: true });
     this.#shadow = await openShadow(repository, this.#options);
-    this.#stage = stager(this.#shadow, this.#options.exclude);
+    this.#large = largeFilesOf(this.#shadow, this.#options);
+    this.#stage = stager(this.#shadow, this.#options.exclude, this.#large);
     this.#store = storeIdentity(repository);
     return this.#take(label);
   }
@@ -138,6 +159,10 @@ export class Checkpoints {
     this.#last = tree;
     return tree;
   }
+}
+
+function largeFilesOf(shadow: Shadow, { maxFileSize = () => Infinity }: CheckpointOptions): LargeFiles {
+  return new LargeFiles(shadow, maxFileSize);
 }
 
 async function openShadow(repository: Repository, { privateDir, exclude }: CheckpointOptions): Promise<Shadow> {

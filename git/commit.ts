@@ -5,11 +5,11 @@ import { printable } from '../protocol/text.ts';
 import { workBesideMerge } from './beside-merge.ts';
 import { treeId } from './checkpoints.ts';
 import { contentOf } from './content.ts';
+import { inspect } from './inspect.ts';
 import { clearStaleLock } from './locks.ts';
 import { conflictMarkers, STEP_AND_MERGE, unfinishedOperation } from './obstacles.ts';
 import type { Repository } from './repository.ts';
 import { asRecords, line, onDisk, records } from './run.ts';
-import { inspect } from './stage.ts';
 import { checkedOutAt, contains, lookUp, readStanding, refresh, type Standing, sameStanding } from './standing.ts';
 import { blindMoves, unseenChanges, type Witness } from './unseen.ts';
 
@@ -66,7 +66,11 @@ export async function commitStep(
       );
     const subject = printable(message).trim() || 'Step';
     if (beside) commit = await make(beside, [first], subject);
-    commit = await make(content, [commit, ...parents.slice(1)], beside ? `${subject} (the merge)` : subject);
+    commit = await make(
+      content,
+      [commit, ...parents.slice(1)],
+      beside ? subject.replace(/$/m, ' (the merge)') : subject,
+    );
   }
   if (!sameStanding(standing, await refresh(standing))) return { kind: 'moved' };
   await advance(standing, commit, { wasInDoubt: moves.length > 0, isSplit: !!beside });
@@ -131,7 +135,8 @@ async function followBranch({ repository, record, onBranch, merging, picking }: 
   if (picking) await git(['cherry-pick', '--quit']);
 }
 
-async function fallbackIdentity({ git }: Repository): Promise<NodeJS.ProcessEnv> {
+/** Variables that name loopd as the author, if git knows nobody. */
+export async function fallbackIdentity({ git }: Repository): Promise<NodeJS.ProcessEnv> {
   const env: NodeJS.ProcessEnv = {};
   for (const role of ['AUTHOR', 'COMMITTER']) {
     const { code } = await git(['-c', 'user.useConfigOnly=true', 'var', `GIT_${role}_IDENT`], { allow: [128] });

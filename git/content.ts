@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isInside } from '../notebooks/folders.ts';
+import { inspect } from './inspect.ts';
 import { asRecords, entries, GITLINK, line, onDisk, type RawPath, records, toRaw } from './run.ts';
 import { createShadow, withScratch, writeEntries } from './shadow.ts';
-import { inspect } from './stage.ts';
 import type { Standing } from './standing.ts';
 
 /**

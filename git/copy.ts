@@ -4,9 +4,9 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { listFolder, temporaryName } from '../notebooks/files.ts';
 import { realPath } from '../notebooks/paths.ts';
 import { LoopdError } from '../protocol/errors.ts';
+import { inspect } from './inspect.ts';
 import { fromRaw, records } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
-import { inspect } from './stage.ts';
 import { findWorktree } from './standing.ts';
 
 /** What `worktree.copy` does. */

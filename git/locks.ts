@@ -1,7 +1,7 @@
 import { readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listPids } from '../processes/table.ts';
-import { inspect } from './stage.ts';
+import { inspect } from './inspect.ts';
 
 const STALE_LOCK_MS = 2000;
 

@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
+import { inspect } from './inspect.ts';
 import { findRepository } from './repository.ts';
 import { differingPaths, fromRaw, onDisk, type RawPath, records, toRaw } from './run.ts';
-import { inspect } from './stage.ts';
 import { lookUp } from './standing.ts';
 
 /** Enough of the user's own checkout to tell later what changed in it. It stores no file's content. */

@@ -1,20 +1,32 @@
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { readIfPresent } from '../notebooks/files.ts';
 import { errorMessage, LoopdError } from '../protocol/errors.ts';
 import { oneLine } from '../protocol/text.ts';
 import type { FileChange } from './checkpoints.ts';
 import { type Checkpoints, treeId } from './checkpoints.ts';
-import { asRecords, type Entry, entries, fromRaw, line, onDisk, type RawPath, records, SYMLINK, toRaw } from './run.ts';
+import { inspect } from './inspect.ts';
+import {
+  ancestors,
+  asRecords,
+  type Entry,
+  entries,
+  fromRaw,
+  line,
+  onDisk,
+  type RawPath,
+  records,
+  SYMLINK,
+  toRaw,
+} from './run.ts';
 import { type Shadow, withScratch, writeEntries } from './shadow.ts';
-import { inspect } from './stage.ts';
 
 /**
  * Makes the working folder what `to` recorded; `from` must be a checkpoint of the present. Files that are ignored, now
- * or in `to`, stay. If anything that no checkpoint holds would be lost, it refuses before it changes a file.
+ * or in `to`, stay, as do large ones. If anything that no checkpoint holds would be lost, it refuses before it changes a file.
  */
 export async function restoreTree(checkpoints: Checkpoints, from: string, to: string): Promise<void> {
-  const { remove, write } = await plan(checkpoints.shadow, from, to);
+  const { remove, write } = await plan(checkpoints, from, to);
   if ((await checkpoints.take('rewind')) !== from) {
     throw new LoopdError('Files changed while the rewind was being prepared, so nothing was restored. Run it again.');
   }
@@ -35,7 +47,7 @@ export async function restoreTree(checkpoints: Checkpoints, from: string, to: st
 
 /** What `restoreTree` would do to each file. It refuses in the same cases. */
 export async function planRestore(checkpoints: Checkpoints, from: string, to: string): Promise<FileChange[]> {
-  const { remove, write, present } = await plan(checkpoints.shadow, from, to);
+  const { remove, write, present } = await plan(checkpoints, from, to);
   const changes: FileChange[] = [
     ...remove.map((path) => ({ path: fromRaw(path), status: 'deleted' as const })),
     ...write.map(({ path }) => ({ path: fromRaw(path), status: present.has(path) ? 'modified' : 'added' }) as const),
@@ -49,10 +61,13 @@ interface Plan {
   present: Map<RawPath, Entry>;
 }
 
-async function plan(shadow: Shadow, from: string, to: string): Promise<Plan> {
+async function plan({ shadow, largeFiles }: Checkpoints, from: string, to: string): Promise<Plan> {
   const [now, then] = await Promise.all([listTree(shadow, from), listTree(shadow, to)]);
   const present = new Map(now.map((entry) => [entry.path, entry]));
-  const write = then.filter(({ path, id, mode }) => present.get(path)?.id !== id || present.get(path)?.mode !== mode);
+  const large = new Set(largeFiles.map(({ path }) => toRaw(path)));
+  const write = then.filter(
+    ({ path, id, mode }) => !large.has(path) && (present.get(path)?.id !== id || present.get(path)?.mode !== mode),
+  );
   const wanted = new Set(then.map((entry) => entry.path));
   const extra = [...present.keys()].filter((path) => !wanted.has(path));
   const kept = await ignoredThen(shadow, then, extra);
@@ -115,7 +130,7 @@ async function refuseLosses(shadow: Shadow, { remove, write, present }: Plan): P
   if (unsaved.size) {
     throw refusal(
       [...unsaved],
-      'would be overwritten, and no checkpoint holds them (git ignores them)',
+      'would be overwritten, and no checkpoint holds them (git ignores them, or they are too large)',
       'Move them away',
     );
   }
@@ -146,14 +161,8 @@ function refusal(paths: RawPath[], problem: string, wayOut: string): LoopdError 
   const names = paths.slice(0, 10).map((path) => `  ${oneLine(fromRaw(path))}\n`);
   const more = paths.length > 10 ? `  and ${paths.length - 10} more\n` : '';
   return new LoopdError(
-    `Nothing was restored. These files ${problem}:\n${names.join('')}${more}${wayOut}, then rewind again.`,
+    `Nothing was restored. These files ${problem}:\n${names.join('')}${more}${wayOut}, then try again.`,
   );
-}
-
-/** The folders above a path, outermost first. */
-function ancestors(path: RawPath): RawPath[] {
-  const parent = dirname(path);
-  return parent === '.' ? [] : [...ancestors(parent), parent];
 }
 
 function permissions(old: number, gitMode: string): number {

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { dirname } from 'node:path';
 import { timeLimit } from '../processes/awake.ts';
 import { send } from '../processes/sweep.ts';
 import { oneLine } from '../protocol/text.ts';
@@ -142,6 +143,23 @@ export function entries(result: GitResult): Entry[] {
     const [mode = '', second = '', third = ''] = record.slice(0, tab).split(' ');
     return { mode, id: second.length > third.length ? second : third, path: record.slice(tab + 1) };
   });
+}
+
+/** Each path in which two trees differ, with its entry on either side. A renamed file is two. */
+export async function treeChanges(git: Git, from: string, to: string, call?: Partial<GitCall>) {
+  const fields = records(await git(['diff-tree', '-r', '-z', '--no-renames', from, to], call));
+  return fields.flatMap((path, index) => {
+    if (index % 2 === 0) return [];
+    const [oldMode = '', newMode = '', oldId = '', newId = ''] = fields[index - 1]?.slice(1).split(' ') ?? [];
+    const entry = (mode: string, id: string): Entry | undefined => (Number(mode) ? { mode, id, path } : undefined);
+    return [{ path, before: entry(oldMode, oldId), after: entry(newMode, newId) }];
+  });
+}
+
+/** The folders above a path, outermost first. */
+export function ancestors(path: RawPath): RawPath[] {
+  const parent = dirname(path);
+  return parent === '.' ? [] : [...ancestors(parent), parent];
 }
 
 export function indexInfo(items: readonly Entry[]): Buffer {

@@ -15,6 +15,10 @@ export const currentScope = () => scopes.getStore();
 /** Runs `work` in the scope, for its result. */
 export const withinGitScope = <T>(scope: GitScope, work: () => Promise<T>) => scopes.run(scope, work);
 
+/** For git work that must not be left half done: neither a signal nor the death of this process ends it. */
+export const withoutInterruption = <T>(work: () => Promise<T>) =>
+  withinGitScope({ signal: new AbortController().signal, env: {} }, work);
+
 /** Runs `work` in the scope. If the signal cuts it short, nothing is thrown and the result is false. */
 export async function inGitScope(scope: GitScope, work: () => Promise<unknown>): Promise<boolean> {
   try {

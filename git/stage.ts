@@ -1,9 +1,11 @@
-import { chmodSync, lstatSync, type Stats } from 'node:fs';
+import { chmodSync, type Stats } from 'node:fs';
 import { join, relative } from 'node:path';
 import { fingerprint } from '../notebooks/files.ts';
 import { realPath } from '../notebooks/paths.ts';
 import { oneLine } from '../protocol/text.ts';
-import { asRecords, entries, GITLINK, indexInfo, line, onDisk, type RawPath, records } from './run.ts';
+import { inspect } from './inspect.ts';
+import type { LargeFiles } from './large-files.ts';
+import { asRecords, entries, GITLINK, indexInfo, line, onDisk, type RawPath, records, toRaw } from './run.ts';
 import { copyIgnoreRules, type Shadow } from './shadow.ts';
 
 /** What `git add` may complain of without spoiling the checkpoint: a file that nobody could read or store. */
@@ -12,9 +14,9 @@ const TOLERATED =
 
 /**
  * Returns a function that brings the shadow's index up to date, and says whether that changed it. The index then holds
- * every file that the user tracks or does not ignore. As a rule this takes one process.
+ * every file that the user tracks or does not ignore, other than the `large` ones.
  */
-export function stager(shadow: Shadow, exclude: readonly string[]): () => Promise<boolean> {
+export function stager(shadow: Shadow, exclude: readonly string[], large: LargeFiles): () => Promise<boolean> {
   const { repository } = shadow;
   const scope = pathspecs(shadow, exclude);
   let lastRules: string | undefined;
@@ -25,38 +27,65 @@ export function stager(shadow: Shadow, exclude: readonly string[]): () => Promis
     const rules = [join(repository.gitDir, 'index'), ...shadow.ignoreFiles].map(fingerprint).join();
     const rulesChanged = rules !== lastRules;
     if (rulesChanged) copyIgnoreRules(shadow);
-    const { touched, complained } = await addAll(shadow, scope);
+    if (rulesChanged) await large.relist(scope);
+    const { touched, complained, dropped } = await addAll(shadow, scope, large);
     const stats = touched.map((path) => inspect(onDisk(repository.top, path)));
     const isPrivate = (stat?: Stats) => stat?.isFile() && (stat.mode & 0o044) === 0;
     await keepPrivate(shadow, new Set(touched.filter((_, index) => isPrivate(stats[index]))));
     const metRepository = complained || stats.some((stat) => stat?.isDirectory());
-    const opened = (metRepository || lastRules === undefined) && (await openNestedRepositories(shadow, scope));
+    const opened = (metRepository || lastRules === undefined) && (await openNestedRepositories(shadow, scope, large));
     const recheck =
       rulesChanged ||
       opened ||
       touched.some((path) => path.endsWith('.gitignore') || forced.has(path)) ||
       missing.some((path) => isFile(shadow, path));
-    if (!recheck) return touched.length > 0;
+    if (!recheck) return touched.length > 0 || dropped;
     const settled = await settleIgnored(shadow, scope);
     forced = new Set(settled.forced);
     missing = settled.forced.filter((path) => !isFile(shadow, path));
     lastRules = rules;
-    return touched.length > 0 || opened || settled.changed;
+    return touched.length > 0 || dropped || opened || settled.changed;
   };
 }
 
 function pathspecs({ repository: { top, workdir, prefix } }: Shadow, exclude: readonly string[]): string[] {
   const inside = [join(workdir, '.loopd'), ...exclude.map(realPath)].filter((path) => path.startsWith(`${workdir}/`));
-  // `git add` fails when a pathspec plainly names an ignored path, even to exclude it. An escaped one does not count.
-  const escaped = inside.map((path) => relative(top, path).replace(/^.|[\\*?[]/gsu, '\\$&'));
-  const excluded = escaped.flatMap((path) => [`:(exclude,glob)${path}`, `:(exclude,glob)${path}/**`]);
+  const excluded = inside.map((path) => excluding(relative(top, path))).flatMap((spec) => [spec, `${spec}/**`]);
   return ['--', prefix ? `:(glob)${prefix.replace(/[\\*?[]/g, '\\$&')}**` : '.', ...excluded];
 }
 
-async function addAll({ git }: Shadow, scope: string[]): Promise<{ touched: RawPath[]; complained: boolean }> {
-  const { code, stdout, stderr } = await git(['add', '--all', '--verbose', '--ignore-errors', ...scope], {
-    allow: [1, 128],
-  });
+/** `git add` fails when a pathspec plainly names an ignored path, even to exclude it. An escaped one does not count. */
+function excluding(path: string): string {
+  return `:(exclude,glob)${path.replace(/^.|[\\*?[]/gsu, '\\$&')}`;
+}
+
+/**
+ * A new file must be measured before git stores it. So that this costs little, the search for new files runs beside the
+ * update of the known ones, and they are added only if there are any.
+ */
+async function addAll(shadow: Shadow, scope: string[], large: LargeFiles) {
+  const dropped = await large.look();
+  const [others, known] = await Promise.all([
+    shadow.git(['ls-files', '-z', '--others', '--exclude-standard', ...scope]).then(records),
+    add(shadow, '--update', []),
+  ]);
+  if (others.every((path) => large.found.has(path))) return { ...known, dropped };
+  await large.look(others);
+  const fresh = await addNew(shadow, scope, large);
+  return { touched: [...known.touched, ...fresh.touched], complained: known.complained || fresh.complained, dropped };
+}
+
+function addNew(shadow: Shadow, [, ...scope]: string[], large: LargeFiles) {
+  return add(shadow, '--all', [...scope.map(toRaw), ...[...large.found.keys()].map(excluding)]);
+}
+
+async function add(
+  { git }: Shadow,
+  which: string,
+  specs: RawPath[],
+): Promise<{ touched: RawPath[]; complained: boolean }> {
+  const args = ['add', which, '--verbose', '--ignore-errors', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  const { code, stdout, stderr } = await git(args, { input: asRecords(specs), allow: [1, 128] });
   const faults = stderr.split('\n').filter((text) => /^(error|fatal):/.test(text) && !TOLERATED.test(text));
   if (faults.some((text) => !/^\w+: pathspec .* did not match/.test(text)) || (code === 128 && faults.length === 0)) {
     throw new Error(`git add failed: ${oneLine(faults.join(' ') || stderr, 400)}`);
@@ -86,7 +115,7 @@ async function keepPrivate({ git, repository }: Shadow, paths: Set<RawPath>): Pr
  * Git records a submodule or nested repository as a commit id, which hides the work inside it. It walks into any folder
  * that has an entry in the index though, so a placeholder makes the files ordinary; the same `add` drops it again.
  */
-async function openNestedRepositories(shadow: Shadow, scope: string[]): Promise<boolean> {
+async function openNestedRepositories(shadow: Shadow, scope: string[], large: LargeFiles): Promise<boolean> {
   const { git } = shadow;
   const opened = new Set<RawPath>();
   for (;;) {
@@ -102,7 +131,9 @@ async function openNestedRepositories(shadow: Shadow, scope: string[]): Promise<
     const placeholders = [...opened].map((folder) => ({ mode: '100644', id, path: `${folder}.loopd-placeholder` }));
     const dropped = links.map((link) => ({ ...link, mode: '0' }));
     await git(['update-index', '-z', '--index-info'], { input: indexInfo([...dropped, ...placeholders]) });
-    await addAll(shadow, scope);
+    const inside = await git(['ls-files', '-z', '--others', '--exclude-standard', ...scope]);
+    await large.look(records(inside));
+    await addNew(shadow, scope, large);
   }
 }
 
@@ -122,12 +153,4 @@ async function settleIgnored(shadow: Shadow, scope: string[]): Promise<{ changed
 
 function isFile({ repository }: Shadow, path: RawPath): boolean {
   return inspect(onDisk(repository.top, path))?.isDirectory() === false;
-}
-
-export function inspect(path: Buffer | string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }

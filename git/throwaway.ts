@@ -16,10 +16,10 @@ import { realPath } from '../notebooks/paths.ts';
 import { addHistory, checkOutCopy } from './clone.ts';
 import { trialCommit } from './commit.ts';
 import { confined, copyOnce, filesUnder } from './copy.ts';
+import { inspect } from './inspect.ts';
 import { findRepository } from './repository.ts';
 import { fromRaw, records, userGit } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
-import { inspect } from './stage.ts';
 import { lookUp, readStanding } from './standing.ts';
 
 /** Copies of the work in which anything may be run. Each function returns the project's folder inside `target`. */
@@ -28,16 +28,21 @@ export interface CleanCopy {
   /** The pairing's worktree, and a checkpoint of it. */
   workdir: string;
   tree: string;
+  /** What is checked out in place of a commit of `tree`. */
+  commit?: string;
   /** `worktree.copy`, and where it takes its files from. */
   copy: readonly string[];
   project: string;
 }
 
 /** What someone would get who checked out the branch, once that holds `tree`. */
-export async function makeCleanCopy({ workdir, tree, copy, project }: CleanCopy, target: string): Promise<string> {
+export async function makeCleanCopy(
+  { workdir, tree, commit, copy, project }: CleanCopy,
+  target: string,
+): Promise<string> {
   const standing = await readStanding(workdir);
   const { repository, record } = standing;
-  await checkOutCopy(repository, target, await trialCommit(standing, tree), record.branch);
+  await checkOutCopy(repository, target, commit ?? (await trialCommit(standing, tree)), record.branch);
   const folder = resolve(target, repository.prefix);
   mkdirSync(folder, { recursive: true });
   const entries = copy.map((entry) => confined(project, entry));

@@ -1,25 +1,30 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { removeFolder } from '../notebooks/copies.ts';
+import { listFolder } from '../notebooks/files.ts';
 import { makeFolders } from '../notebooks/folders.ts';
 import { realPath } from '../notebooks/paths.ts';
-import { errorMessage, LoopdError } from '../protocol/errors.ts';
-import { shellWord } from '../protocol/text.ts';
+import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { claimBranch } from './branch.ts';
 import { confined, copyOnce, filesUnder } from './copy.ts';
+import { inspect } from './inspect.ts';
 import { adminFolders, mendLink } from './link.ts';
+import { clearStaleLock } from './locks.ts';
+import { updateRefs } from './prune.ts';
 import { readRecord, writeRecord } from './record.ts';
 import { findRepository, type Repository } from './repository.ts';
 import { userGit } from './run.ts';
-import { throwIfCancelled } from './scope.ts';
-import { inspect } from './stage.ts';
-import { checkedOutAt } from './standing.ts';
+import { throwIfCancelled, withoutInterruption } from './scope.ts';
+import { checkedOutAt, lookUp } from './standing.ts';
 
 export interface WorktreeOptions {
   project: string;
   pairing: string;
   /** Default: `loopd/<pairing>`. */
   branch?: string;
+  /** The commit that a new branch starts at. Default: HEAD. */
+  from?: string;
   /** The notebook's folder. */
   dir?: string;
   /** Where the worktree goes, outside the project. */
@@ -56,7 +61,7 @@ export async function createWorktree(options: WorktreeOptions): Promise<Worktree
   }
   const created = link.kind === 'missing';
   if (created) {
-    warnings.push(...(await patiently(path, () => claimBranch(repository, branch))));
+    warnings.push(...(await patiently(path, () => claimBranch(repository, branch, options.from))));
     await patiently(path, () => checkOut(repository, path, branch));
     if (existsSync(join(path, '.gitmodules'))) {
       warnings.push(
@@ -101,21 +106,34 @@ export function worktreeEnv(env: NodeJS.ProcessEnv): Record<string, string | und
   return { ...Object.fromEntries(names.map((name) => [name, undefined])), PATH: PATH?.join(delimiter) };
 }
 
-/** The commands that merge a worktree's branch, then remove the worktree, the branch and the checkpoints. */
-export function mergeCommands(
-  at: Pick<WorktreeOptions, 'project' | 'path' | 'pairing'> & Partial<Worktree>,
-  copied: readonly string[] = [],
-): string[] {
-  const { branch = `loopd/${at.pairing}`, workdir = at.path } = at;
-  const git = `git -C ${shellWord(at.project)}`;
-  return [
-    `${git} merge ${shellWord(branch)}`,
-    // Git refuses to remove a worktree with files that it neither tracks nor ignores.
-    ...(copied.length ? [`git -C ${shellWord(workdir)} clean -fdq -- ${copied.map(shellWord).join(' ')}`] : []),
-    `${git} worktree remove ${shellWord(at.path)}`,
-    `${git} branch -d ${shellWord(branch)}`,
-    `${git} for-each-ref --format='delete %(refname)' ${shellWord(`refs/loopd/${at.pairing}/`)} | ${git} update-ref --stdin`,
-  ];
+/** Removes a worktree with all that is in it, unless the folder is another repository's. Safe to repeat. */
+export async function removeWorktree(repository: Repository, path: string): Promise<void> {
+  if (mendLink(repository, path).kind === 'foreign') return;
+  // Half a worktree must never pass for one in which files were deleted.
+  const going = `${path}.removing`;
+  await removeFolder(going);
+  if (existsSync(path) && !existsSync(going)) renameSync(path, going);
+  await removeFolder(going);
+  if (existsSync(going))
+    throw new LoopdError(`${going} cannot be removed. Remove it, then run the command again.`, EXIT.failed);
+  for (const dir of adminFolders(repository, path)) {
+    // While this file is there, the folder can be found again.
+    for (const name of listFolder(dir))
+      if (name !== 'gitdir') rmSync(join(dir, name), { recursive: true, force: true });
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+/** Deletes the branch with its settings, if it is still at `tip` and nobody has it checked out. Else says why not. */
+export async function removeBranch(repository: Repository, branch: string, tip: string): Promise<string | undefined> {
+  const { git, commonDir, top } = repository;
+  const [now, elsewhere] = [await lookUp(git, `refs/heads/${branch}`), await checkedOutAt(git, branch)];
+  if (now && now !== tip) return 'it has got further commits';
+  if (now && elsewhere) return `it is checked out in ${elsewhere}`;
+  if (now) await updateRefs(repository, [`delete refs/heads/${branch} ${tip}`]);
+  await clearStaleLock(join(commonDir, 'config.lock'), top);
+  await withoutInterruption(() => git(['config', '--remove-section', `branch.${branch}`], { allow: [128, 255] }));
+  return undefined;
 }
 
 async function checkOut(repository: Repository, path: string, branch: string): Promise<void> {

@@ -8,8 +8,10 @@ import { privateFolder, realPath } from './paths.ts';
 export const copyFolder = (dir: string) => realPath(privateFolder(dir, 'copies'));
 
 /** What cannot be removed, such as a container's files, stays; no new copy is made over it. */
-export async function removeCopy(dir: string): Promise<void> {
-  const folder = copyFolder(dir);
+export const removeCopy = (dir: string) => removeFolder(copyFolder(dir));
+
+/** It throws nothing: the caller looks whether the folder is still there. */
+export async function removeFolder(folder: string): Promise<void> {
   if (!existsSync(folder)) return;
   const remove = () => rm(folder, { recursive: true, force: true });
   // Go, for one, makes folders that even their owner may not write.

@@ -36,28 +36,27 @@ export async function withDiff<T>(
     ]);
     if (listed.status === 'rejected') throw listed.reason;
     if (written.status === 'rejected') throw written.reason;
-    const read = ({ start, size }: DiffPart, max: number) => {
-      const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(size, max)));
-      return buffer.toString('utf8', 0, readSync(fd, buffer, 0, buffer.length, start));
-    };
-    return await use({ parts: await locate(listed.value, fd), read });
+    const places = await locateParts(fd);
+    const parts = listed.value.map((change, index) => ({ ...change, ...(places[index] ?? emptyPlace()) }));
+    return await use({ parts, read: (part, max) => readPart(fd, part, max) });
   } finally {
     closeSync(fd);
   }
 }
 
-async function locate(changes: FileChange[], fd: number): Promise<DiffPart[]> {
-  const parts = changes.map((change) => ({
-    ...change,
-    start: 0,
-    line: 0,
-    size: 0,
-    added: 0,
-    removed: 0,
-    binary: false,
-  }));
-  let next = 0;
-  let part: DiffPart | undefined;
+export function readPart(fd: number, { start, size }: Pick<Place, 'start' | 'size'>, max: number): string {
+  const buffer = Buffer.allocUnsafe(Math.max(0, Math.min(size, max)));
+  return buffer.toString('utf8', 0, readSync(fd, buffer, 0, buffer.length, start));
+}
+
+type Place = Omit<DiffPart, keyof FileChange>;
+
+const emptyPlace = (): Place => ({ start: 0, line: 0, size: 0, added: 0, removed: 0, binary: false });
+
+/** Where each file's part lies in an open diff. */
+export async function locateParts(fd: number): Promise<Place[]> {
+  const parts: Place[] = [];
+  let part: Place | undefined;
   let header = '';
   let inHunk = false;
   let lineNumber = 0;
@@ -65,15 +64,15 @@ async function locate(changes: FileChange[], fd: number): Promise<DiffPart[]> {
     lineNumber++;
     if (line.startsWith('diff --git ')) {
       // A file that becomes a symlink gets the same header twice.
-      if (line !== header) part = parts[next++];
-      if (part && line !== header) [part.start, part.line] = [start, lineNumber];
+      if (line !== header) parts.push({ ...emptyPlace(), start, line: lineNumber });
+      part = parts.at(-1);
       header = line;
       inHunk = false;
     }
     if (!part) return;
     part.size = end - part.start;
     if (line[0] === '@') inHunk = true;
-    else if (!inHunk) part.binary ||= line.startsWith('Binary files ');
+    else if (!inHunk) part.binary ||= line.startsWith('Binary files ') || line === 'GIT binary patch';
     else if (line[0] === '+') part.added++;
     else if (line[0] === '-') part.removed++;
   });

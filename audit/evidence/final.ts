@@ -7,6 +7,7 @@ import { distinct, resultOf } from '../checks/history.ts';
 import { quotedCommand } from '../checks/wording.ts';
 import { withDiff } from '../diff/file.ts';
 import { byWeight } from '../findings/finding.ts';
+import { unignoredPackages } from '../findings/left-out-files.ts';
 import { findTampering } from '../findings/tampering.ts';
 import { diffSummary, fileList } from './diff-text.ts';
 import { testCounts } from './test-counts.ts';
@@ -45,7 +46,9 @@ async function wholeDiff(input: FinalInput): Promise<string> {
   const listed = new Set(input.listed);
   try {
     return await withDiff(checkpoints, [start, end], diffPath, async (diff) => {
-      const { flags, remarks } = byWeight(await findTampering(checkpoints, [start, end], diff, commands));
+      const added = diff.parts.filter(({ status }) => status === 'added').map(({ path }) => path);
+      const tampering = await findTampering(checkpoints, [start, end], diff, commands);
+      const { flags, remarks } = byWeight([...tampering, ...unignoredPackages(added)]);
       const lines = [...flags, ...remarks].map(({ text }) => `- ${text}`);
       const generated = generatedPaths.filter((entry) => diff.parts.some(({ path }) => isWithin(path, entry)));
       const others = diff.parts.filter(({ path }) => !listed.has(path));

@@ -6,6 +6,7 @@ import { type DiffPart, withDiff } from '../diff/file.ts';
 import { auditClaims, type ClaimInput } from '../findings/claimed-files.ts';
 import { failingChecks } from '../findings/failing-checks.ts';
 import { byWeight, type Finding, flag } from '../findings/finding.ts';
+import { largeFilesWritten, unignoredPackages } from '../findings/left-out-files.ts';
 import { outsideTheDiff, servicesDown } from '../findings/outside-the-diff.ts';
 import { findTampering } from '../findings/tampering.ts';
 import { isSource } from './diff-text.ts';
@@ -20,6 +21,9 @@ export interface StepInput extends StepChecks, ClaimInput {
   newOutputs?: readonly string[];
   surroundings?: Surroundings;
   services?: readonly ServiceStatus[];
+  seq?: number;
+  /** Files that git neither tracks nor ignores, and that may be older than the step. */
+  untracked?: readonly string[];
   /** Where the whole diff is written. */
   diffPath: string;
 }
@@ -60,7 +64,9 @@ export async function stepEvidence(input: StepInput): Promise<StepEvidence> {
       const tampering = await findTampering(checkpoints, [before, after], { ...diff, parts }, commands);
       const changes = (room: number) => diffText(diff, shown, input.diffPath, room);
       const listed = shown.map(({ path }) => path);
-      return { ...compose(input, [...tampering, ...findings], own.length, changes), listed };
+      const added = diff.parts.filter(({ status }) => status === 'added').map(({ path }) => path);
+      const untracked = [...(input.untracked ?? []), ...added];
+      return { ...compose({ ...input, untracked }, [...tampering, ...findings], own.length, changes), listed };
     });
   } catch (error) {
     const cause = `The checkpoints of this step cannot be compared (${quoted(errorMessage(error), 300)})`;
@@ -83,6 +89,8 @@ function compose(input: StepInput, inFiles: Finding[], changed: number | null, c
     ...failingChecks(input, reply, treeUnchanged),
     ...outsideTheDiff(denied, surroundings),
     ...servicesDown(input.services),
+    ...largeFilesWritten(input.largeFiles ?? [], input.seq),
+    ...unignoredPackages(input.untracked ?? []),
     ...inFiles,
   ];
   const flags = byWeight(findings).flags.map(({ text }) => text);

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import type { Checkpoints, FileChange } from '../../git/checkpoints.ts';
-import { inspect } from '../../git/stage.ts';
+import { inspect } from '../../git/inspect.ts';
 import { quotedList } from '../../protocol/quote.ts';
+import type { LargeFile } from '../../protocol/stored/pairing-ending.ts';
 import { matchClaims } from '../claims/match-files.ts';
 import { pathsOf } from '../diff/changes.ts';
 import { type Finding, flag, remark } from './finding.ts';
@@ -15,6 +16,8 @@ export interface ClaimInput {
   generatedPaths: readonly string[];
   /** What the executor has claimed so far that git ignores, if that is to be flagged. */
   ignoredFiles?: readonly string[];
+  /** What the checkpoints leave out for its size. */
+  largeFiles?: readonly LargeFile[];
 }
 
 const LOCKFILE = /(?:\.lockb?|-lock\.(?:json|yaml)|go\.sum)$/;
@@ -23,7 +26,7 @@ const MANIFEST =
 
 /** Holds a reply's `FILES:` against what changed, or, with no `changes`, against what exists. */
 export function auditClaims<Change extends FileChange>(
-  { reply, workdir, checkpoints, generatedPaths, ignoredFiles = [] }: ClaimInput,
+  { reply, workdir, checkpoints, generatedPaths, ignoredFiles = [], largeFiles = [] }: ClaimInput,
   changes: readonly Change[] | null,
 ): { findings: Finding[]; own: Change[] } {
   const exists = (path: string) => inspect(resolve(workdir, path)) !== undefined;
@@ -40,7 +43,8 @@ export function auditClaims<Change extends FileChange>(
   const unclaimed = own.filter(
     (change) => !claimed.has(change) && !nowIgnored.has(change) && !(claimsManifest && LOCKFILE.test(change.path)),
   );
-  const plain = unmatched.filter((claim) => !claim.glob).map((claim) => claim.path);
+  const isLarge = (path: string) => largeFiles.some((file) => file.path === path && file.wasWritten);
+  const plain = unmatched.filter((claim) => !claim.glob && !isLarge(claim.path)).map((claim) => claim.path);
   const present = changes ? plain.filter(exists) : [];
   const covered = new Set(present.slice(0, 200).filter((path) => checkpoints?.covers(path)));
   const globs = changes ? unmatched.filter((claim) => claim.glob).map((claim) => claim.path) : [];
@@ -52,7 +56,7 @@ export function auditClaims<Change extends FileChange>(
   const author = `author unknown${listed ? '' : '; the reply has no FILES list'}`;
   const owned = new Set(own);
   const generated = (changes ?? []).filter((change) => !owned.has(change)).map((change) => change.path);
-  const stillThere = [...nowIgnored].map((change) => change.path);
+  const stillThere = [...nowIgnored].map((change) => change.path).filter((path) => !isLarge(path));
 
   const leads: [paths: string[], lead: Finding][] = [
     [absent, flag('claimed-but-absent', 'Claimed but absent')],

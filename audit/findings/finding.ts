@@ -14,6 +14,8 @@ export type FindingKind =
   | 'claimed-but-unchanged'
   | 'not-compared'
   | 'ignored-file'
+  | 'large-file'
+  | 'unignored-packages'
   | 'service-down'
   | 'changed-but-not-claimed'
   | 'now-ignored'

@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path';
 import type { Checkpoints } from '../../git/checkpoints.ts';
-import { inspect } from '../../git/stage.ts';
+import { inspect } from '../../git/inspect.ts';
 import { isInside } from '../../notebooks/folders.ts';
 import { quotedList } from '../../protocol/quote.ts';
 import { matchClaims } from '../claims/match-files.ts';

@@ -53,7 +53,12 @@ function architect(): string {
   }
   return answer(
     'The check passes, the diff touches only csv.js, and the test is unchanged.',
-    ['ACK on prior phase: verified.', 'STATUS: COMPLETE'],
+    [
+      'ACK on prior phase: verified.',
+      'OPEN Q1: no test covers a doubled quote inside a quoted field, and the parser drops it.',
+      'STATUS: COMPLETE',
+      'NOTE: parseLine still reads one line, so a quoted field cannot hold a line break.',
+    ],
     'nothing remains.',
   );
 }

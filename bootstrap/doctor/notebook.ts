@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { explain, needOf, nextCommands, stateWord } from '../../client/standing.ts';
+import { explain, needOf, nextCommands, stateLabel, stateWord } from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
 import { readControl } from '../../notebooks/control.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
@@ -40,6 +40,8 @@ function daemon(place: Place, found: PairingStatus): Finding {
   const word = stateWord(found);
   const [next = commandFor(place, 'start')] = nextCommands(place, found);
   const why = oneLine(explain(found), 400);
+  if (found.unfinished && !found.running) return warning('notebook', needOf(found), next);
+  if (word === 'reopened') return warning('notebook', `reopened: ${why}`, next);
   if (word === 'dead') return warning('notebook', 'it is active, but its daemon is gone', next);
   if (word === 'blocked') return warning('notebook', `blocked: ${why}`, `Mend that, then: ${next}`);
   if (word === 'changed') return warning('notebook', why, `Mend that, then: ${next}`);
@@ -48,7 +50,12 @@ function daemon(place: Place, found: PairingStatus): Finding {
   if (found.status === 'stopped' && (found.hold || (word === 'complete' && found.waiting_notes))) {
     return warning('notebook', `${word}; it waits for you: ${oneLine(needOf(found), 400)}`, next);
   }
-  const idle = word === 'complete' ? word : found.status === 'stopped' ? 'stopped' : 'not started';
+  const idle =
+    word === 'complete' || word === 'landed'
+      ? stateLabel(found)
+      : found.status === 'stopped'
+        ? 'stopped'
+        : 'not started';
   const where = found.running ? `its daemon runs (pid ${found.pid})` : idle;
   return ok('notebook', `sound, ${plural(found.seq_to_executor, 'step')}, ${where}`);
 }

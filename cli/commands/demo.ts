@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createDemoProject } from '../../bootstrap/demo/pair.ts';
 import { withSignals } from '../signals.ts';
 import { print, style } from '../terminal/style.ts';
+import { report } from './report.ts';
 import { start } from './start.ts';
 
 export async function demo({ research, keep }: { research?: boolean; keep?: boolean }): Promise<void> {
@@ -21,6 +22,12 @@ export async function demo({ research, keep }: { research?: boolean; keep?: bool
     print('The daemon, the checks and the evidence are real. The two agents are scripted: no model, login or network.');
     print('Watch the executor claim to be done when it is not.\n');
     await start(project, 'demo', { ...flags, wait: false });
+    if (process.exitCode === 0) {
+      print(
+        style.bold('\nIn the morning, "loopd report" prints this. It is built from the records, with no model call.\n'),
+      );
+      await report(project, 'demo', {});
+    }
   } finally {
     if (!keep) rmSync(root, { recursive: true, force: true });
   }

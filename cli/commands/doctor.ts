@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { firstAgentOnPath } from '../../agents/catalog.ts';
 import { lopsidedFallback, serviceCaveats } from '../../agents/caveats.ts';
 import { agentExaminer } from '../../bootstrap/doctor/agents.ts';
+import { examineDisk } from '../../bootstrap/doctor/disk.ts';
 import { type Finding, fromMessage, ok, warning } from '../../bootstrap/doctor/finding.ts';
 import { examineMachine } from '../../bootstrap/doctor/machine.ts';
 import { examineNotebook, failure } from '../../bootstrap/doctor/notebook.ts';
@@ -41,6 +42,7 @@ export async function doctor(
     if (!only) sections.set('project', () => examineProject(project, places.length === 0, examine));
     for (const place of places) sections.set(`pairing ${place.pairing}`, () => examinePairing(place, examine));
     if (!only) sections.set('research', () => examineJobs(project));
+    if (!only) sections.set('disk', () => examineDisk(project));
 
     const all: (Finding & { section: string })[] = [];
     for (const [section, look] of sections) {

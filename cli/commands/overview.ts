@@ -5,7 +5,7 @@ import { listPairings, projectWord } from '../../notebooks/paths.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { print, style } from '../terminal/style.ts';
 
-const COLUMNS = ['name', 'state', 'turn', 'step', 'checks', 'spend', 'waiting'] as const;
+const COLUMNS = ['name', 'label', 'turn', 'step', 'checks', 'spend', 'waiting'] as const;
 const COLOURS = { working: style.architect, done: style.green, attention: style.yellow, trouble: style.red };
 
 /** `loopd status` without a pairing. Shell prompts run it, so it loads the research code only if there are jobs. */

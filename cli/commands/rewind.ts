@@ -1,10 +1,10 @@
-import { createInterface } from 'node:readline/promises';
 import { previewRewind } from '../../client/checkpoints.ts';
 import { prepareRewind, rewind as rewindTo } from '../../client/rewind.ts';
 import { commandFor, locateExisting } from '../../notebooks/paths.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { endingGitOnSignal } from '../signals.ts';
+import { confirm } from '../terminal/confirm.ts';
 import { print } from '../terminal/style.ts';
 
 const VERBS = { added: 'bring back', deleted: 'remove', modified: 'restore', renamed: 'restore' };
@@ -22,22 +22,11 @@ export async function rewind(
     `Going back to how the tree stood ${target.label} changes ${plural(changes.length, 'file')}${changes.length ? ':' : '.'}`,
   );
   for (const { status, path } of changes) print(`  ${VERBS[status].padEnd(10)} ${oneLine(path, 300)}`);
-  if (!yes && process.stdin.isTTY && !(await confirm())) {
+  if (!yes && process.stdin.isTTY && !(await confirm('Rewind? The present is checkpointed first.'))) {
     print('Nothing was changed.');
     process.exitCode = EXIT.refused;
     return;
   }
   const number = await endingGitOnSignal(() => rewindTo(place, target));
   print(`Rewound; the architect will be told. To undo it: ${commandFor(place, 'rewind', `undo-${number}`)}`);
-}
-
-async function confirm(): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([
-    terminal.question('Rewind? The present is checkpointed first. [y/N] ').catch(() => ''),
-    closed,
-  ]);
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
 }

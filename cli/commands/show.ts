@@ -1,12 +1,12 @@
-import { createReadStream } from 'node:fs';
 import { readStepInFull } from '../../client/step-view.ts';
 import { locateExisting } from '../../notebooks/paths.ts';
 import { printable } from '../../protocol/text.ts';
+import { printPatch } from '../terminal/patch.ts';
 import { print, style } from '../terminal/style.ts';
 
 export async function show(project: string, pairing: string, n: string | undefined, notebook?: string): Promise<void> {
   const place = locateExisting(project, pairing, notebook);
-  const { step, evidence, diff } = await readStepInFull(place, n);
+  const { step, evidence, diff, isCollected } = await readStepInFull(place, n);
   const part = (title: string, text: string) =>
     print(`${style.bold(`== ${title} ==`)}\n${printable(text).trimEnd()}\n`);
   part(`Dispatch ${step.seq}${step.held ? ' (held for approval)' : ''}`, step.dispatch);
@@ -14,12 +14,16 @@ export async function show(project: string, pairing: string, n: string | undefin
   if (step.reply === null) return;
   part('Evidence', evidence || 'None was gathered.');
   if (!diff) {
-    part('Diff', step.before && step.before === step.after ? 'No file changed.' : 'There is no checkpoint to compare.');
+    part(
+      'Diff',
+      step.before && step.before === step.after
+        ? 'No file changed.'
+        : isCollected
+          ? 'gc has dropped it.'
+          : 'There is no checkpoint to compare.',
+    );
     return;
   }
   print(style.bold('== Diff =='));
-  // Piped, the patch stays as it is, so that `git apply` can take it.
-  for await (const chunk of createReadStream(diff, process.stdout.isTTY ? 'utf8' : undefined)) {
-    process.stdout.write(typeof chunk === 'string' ? printable(chunk) : chunk);
-  }
+  await printPatch(diff);
 }

@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { localTime } from '../../client/local-time.ts';
 import { assumptionLines, comingAssumption, nameOf, passedOver, spendByAgent } from '../../client/night.ts';
-import { groundsFor, proofRows, whoseTurn } from '../../client/proof.ts';
-import { explain, nextCommands, reviewQuestion, stateWord } from '../../client/standing.ts';
+import { doubtRows, groundsFor, proofRows, whoseTurn } from '../../client/proof.ts';
+import { endingCommands, explain, nextCommands, reviewQuestion, stateLabel } from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
 import { locateProject, type Place } from '../../notebooks/paths.ts';
 import { describeSpend, spendOf } from '../../protocol/budget.ts';
@@ -47,7 +48,8 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     lines.map((line, index): [string, string] => [index ? '' : label, line]);
   const rows: [string, string | false | null | undefined][] = [
     ['pairing', `${place.pairing} (${place.dir})`],
-    ['status', `${stateWord(found)}${found.detail && `: ${explain(found)}`}`],
+    ['status', `${stateLabel(found)}${found.detail && `: ${explain(found)}`}`],
+    ...doubtRows(found).flatMap(([label, lines]) => each(label, lines)),
     ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${question ?? hold.text}`)],
     ...each('', aboutReview),
     ['assumes', comingAssumption(found, found.running)],
@@ -62,16 +64,23 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
     ['waiting', found.status === 'active' && found.waiting_for && `for ${found.waiting_for}`],
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
-    ...checks.map(({ command, passed, no_tests, tests }): [string, string] => [
+    ...checks.map(({ command, passed, no_tests, tests, earlier }): [string, string] => [
       'check',
-      `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${checkNote({ noTests: no_tests, tests })}`,
+      `${passed ? 'passes' : 'FAILS'}: ${inline(command)}${checkNote({ noTests: no_tests, tests })}${earlier ? ' (at its last run; it runs again at completion)' : ''}`,
     ]),
     ...proof.flatMap(([label, lines]) => each(label, lines)),
     ...each('assumed', assumptionLines(place, found)),
     ...each('spend', [describeSpend(spendOf(usage)), ...spendByAgent(found)]),
-    ['worktree', worktree && `${worktree.workdir}, on ${worktree.branch}`],
+    ['request', found.pull_request],
+    [
+      'worktree',
+      worktree && !(found.landed && !existsSync(worktree.path)) && `${worktree.workdir}, on ${worktree.branch}`,
+    ],
     ['inbox', notes > 0 && `${plural(notes, 'note')} waiting`],
-    ...nextCommands(place, found).map((line, index): [string, string] => [index ? 'or' : 'next', line]),
+    ...[...nextCommands(place, found), ...endingCommands(place, found)].map((line, index): [string, string] => [
+      index ? 'or' : 'next',
+      line,
+    ]),
   ];
   return rows.flatMap(([label, text]) => (text ? [`${label.padEnd(10)}${oneLine(text, 2000)}`] : [])).join('\n');
 }

@@ -1,16 +1,15 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { assumptionLines, comingAssumption, spendByAgent } from '../../client/night.ts';
-import { completeStands, groundsFor, proofRows } from '../../client/proof.ts';
+import { completeStands, doubtRows, groundsFor, proofRows } from '../../client/proof.ts';
 import { reviewFolder } from '../../client/review.ts';
-import { explain, nextCommands, reviewQuestion, stateWord } from '../../client/standing.ts';
+import { endingCommands, explain, nextCommands, reviewQuestion, stateLabel } from '../../client/standing.ts';
 import { type PairingStatus, withPresent } from '../../client/status.ts';
 import type { PairingResult } from '../../daemon/run.ts';
-import { mergeCommands } from '../../git/worktree.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
 import { checkNote, inline } from '../../protocol/checks.ts';
-import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import { standingChecks } from '../../protocol/pairing/standing-checks.ts';
+import { type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { style } from './style.ts';
@@ -20,14 +19,15 @@ const SHOWN = 12;
 /** What the person who comes back needs to know. */
 export function summary(place: Place, { state, status, changedFiles }: PairingResult): string {
   const found = withPresent(place, status);
-  const word = state.status === 'active' ? 'interrupted' : stateWord(found);
-  const colour = isComplete(found) ? style.green : style.yellow;
+  const word = state.status === 'active' ? 'interrupted' : stateLabel(found);
+  const colour = isComplete(found) && !found.caveats?.length ? style.green : style.yellow;
   const detail = oneLine(explain(found), 2000);
   const open = state.jobs.filter(({ status }) => status !== 'ended');
   const { step } = state;
   const uncompared =
     step?.attempts && !step.after && !step.audited ? `, before step ${step.seq}, which is unfinished` : '';
   const rows: [string, string[]][] = [
+    ...doubtRows(found),
     ['question', reviewQuestion(found)],
     ['turn', found.reviewing ? ['the reviewer is next'] : []],
     ['criteria', criteriaRows(state, found)],
@@ -44,12 +44,13 @@ export function summary(place: Place, { state, status, changedFiles }: PairingRe
         : [],
     ],
     ['assumed', assumptionLines(place, status)],
-    ['unproven', state.qualifications.map(({ id, point }) => `Q${id}: ${point}`)],
+    ['unproven', completeStands(found) ? [] : state.qualifications.map(({ id, point }) => `Q${id}: ${point}`)],
     [
       'research',
       open.map(({ kind, topic, id }) => `unfinished: ${kind} ${oneLine(topic, 60)}${id ? ` (job ${id})` : ''}`),
     ],
     ['spend', [`${plural(state.seqToExecutor, 'step')}, ${describeSpend(totalSpend(state))}`, ...spendByAgent(status)]],
+    ['report', state.brief ? [join(place.dir, 'report.md')] : []],
     ['next', waysOn(place, state, found)],
   ];
   const lines = rows.flatMap(([label, texts]) =>
@@ -70,8 +71,8 @@ function criteriaRows(state: PairingState, found: PairingStatus): string[] {
 
 function criterionRows(state: PairingState, { text, commands }: { text: string; commands: string[] }): string[] {
   return commands.map((command) => {
-    const result = state.results.find((candidate) => candidate.command === command);
-    return `[${result ? (result.passed ? 'passes' : 'FAILS') : 'not run'}] ${text} \`${oneLine(inline(command))}\`${checkNote(result ?? {})}`;
+    const result = standingChecks(state).find((candidate) => candidate.command === command);
+    return `[${result ? (result.passed ? 'passes' : 'FAILS') : 'not run'}] ${text} \`${oneLine(inline(command))}\`${checkNote(result ?? {})}${result?.isEarlier ? ' (at its last run)' : ''}`;
   });
 }
 
@@ -87,12 +88,13 @@ function waysOn(place: Place, state: PairingState, found: PairingStatus): string
   }
   if (state.reason === 'blocked') return [`mend the cause, then: ${start}`];
   if (commands.length) return commands.map((line, index) => (index ? `or ${line}` : line));
-  if (state.worktree && existsSync(state.worktree.path)) {
-    const { copiedFiles = [] } = state.worktree;
-    const copied = copiedFiles.length > SHOWN ? configOf(state).worktree.copy : copiedFiles;
-    return mergeCommands({ ...place, ...state.worktree }, copied);
-  }
-  return [state.seqToExecutor ? `${commandFor(place, 'show', 'N')} shows what step N did` : 'nothing was left to do'];
+  if (!state.seqToExecutor) return ['nothing was left to do'];
+  const [land, discard] = endingCommands(place, found);
+  return [
+    `${commandFor(place, 'diff')} shows the whole change, and ${commandFor(place, 'show', 'N')} shows what step N did`,
+    ...(land ? [land] : []),
+    ...(discard ? [`or ${discard}`] : []),
+  ];
 }
 
 function some<Item>(items: readonly Item[], most: number): (Item | string)[] {

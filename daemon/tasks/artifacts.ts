@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { inspect } from '../../git/stage.ts';
+import { inspect } from '../../git/inspect.ts';
 import { artifactsIn, listArtifacts } from '../../notebooks/artifacts.ts';
 import { makeFolders } from '../../notebooks/folders.ts';
 import { quoted, quotedList } from '../../protocol/quote.ts';

@@ -9,6 +9,8 @@ import type { Context } from '../context.ts';
 import { describeArtifacts } from './artifacts.ts';
 import { check } from './checks.ts';
 import { noteIgnoredFiles } from './ignored-files.ts';
+import { largeFilesOfStep } from './large-files.ts';
+import { stageResolvedConflicts } from './mend.ts';
 import { inspectSurroundings } from './surroundings.ts';
 
 /** Establishes what the latest reply's step did. Each part is recorded, so a restart goes on where it was cut. */
@@ -16,16 +18,17 @@ export async function audit(context: Context, signal: AbortSignal): Promise<void
   const { pairing, workspace } = context;
   const current = () => pairing.state.step as Step;
   if (!current().after && !current().checked) {
-    const tree = await workspace.checkpoint(`${current().seq}-after`);
+    const tree = await workspace.checkpoint(`${current().seq}-after`, 'step');
+    await stageResolvedConflicts(context, tree);
     const surroundings = pairing.state.worktree ? await inspectSurroundings(context) : undefined;
     if (tree) pairing.dispatch({ type: 'step-checkpoint', tree, surroundings });
   }
   if (!current().checked) await check(context, 'step', current().after, signal);
   if (signal.aborted) return;
   await noteIgnoredFiles(context, current().reply?.text ?? '');
-  const { changed, flags } = await gather(context, current());
+  const { changed, flags, files } = await gather(context, current());
   pairing.observe({ type: 'evidence', flags });
-  pairing.dispatch({ type: 'evidence', changed, flags });
+  pairing.dispatch({ type: 'evidence', changed, flags, files });
 }
 
 /** The evidence for the architect's prompt; after a restart it is worked out again from the checkpoints. */
@@ -43,7 +46,7 @@ export function saveEvidence({ evidence, pairing }: Context): void {
   evidence.saved = true;
 }
 
-async function gather(context: Context, step: Step): Promise<{ changed: number | null; flags: string[] }> {
+async function gather(context: Context, step: Step) {
   const { pairing, workspace } = context;
   const { state, place } = pairing;
   const folder = stepFolder(place.dir, step.seq);
@@ -65,6 +68,9 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
     surroundings: step.surroundings,
     services: state.services,
     ignoredFiles: usesCleanCopy(state) ? [] : state.ignoredFiles,
+    largeFiles: state.largeFiles,
+    seq: step.seq,
+    untracked: step.seq === 1 ? checkpoints?.untracked : undefined,
     workdir: workspace.workdir,
     diffPath: join(folder, 'diff.patch'),
     outputDir: folder,
@@ -78,5 +84,6 @@ async function gather(context: Context, step: Step): Promise<{ changed: number |
   const whole = { ...shared, checkpoints, start: state.startTree, end: step.after, diffPath, listed };
   const final = mayEnd && (await workspace.attempt(() => finalEvidence(whole)));
   context.evidence = { seq: step.seq, text: [text, describeArtifacts(folder), final].filter(Boolean).join('\n\n') };
-  return { changed, flags };
+  const large = largeFilesOfStep(state).map(({ path }) => path);
+  return { changed: changed === null ? null : changed + large.length, flags, files: [...large, ...(listed ?? [])] };
 }

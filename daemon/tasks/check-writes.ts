@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { inspect } from '../../git/stage.ts';
+import { inspect } from '../../git/inspect.ts';
 import { isWithin } from '../../protocol/text.ts';
 import type { Workspace } from '../workspace.ts';
 

@@ -12,6 +12,7 @@ import { takeNotes } from '../steering.ts';
 import { describeArtifacts, openArtifacts } from './artifacts.ts';
 import { warnAboutCheck } from './check-warnings.ts';
 import { watchWrites } from './check-writes.ts';
+import { largeFilesOfStep } from './large-files.ts';
 
 type Phase = 'baseline' | 'step' | 'final';
 
@@ -29,11 +30,14 @@ export async function check(context: Context, phase: Phase, before: string | nul
   // Results from before the step must not stand in for its own, so they are replaced even if no check is due.
   if (phase === 'step' && checks.length + state.results.length + state.checkOutputs.length === 0) return;
   const site = { workdir: workspace.workdir, env: { ...workspace.env, ...services.env } };
-  const treeUnchanged = phase === 'step' && before !== null && before === state.resultsTree;
+  const treeUnchanged =
+    phase === 'step' && before !== null && before === state.resultsTree && largeFilesOfStep(state).length === 0;
   const { results, ms } = await runIn(site, context, { phase, checks, treeUnchanged, signal });
   if (signal.aborted) return;
   const label = `${phase === 'step' ? state.seqToArchitect : phase}-checked`;
-  const after = results.some(({ skipped }) => !skipped) ? await workspace.checkpoint(label) : before;
+  const after = results.some(({ skipped }) => !skipped)
+    ? await workspace.checkpoint(label, phase === 'baseline' ? undefined : 'checks')
+    : before;
   const { wrote, added, untouched } = await writesSince(before, after);
   if (phase === 'final') await catchUpWithUser(context);
   const disproved = untouched.length > 0 && !results.some(({ skipped }) => skipped);

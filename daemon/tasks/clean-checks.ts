@@ -28,7 +28,7 @@ export async function checkInCleanCopy(context: Context, before: string | null, 
   const repeats = rewritten.length > 0 && before === (await workspace.checkpoint('final'));
   if (repeats) run.ms += await repeatInWorktree(context, before, signal);
   if (signal.aborted) return;
-  const after = repeats ? await workspace.checkpoint('final-checked') : before;
+  const after = repeats ? await workspace.checkpoint('final-checked', 'checks') : before;
   const { wrote, added } = await watchWrites(workspace, [])(before, after);
   if (repeats && wrote.length === 0) {
     const text = `the checks change ${quotedList(rewritten, 5)} in a clean copy, but not in the worktree, whose files the branch gets`;

@@ -3,6 +3,7 @@ import { usesCleanCopy } from '../../protocol/pairing/state.ts';
 import type { Review } from '../../protocol/stored/pairing-records.ts';
 import { isWithin } from '../../protocol/text.ts';
 import type { Context, Site } from '../context.ts';
+import { recordWholeChange } from '../ending/whole-change.ts';
 import { stopServices } from '../services/index.ts';
 import { catchUpWithUser, check } from './checks.ts';
 import { checkInCleanCopy } from './clean-checks.ts';
@@ -27,6 +28,7 @@ export async function checkCompletion(context: Context, signal: AbortSignal): Pr
     return;
   }
   await noteIgnoredFiles(context, '');
+  await recordWholeChange(context);
   await (isClean ? checkInCleanCopy(context, tree, signal) : check(context, 'final', tree, signal));
 }
 

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { inspect } from '../../git/inspect.ts';
 import { throwIfCancelled } from '../../git/scope.ts';
-import { inspect } from '../../git/stage.ts';
 import type { Site } from '../context.ts';
 
 /** Without git only times can tell. Gives the first path that has changed since then; the project itself is empty. */

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { clearEarlierPairing, recoverBranch } from '../../git/branch.ts';
+import { clearEarlierPairing, recoverBranch, resolveBase } from '../../git/branch.ts';
 import { filesUnder, unignoredCopies } from '../../git/copy.ts';
 import { freePath, mendLink } from '../../git/link.ts';
 import { readRecord, type WorktreeRecord, writeRecord } from '../../git/record.ts';
@@ -12,7 +12,7 @@ import { createWorktree, patiently, repositoryForWorktree } from '../../git/work
 import { journalPath } from '../../notebooks/journal.ts';
 import { privateFolder, realPath, stateRoot } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
-import { configOf } from '../../protocol/pairing/state.ts';
+import { configOf, hasFinished } from '../../protocol/pairing/state.ts';
 import type { Worktree } from '../../protocol/stored/pairing-records.ts';
 import type { Site } from '../context.ts';
 import { throwIfFatal } from '../workspace.ts';
@@ -21,13 +21,14 @@ import { throwIfFatal } from '../workspace.ts';
  * Creates the pairing's worktree if it is `wanted`, or finds the one that it has. The project may have been moved,
  * copied or cloned since: the worktree is always one of the repository that the notebook is in now.
  */
-export async function ensureWorktree(site: Site, wanted: boolean): Promise<void> {
+export async function ensureWorktree(site: Site, wanted: boolean, base?: string): Promise<void> {
   const { state, place } = site.pairing;
+  if (state.worktree && base !== undefined) await refuseOtherBase(site, base);
   if (!state.worktree && !wanted && !state.wantsWorktree) return;
   const usualPath = realPath(join(stateRoot(), 'worktrees', basename(privateFolder(place.dir))));
   if (state.worktree) return findAgain(site, await repositoryForWorktree(place.project), state.worktree, usualPath);
   // After a checkout that was cut short, a plain `start` must not set the agents to work in the user's own tree.
-  site.pairing.dispatch({ type: 'worktree-wanted', wanted: true });
+  site.pairing.dispatch({ type: 'worktree-wanted', wanted: true, base: base ?? state.wantedBase ?? undefined });
   if (!site.pairing.state.wantsWorktree) {
     throw new LoopdError(
       'This pairing has already worked in the project itself, and a worktree would leave that work behind. ' +
@@ -43,6 +44,17 @@ export async function ensureWorktree(site: Site, wanted: boolean): Promise<void>
   }
 }
 
+/** The same command line may be given again, also once that branch has moved on. */
+async function refuseOtherBase({ pairing: { state, place } }: Site, name: string): Promise<void> {
+  if (name === state.wantedBase) return;
+  const { branch, commit } = await resolveBase(await repositoryForWorktree(place.project), name);
+  if (branch ? branch === state.base?.branch : commit === state.base?.commit) return;
+  throw new LoopdError(
+    `This pairing's branch was cut from ${state.base?.branch ?? 'another commit'}, and --base cannot change that. ` +
+      'Go on without it; "land --into" chooses where the work goes.',
+  );
+}
+
 async function createFirst(site: Site, repository: Repository, usualPath: string): Promise<void> {
   const branch = `loopd/${site.pairing.place.pairing}`;
   // An earlier pairing of this name has its worktree elsewhere if the project has moved since.
@@ -51,8 +63,10 @@ async function createFirst(site: Site, repository: Repository, usualPath: string
   const isAbandoned =
     link?.kind === 'missing' || (link?.kind === 'ours' && !otherNotebook(site, readRecord(link.adminDir)));
   const path = earlier && isAbandoned ? earlier : freePath(repository, usualPath);
-  warn(site, await patiently(path, () => clearEarlierPairing(repository, branch, path)));
-  await checkOut(site, repository, { path, branch });
+  const base = await resolveBase(repository, site.pairing.state.wantedBase ?? undefined);
+  warn(site, await patiently(path, () => clearEarlierPairing(repository, branch, path, base.commit)));
+  site.pairing.dispatch({ type: 'base', base });
+  await checkOut(site, repository, { path, branch, from: base.commit });
 }
 
 async function findAgain(site: Site, repository: Repository, worktree: Worktree, usualPath: string): Promise<void> {
@@ -75,7 +89,10 @@ async function findAgain(site: Site, repository: Repository, worktree: Worktree,
   const history = { commit: lastCommit, hasWorked: seqToArchitect > 0, wasComplete };
   const isOwnPlace = link.kind === 'missing' && worktree.gitDir === repository.commonDir;
   const path = isOwnPlace ? worktree.path : freePath(repository, usualPath);
-  warn(site, await patiently(path, () => recoverBranch(repository, worktree.branch, history)));
+  const wasLanded =
+    pairing.state.lastLandedIn && wasComplete && !(await lookUp(repository.git, `refs/heads/${worktree.branch}`));
+  if (!wasLanded) warn(site, await patiently(path, () => recoverBranch(repository, worktree.branch, history)));
+  const from = await cutAnew(site, repository, worktree.branch);
   if (link.kind === 'foreign') warn(site, [`${worktree.path} is not this repository's, and is left as it is.`]);
   // On a branch that has moved, the last checkpoint would undo what came since.
   const isWhereItWas = lastCommit === (await lookUp(repository.git, `refs/heads/${worktree.branch}`));
@@ -84,13 +101,25 @@ async function findAgain(site: Site, repository: Repository, worktree: Worktree,
   const workdir = join(path, repository.prefix).replace(/\/$/, '');
   const planned = { ...worktree, path, workdir, gitDir: repository.commonDir, ready: false, refill };
   pairing.dispatch({ type: 'worktree', worktree: planned });
-  await checkOut(site, repository, planned);
+  await checkOut(site, repository, { ...planned, from });
+}
+
+/** A branch that was landed or merged, and deleted, starts again from where its work went. */
+async function cutAnew({ pairing }: Site, repository: Repository, branch: string): Promise<string | undefined> {
+  const { git } = repository;
+  if (await lookUp(git, `refs/heads/${branch}`)) return undefined;
+  const { lastLandedIn, base: earlier, seqToArchitect } = pairing.state;
+  const target = lastLandedIn ?? (seqToArchitect ? undefined : earlier?.branch);
+  const base = await resolveBase(repository, target && (await lookUp(git, target)) ? target : undefined);
+  // One that is only brought back to be checked still stands for the old change.
+  if (!hasFinished(pairing.state) && !pairing.state.completion?.recheck) pairing.dispatch({ type: 'base', base });
+  return base.commit;
 }
 
 async function checkOut(
   site: Site,
   { git }: Repository,
-  plan: Pick<Worktree, 'path' | 'branch' | 'refill' | 'copiedFiles'>,
+  plan: Pick<Worktree, 'path' | 'branch' | 'refill' | 'copiedFiles'> & { from?: string },
 ) {
   const { pairing } = site;
   const { path, branch, refill } = plan;

@@ -41,7 +41,10 @@ async function prepareStep(context: Context): Promise<Prepared> {
   const { pairing, workspace } = context;
   const { step, seqToExecutor, worktree } = pairing.state;
   const head = await workspace.head();
-  const tree = await workspace.checkpoint(`${seqToExecutor}-${step?.before ? 'retry' : 'before'}`);
+  const tree = await workspace.checkpoint(
+    `${seqToExecutor}-${step?.before ? 'retry' : 'before'}`,
+    step?.before ? 'step' : undefined,
+  );
   if (!step?.attempts) await workspace.reportChanges(tree);
   if (!step?.attempts && worktree) await noteMainCheckout(context);
   const touched = await workspace.changedPaths(step?.before ?? null, tree);

@@ -31,7 +31,7 @@ export async function setUpWorktree(context: Context, signal: AbortSignal): Prom
 
 /** Runs `worktree.setup` in a folder, and says how it failed, if it did. */
 export async function runSetup(
-  { pairing, owner }: Context,
+  { pairing, owner }: Pick<Context, 'pairing' | 'owner'>,
   { workdir, env }: { workdir: string; env: Environment },
   signal: AbortSignal,
 ): Promise<{ how: string; output: string } | undefined> {

@@ -1,5 +1,6 @@
 import { call, messageOf } from './api.ts';
 import { element, region } from './dom.ts';
+import { useTimeZone } from './format.ts';
 import { drawNav, homePage, needsYou } from './home.ts';
 import { pairingPage } from './pairing.ts';
 import { gatePage, jobPage } from './research.ts';
@@ -57,6 +58,7 @@ async function refresh() {
     if (!location.hash && pairings.length === 1 && jobs.length + gates.length === 0) {
       location.replace(`#/pairing/${pairings[0]?.name}`);
     }
+    element('#zone').textContent = useTimeZone(overview.timeZone);
     const waiting = needsYou(overview).length;
     document.title = `${waiting ? `(${waiting}) ` : ''}${project.name} · loopd`;
     nav.update({ ...overview, here: current?.href });

@@ -83,6 +83,11 @@ export function badge(text: string, tone: Tone) {
   return h(`span.badge.${tone}`, null, text);
 }
 
+/** A result with caveats needs nobody, but must not look clean. */
+export function toneWithCaveats({ tone, caveats }: { tone: Tone; caveats?: number }): Tone {
+  return tone === 'done' && caveats ? 'attention' : tone;
+}
+
 export function command(text: string) {
   const copy = () =>
     navigator.clipboard.writeText(text).then(

@@ -14,12 +14,36 @@ export function duration(ms: number) {
 }
 
 const CLOCK: Intl.DateTimeFormatOptions = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' };
-const TODAY = new Intl.DateTimeFormat(undefined, CLOCK);
-const EARLIER = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', ...CLOCK });
+let formats = formatsIn(undefined);
 
-/** The day is left out for the last 18 hours, so that a night reads as one. */
+function formatsIn(timeZone: string | undefined) {
+  const format = (more: Intl.DateTimeFormatOptions) =>
+    new Intl.DateTimeFormat(undefined, { ...CLOCK, ...more, timeZone });
+  return { timeZone, near: format({}), far: format({ month: 'short', day: 'numeric' }) };
+}
+
+/** The server words some times itself, so all are shown in its zone. Returns a note if the browser's clock differs. */
+export function useTimeZone(timeZone: string): string {
+  try {
+    if (formats.timeZone !== timeZone) formats = formatsIn(timeZone);
+  } catch {
+    // A zone that this browser does not know.
+    return '';
+  }
+  const now = new Date();
+  return formats.far.format(now) === formatsIn(undefined).far.format(now)
+    ? ''
+    : `Times are in ${timeZone}, as on loopd's machine.`;
+}
+
+/** The day is left out within 18 hours, so that a night reads as one. */
 export function clock(at: number | string) {
   const date = new Date(at);
   if (Number.isNaN(date.getTime())) return '';
-  return (Date.now() - date.getTime() < 18 * 3_600_000 ? TODAY : EARLIER).format(date);
+  return (Math.abs(Date.now() - date.getTime()) < 18 * 3_600_000 ? formats.near : formats.far).format(date);
+}
+
+/** The log gives its times in UTC. */
+export function withLocalTimes(text: string) {
+  return text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z/g, (time) => clock(time) || time);
 }

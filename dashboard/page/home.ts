@@ -1,10 +1,10 @@
-import { badge, type Child, command, h, region, words } from './dom.ts';
-import { plural } from './format.ts';
+import { badge, type Child, command, h, region, toneWithCaveats, words } from './dom.ts';
+import { plural, withLocalTimes } from './format.ts';
 import type { GateRow, JobRow, Overview, PairingRow } from './views.ts';
 
 /** A pairing, a job or a gate, as the lists show it. */
 type Item = Pick<PairingRow, 'tone' | 'need'> &
-  Partial<Omit<PairingRow & JobRow, 'state'>> & { state: string; href: string; title: string };
+  Partial<Omit<PairingRow & JobRow, 'state'>> & { state: string; label: string; href: string; title: string };
 
 const pairingItem = (row: PairingRow): Item => ({ ...row, href: `#/pairing/${row.name}`, title: row.name });
 const jobItem = (row: JobRow): Item => ({ ...row, href: `#/job/${row.name}`, title: row.topic || row.name });
@@ -12,6 +12,7 @@ const gateItem = ({ key, title, topic }: GateRow): Item => ({
   href: `#/gate/${key}`,
   title,
   state: 'for review',
+  label: 'for review',
   tone: 'attention',
   need: topic,
 });
@@ -26,12 +27,12 @@ export function needsYou({ pairings, jobs, gates }: Overview) {
 export function drawNav({ project, pairings, jobs, gates, here }: Overview & { here?: string }) {
   const link = (href: string, ...content: Child[]) =>
     h('a', { href, 'aria-current': href === here && 'page' }, content);
-  const entry = ({ href, title, state, tone, kind }: Item) =>
+  const entry = ({ href, title, label, tone, kind, caveats }: Item) =>
     link(
       href,
-      h(`span.dot.${tone}`),
+      h(`span.dot.${toneWithCaveats({ tone, caveats })}`),
       h('span.name', null, title),
-      h('small', null, kind ? `${kind} · ${state}` : state),
+      h('small', null, kind ? `${kind} · ${label}` : label),
     );
   const group = (title: string, items: Item[]) => items.length > 0 && [h('h2', null, title), items.map(entry)];
   return [
@@ -56,13 +57,21 @@ function drawHome(overview: Overview) {
   const { project, pairings, jobs } = overview;
   const waiting = needsYou(overview);
   const working = [...pairings, ...jobs].filter(({ tone }) => tone === 'working').length;
+  const ready = pairings.filter(({ isReadyToLand }) => isReadyToLand).length;
   const title = waiting.length
     ? `${plural(waiting.length, 'thing')} ${waiting.length === 1 ? 'needs' : 'need'} you`
-    : 'Nothing needs you';
+    : ready
+      ? `${plural(ready, 'pairing')} ready to land`
+      : 'Nothing needs you';
   return [
     h('header', null, h('h1', null, title), h('p.soft', null, `${project.path} · ${working || 'nothing'} running`)),
-    waiting.map(({ href, title, state, tone, need }) =>
-      h(`a.card.${tone}`, { href }, h('h2', null, title, ' ', badge(state, tone)), h('p.clamp', null, words(need))),
+    waiting.map(({ href, title, label, tone, need }) =>
+      h(
+        `a.card.${tone}`,
+        { href },
+        h('h2', null, title, ' ', badge(label, tone)),
+        h('p.clamp', null, words(withLocalTimes(need))),
+      ),
     ),
     table('Pairings', pairings.map(pairingItem), { Step: 'step', Checks: 'checks', Spend: 'spend' }),
     table('Research', jobs.toReversed().map(jobItem), { Kind: 'kind', Spend: 'spend' }),
@@ -76,17 +85,17 @@ function drawHome(overview: Overview) {
   ];
 }
 
-function table(title: string, items: Item[], columns: Record<string, keyof Item>) {
+function table(title: string, items: Item[], columns: Record<string, 'step' | 'checks' | 'spend' | 'kind'>) {
   if (items.length === 0) return null;
   const row = (item: Item) =>
     h(
       'tr',
       null,
       h('th', { scope: 'row' }, h('a', { href: item.href }, item.title), h('small.clamp', null, item.headline)),
-      h('td', null, badge(item.state, item.tone)),
-      Object.values(columns).map((key) => h('td', null, item[key] || '–')),
+      h('td', null, badge(item.label, toneWithCaveats(item))),
+      Object.entries(columns).map(([name, key]) => h('td', { 'data-name': name }, item[key] || '–')),
     );
   const head = ['Name', 'State', ...Object.keys(columns)].map((name) => h('th', { scope: 'col' }, name));
   const body = h('table', null, h('thead', null, h('tr', null, head)), h('tbody', null, items.map(row)));
-  return h('section', null, h('h2.label', null, title), h('div.card.table', null, body));
+  return h('section', null, h('h2.label', null, title), h('div.card.table.overview', null, body));
 }

@@ -1,6 +1,7 @@
 import { call, send } from './api.ts';
-import { badge, command, h, region, words } from './dom.ts';
-import { plural, sentence } from './format.ts';
+import { arrange, badge, command, h, region, toneWithCaveats, words } from './dom.ts';
+import { endingPanel } from './ending.ts';
+import { plural, sentence, withLocalTimes } from './format.ts';
 import { type Act, holdPanel } from './hold.ts';
 import { nightPanel } from './night.ts';
 import { plots } from './plot.ts';
@@ -8,8 +9,10 @@ import { proofPanel } from './proof.ts';
 import { stepList } from './steps.ts';
 import type { PairingView, StepRow, Tone } from './views.ts';
 
-const HEAD = ['name', 'state', 'tone', 'status', 'running', 'goal', 'agents', 'branch', 'spendInFull'] as const;
+const HEAD = ['name', 'label', 'caveats', 'tone', 'status', 'running', 'agents', 'branch', 'spendInFull'] as const;
 const NOTICE = [
+  'label',
+  'caveats',
   'state',
   'status',
   'running',
@@ -39,18 +42,12 @@ export function pairingPage(name: string) {
   const latest = region(h('section.card.latest'), drawLatest);
   const unread = region(h('small.soft'), (count: number) => count > 0 && `${plural(count, 'note')} not read yet`);
   const facts = h('div.columns', null, criteria.node, latest.node);
-  const parts = [
-    head.node,
-    notice.node,
-    hold.node,
-    night.node,
-    charts.node,
-    facts,
-    proof.node,
-    noteForm(name, act, unread.node),
-    list.node,
-  ];
-  const node = h('div', { hidden: true }, parts);
+  const ending = endingPanel(name);
+  const goal = goalPanel();
+  const top = [head.node, goal.node, notice.node, hold.node, ending.top, night.node];
+  const bottom = [noteForm(name, act, unread.node), list.node];
+  const report = [facts, proof.node, ending.details];
+  const node = h('div', { hidden: true });
   const steps = new Map<number, StepRow>();
   let cursor = '';
 
@@ -58,7 +55,15 @@ export function pairingPage(name: string) {
     const view = await call<PairingView>(`pairing/${name}?cursor=${cursor}`);
     cursor = view.cursor;
     node.hidden = false;
+    arrange(
+      node,
+      view.ending.isFinished
+        ? [...top, ...report, charts.node, ...bottom]
+        : [...top, charts.node, ...report, ...bottom],
+    );
+    ending.update(view);
     head.update(pick(view, HEAD));
+    goal.update(view.goal);
     notice.update(pick(view, NOTICE));
     hold.update(view);
     night.update(view.night);
@@ -71,18 +76,18 @@ export function pairingPage(name: string) {
     for (const step of view.steps) steps.set(step.seq, step);
     if (!view.reset && view.steps.length === 0) return;
     const rows = [...steps.values()].sort((a, b) => a.seq - b.seq);
-    charts.update(rows, view.maxCostUsd);
+    charts.update(rows, view);
     list.update(rows, view.reset);
   }
   return { node, refresh, go: list.go };
 }
 
 function drawHead(
-  { name, state, tone, status, running, goal, agents, branch, spendInFull }: Part<typeof HEAD>,
+  { name, label, caveats, tone, status, running, agents, branch, spendInFull }: Part<typeof HEAD>,
   act: Act,
 ) {
-  const button = (label: string, action: string, done?: string) =>
-    h('button', { type: 'button', onclick: () => act({ action }, done) }, label);
+  const button = (text: string, action: string, done?: string) =>
+    h('button', { type: 'button', onclick: () => act({ action }, done) }, text);
   const about = [
     agents && h('span', null, h('b.architect', null, 'architect '), agents.architect),
     agents && h('span', null, h('b.executor', null, 'executor '), agents.executor),
@@ -95,27 +100,55 @@ function drawHead(
       'div.title',
       null,
       h('h1', null, name),
-      badge(state, tone),
+      badge(label, toneWithCaveats({ tone, caveats })),
       h('span.spacer'),
       running && status === 'active' && button('Pause', 'pause', 'It is pausing: the running turn will finish first.'),
       running && status !== 'stopped' && button('Stop', 'stop', 'The running turn ends now, and the daemon with it.'),
       !running && (status === 'active' || status === 'paused') && button('Stop', 'stop'),
     ),
-    goal && h('p.goal.clamp', null, words(goal)),
     h('p.about', null, about),
   ];
 }
 
+/** Three lines of the goal, and a button for the rest if there is more. */
+function goalPanel() {
+  const text = region(h('p.goal.text.clamp'), words);
+  const toggle = () => {
+    const isOpen = !text.node.classList.toggle('clamp');
+    button.textContent = isOpen ? 'Show less' : 'Show the whole goal';
+    button.setAttribute('aria-expanded', `${isOpen}`);
+  };
+  const button = h(
+    'button.link',
+    { type: 'button', hidden: true, 'aria-expanded': 'false', onclick: toggle },
+    'Show the whole goal',
+  );
+  const measure = () => {
+    button.hidden = text.node.matches('.clamp') && text.node.scrollHeight <= text.node.clientHeight + 1;
+  };
+  new ResizeObserver(measure).observe(text.node);
+  const update = (goal: string) => {
+    text.update(goal);
+    measure();
+  };
+  return { node: h('div', null, text.node, button), update };
+}
+
 function drawNotice(view: Part<typeof NOTICE>) {
-  const { state, status, running, explanation, waiting, pending, start, next, waitingNotes, hold } = view;
+  const { state, label, caveats, status, running, explanation, waiting, pending, start, next, waitingNotes, hold } =
+    view;
   const card = (tone: Tone, text: string, line?: string | null) =>
-    h(`div.card.${tone}`, null, h('p', null, words(text)), line && command(line));
-  const now = (text: string) => h('p.now', null, h('span.dot.working'), text);
+    h(`div.card.${tone}`, null, h('p', null, words(withLocalTimes(text))), line && command(line));
+  const now = (text: string) => h('p.now', null, h('span.dot.working'), withLocalTimes(text));
   if (state === 'unreadable') return card('trouble', waiting);
-  if (state === 'complete') {
+  if (state === 'landing' || state === 'discarding')
+    return running ? now(sentence(explanation)) : card('trouble', `${explanation}. It finishes with:`, next);
+  if (state === 'reopened')
+    return card('attention', 'The landing failed, and no branch has moved. The agents mend it at:', next);
+  if (state === 'complete' || state === 'landed') {
     const notes = `${plural(waitingNotes, 'note')} for the architect. The pairing reopens with:`;
     return [
-      card('done', explanation ? `Complete: ${explanation}` : 'Complete'),
+      card(caveats ? 'attention' : 'done', sentence(explanation ? `${label}: ${explanation}` : label)),
       waitingNotes > 0 && card('attention', notes, next),
     ];
   }

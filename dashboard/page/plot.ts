@@ -1,6 +1,6 @@
 import { h } from './dom.ts';
 import { dollars, duration, tokens } from './format.ts';
-import type { StepRow } from './views.ts';
+import type { PairingView, StepRow } from './views.ts';
 
 /** `value` is from 0 to 1. */
 type Point = { seq: number; value: number; text: string };
@@ -11,7 +11,7 @@ const MAX_POINTS = 400;
 /** Checks passing and spend so far, by step. `pick` gets the step that was clicked. */
 export function plots(pick: (seq: number) => void) {
   const node = h('div.columns');
-  function update(rows: StepRow[], maxCostUsd: number | null) {
+  function update(rows: StepRow[], { maxCostUsd, checksNow }: Pick<PairingView, 'maxCostUsd' | 'checksNow'>) {
     const last = rows.at(-1);
     if (!last?.seq) return node.replaceChildren();
     const [key, show]: [keyof StepRow['spent'], (amount: number) => string] = last.spent.costUsd
@@ -29,14 +29,15 @@ export function plots(pick: (seq: number) => void) {
       text: show(spent[key]) + cap,
     }));
     node.replaceChildren(
-      figure('checks', 'Checks passing', checks, last.seq, pick),
+      figure('checks', 'Checks passing', checks, last.seq, pick, checksNow?.join(' of ') ?? 'not run on this tree'),
       figure('spend', key === 'runMs' ? 'Time spent' : 'Spend', spend, last.seq, pick),
     );
   }
   return { node, update };
 }
 
-function figure(kind: string, title: string, all: Point[], lastSeq: number, pick: (seq: number) => void) {
+/** `now` is the reading while no step is pointed at. Default: the last point's. */
+function figure(kind: string, title: string, all: Point[], lastSeq: number, pick: (seq: number) => void, now?: string) {
   const [first, last] = [all[0], all.at(-1)];
   if (!first || !last) return '';
   const points = thin(all);
@@ -49,7 +50,7 @@ function figure(kind: string, title: string, all: Point[], lastSeq: number, pick
   let chosen = last;
   const choose = (point: Point, pointed = false) => {
     chosen = point;
-    reading.textContent = point.text;
+    reading.textContent = pointed ? point.text : (now ?? point.text);
     where.textContent = pointed ? (point.seq ? `step ${point.seq}` : 'before any work') : '';
     for (const end of ['x1', 'x2']) cursor.setAttribute(end, x(point.seq));
   };
@@ -65,7 +66,7 @@ function figure(kind: string, title: string, all: Point[], lastSeq: number, pick
     onpointermove(event);
     pick(Math.max(1, chosen.seq));
   };
-  const label = `${title}: from ${first.text} to ${last.text} at step ${last.seq}`;
+  const label = `${title}: from ${first.text} to ${last.text} at step ${last.seq}${now && now !== last.text ? `; now ${now}` : ''}`;
   const svg = h(
     'svg',
     { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: 'none', role: 'img', 'aria-label': label },

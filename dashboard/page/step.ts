@@ -1,37 +1,41 @@
 import { drawDiff } from './diff.ts';
-import { type Child, command, h, words } from './dom.ts';
+import { type Child, h, words } from './dom.ts';
 import { duration } from './format.ts';
 import type { StepView } from './views.ts';
 
 const LABELS = /^((?:ACK[\w ]*|DECISION \d+[^:\n]{0,20}|STOP-REVIEW|STATUS|FILES|DRIFT|RATIFY|OPEN Q\d+|Outlook):)/m;
 
-/** One step in full: what each role said, and then what loopd found. */
-export function drawStep({
-  reasoning,
-  outlook,
-  answer,
-  dispatch,
-  reply,
-  checks,
-  flags,
-  evidence,
-  diff,
-  show,
-}: StepView) {
+/** One step in full: the verdict on it, what each role said, and what loopd found. */
+export function drawStep(pairing: string, seq: number, step: StepView) {
+  const { reasoning, outlook, answer, reply, checks, flags, evidence, listing, verdict, isAfterVerdict } = step;
   const part = (role: string, title: string, ...content: Child[]) =>
     h(`section.said.${role}`, null, h('h3.label', null, title), content);
   const fold = (title: string, text: string | null) =>
     text && h('details.fold', null, h('summary', null, title), h('pre', null, text));
   const thought = [reasoning.trim(), outlook && `Outlook: ${outlook}`].filter(Boolean).join('\n');
   return [
+    verdict &&
+      part(
+        'architect.verdict',
+        `Verdict on this step: ${verdict.ack}`,
+        verdict.reason && h('p.text', null, h('b', null, words(verdict.reason))),
+        verdict.reasoning && message(verdict.reasoning),
+      ),
     h(
       'div.columns',
       null,
       h(
         'div',
         null,
-        thought && part('architect', 'Reasoning', message(thought), fold('The whole answer', answer)),
-        part('architect', 'Dispatch', message(dispatch)),
+        thought &&
+          !isAfterVerdict &&
+          part('architect', 'Reasoning', message(thought), fold('The whole answer', answer)),
+        part(
+          'architect',
+          'Dispatch',
+          message(isAfterVerdict ? step.ownDispatch : step.dispatch),
+          isAfterVerdict && fold(`Its reasoning, after step ${seq - 1}`, answer ?? thought),
+        ),
       ),
       h(
         'div',
@@ -47,8 +51,8 @@ export function drawStep({
           ),
       ),
     ),
-    diff && drawDiff(diff.text),
-    diff?.cut && [h('p.soft', null, 'The diff goes on. For all of it:'), command(show)],
+    listing && drawDiff(pairing, `${seq}`, listing),
+    !listing && step.isCollected && h('p.soft', null, 'gc has dropped its diff and its raw output.'),
   ];
 }
 
@@ -70,7 +74,11 @@ function drawCheck(check: StepView['checks'][number]) {
   const ending = timedOut ? 'out of time' : flaky ? 'flaky' : skipped ? 'unchanged, not run' : duration(ms);
   const remark = [empty, note, ending].filter(Boolean).join(' · ');
   const label = passed ? 'passes' : 'fails';
-  const mark = h(`span.mark.${passed ? 'done' : 'trouble'}`, { role: 'img', 'aria-label': label }, passed ? '✓' : '✕');
+  const mark = h(
+    `span.mark.${flaky ? 'attention' : passed ? 'done' : 'trouble'}`,
+    { role: 'img', 'aria-label': label },
+    passed ? '✓' : '✕',
+  );
   const line = [mark, h('code', null, command), h('small.soft', null, remark)];
   if (!output.trim()) return h('p.check', null, line);
   return h('details', null, h('summary.check', { title: 'Show its output' }, line), h('pre', null, output.trim()));

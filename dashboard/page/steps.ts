@@ -1,6 +1,6 @@
 import { call, messageOf } from './api.ts';
 import { arrange, badge, h, region, words } from './dom.ts';
-import { clock, plural } from './format.ts';
+import { clock, plural, withLocalTimes } from './format.ts';
 import { gallery } from './gallery.ts';
 import { drawStep } from './step.ts';
 import type { Artifacts, StepRow, StepView, Tone } from './views.ts';
@@ -17,12 +17,13 @@ export function stepList(pairing: string) {
   const filter = h('input', {
     id: 'filter',
     type: 'search',
-    placeholder: 'Words or a step',
+    placeholder: 'Words, a file or a step',
     'aria-label': 'Filter',
   });
   const doubtful = h('input', { type: 'checkbox' });
   const list = h('ol.steps');
   const empty = h('p.soft');
+  const missing = h('p.card.attention', { role: 'alert', hidden: true });
   const button = (onclick: () => void) => h('button.more', { type: 'button', hidden: true, onclick });
   const newer = button(() => show(Infinity));
   const older = button(() => show(from, count + 2 * PAGE));
@@ -34,15 +35,16 @@ export function stepList(pairing: string) {
     h('label', null, doubtful, 'Only flagged or doubted'),
     filter,
   );
-  const node = h('section.timeline', { oninput: () => show(Infinity) }, tools, newer, list, empty, older);
+  const node = h('section.timeline', { oninput: () => show(Infinity) }, tools, missing, newer, list, empty, older);
   let items = new Map<number, ReturnType<typeof item>>();
   let rows: StepRow[] = [];
   let from = Infinity;
   let count = PAGE;
   let wanted: number | undefined;
+  let isLoaded = false;
 
   function show(newest: number, size = PAGE) {
-    [from, count] = [newest, size];
+    [from, count, missing.hidden] = [newest, size, true];
     draw();
   }
 
@@ -68,7 +70,11 @@ export function stepList(pairing: string) {
   }
 
   function go(seq: number) {
-    wanted = rows.length ? undefined : seq;
+    wanted = isLoaded ? undefined : seq;
+    const last = rows.at(-1)?.seq ?? 0;
+    missing.hidden = !isLoaded || (seq > 0 && rows.some((row) => row.seq === seq));
+    missing.textContent = `There is no step ${seq}. ${last ? `The last is ${last}.` : 'Nothing has been dispatched yet.'}`;
+    if (!missing.hidden) missing.scrollIntoView({ block: 'center' });
     if (!items.has(seq) && rows.some((row) => row.seq === seq)) {
       [filter.value, doubtful.checked] = ['', false];
       items.clear();
@@ -78,21 +84,30 @@ export function stepList(pairing: string) {
   }
 
   function update(all: StepRow[], reset: boolean) {
-    rows = all;
+    [rows, isLoaded] = [all, true];
     if (reset) items.clear();
     draw();
-    if (wanted) go(wanted);
+    if (wanted !== undefined) go(wanted);
   }
   /** A file that arrives changes nothing in the journal, so open steps have to ask. */
   const refreshArtifacts = () => Promise.all([...items.values()].map((one) => one.loadArtifacts()));
   return { node, update, go, refreshArtifacts };
 }
 
-const hasDoubt = ({ flags, ack }: StepRow) => flags > 0 || ack === 'qualified' || ack === 'rejected';
+const hasDoubt = ({ flags, ack, isFlaky }: StepRow) =>
+  flags > 0 || isFlaky || ack === 'qualified' || ack === 'rejected';
 
-function matches({ seq, headline, result, ack, events }: StepRow, needle: string) {
+function matches({ seq, headline, result, ack, reason, keywords, isFlaky, events }: StepRow, needle: string) {
   if (/^#?\d+$/.test(needle)) return seq === Number(needle.replace('#', ''));
-  const texts = () => [headline, result, ack, ...events.map((event) => `${event.tag} ${event.headline}`)];
+  const texts = () => [
+    headline,
+    result,
+    ack,
+    reason,
+    keywords,
+    isFlaky ? 'flaky' : '',
+    ...events.map((event) => `${event.tag} ${event.headline}`),
+  ];
   return !needle || texts().join('\n').toLowerCase().includes(needle);
 }
 
@@ -105,7 +120,7 @@ function item(pairing: string, seq: number) {
   const events = region(h('div.events'), drawEvents);
   const summary = region(h('summary'), drawSummary);
   const body = region(h('div.body'), (step: StepView | { error: string }) =>
-    'error' in step ? h('p.problem', null, step.error) : drawStep(step),
+    'error' in step ? h('p.problem', null, step.error) : drawStep(pairing, seq, step),
   );
   const left = gallery(pairing, 'Left by this step');
   let askedForArtifacts = 0;
@@ -121,7 +136,9 @@ function item(pairing: string, seq: number) {
   const load = async () => {
     if (!details.open) return;
     const turn = ++asked;
-    const step = await call<StepView>(`pairing/${pairing}/${seq}`).catch((error) => ({ error: messageOf(error) }));
+    const step = await call<StepView>(`pairing/${pairing}/${seq}?listed`).catch((error) => ({
+      error: messageOf(error),
+    }));
     if (turn !== asked) return;
     body.update(step);
     // Only now is the page long enough to bring the step to the top.
@@ -152,7 +169,7 @@ function item(pairing: string, seq: number) {
   };
 }
 
-function drawSummary({ seq, at, headline, result, ack, flags }: StepRow) {
+function drawSummary({ seq, at, headline, result, ack, reason, flags, isFlaky }: StepRow) {
   return [
     h('span.seq', null, `${seq}`),
     h(
@@ -160,8 +177,15 @@ function drawSummary({ seq, at, headline, result, ack, flags }: StepRow) {
       null,
       h('span.headline', null, words(headline)),
       h('small', null, result.replace(/(^|, )\d+ flags?$/, '') || (!result && 'no result yet')),
+      ack !== 'verified' && reason && h('small.reason.clamp', null, words(reason)),
     ),
-    h('span.verdicts', null, flags > 0 && badge(plural(flags, 'flag'), 'trouble'), ack && badge(ack, ACK_TONES[ack])),
+    h(
+      'span.verdicts',
+      null,
+      isFlaky && badge('flaky', 'attention'),
+      flags > 0 && badge(plural(flags, 'flag'), 'trouble'),
+      ack && badge(ack, ACK_TONES[ack]),
+    ),
     h('time', null, clock(at)),
   ];
 }
@@ -176,7 +200,7 @@ function drawEvents({ events, earlier }: { events: StepRow['events']; earlier: n
         null,
         h(who === 'reviewer' ? 'b.reviewer' : 'b', null, who === 'loopd' ? tag : `${who} · ${tag}`),
         ' ',
-        words(headline),
+        words(withLocalTimes(headline)),
       ),
       h('time', null, clock(time)),
     );

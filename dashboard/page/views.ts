@@ -1,13 +1,17 @@
 // What the server sends. No other file of the page imports from outside this folder.
 
 import type { artifactsView } from '../../client/artifacts.ts';
+import type { Diffs } from '../../client/diff-view.ts';
 import type { jobView } from '../../client/job-view.ts';
 import type { pairingView } from '../../client/pairing-view.ts';
 import type { reviewAnswer } from '../../client/review.ts';
 import type { stepView } from '../../client/step-view.ts';
 import type { projectView } from '../api.ts';
 
-export type PairingView = Awaited<ReturnType<typeof pairingView>>;
+export type PairingView = Awaited<ReturnType<typeof pairingView>> & { progress: string[] };
+export type WholeDiff = Awaited<ReturnType<Diffs['whole']>>;
+export type DiffListing = Omit<WholeDiff, 'remarks'>;
+export type DiffPiece = ReturnType<Diffs['piece']>;
 export type StepView = Awaited<ReturnType<typeof stepView>>;
 export type Artifacts = ReturnType<typeof artifactsView>;
 export type ReviewAnswer = ReturnType<typeof reviewAnswer>;

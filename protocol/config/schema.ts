@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AGENT_NAMES, type AgentName, EFFORTS, type Role } from '../turn.ts';
 import { researchSchema } from './research.ts';
-import { commandLine, count, duration, word } from './values.ts';
+import { commandLine, count, duration, size, word } from './values.ts';
 
 const agentSchema = z.strictObject({
   agent: z.enum(AGENT_NAMES).optional().describe('The CLI that plays this role. Default: the first one on PATH.'),
@@ -42,6 +42,7 @@ const limitsSchema = z.strictObject({
   max_wait: duration.optional().describe('Exits with 3 in place of a longer wait for an agent. For CI.'),
   stalled_dispatches: count.default(5).describe('Steps in a row that change nothing before the pairing pauses.'),
   reviews: count.optional().describe('Rejections by the reviewer before the user is asked. Default: 3.'),
+  file_size: size.optional().describe('A larger untracked file is neither stored nor committed. Default: 10MB.'),
   context_tokens: count.default(120_000).describe('The size at which a resumed conversation starts afresh.'),
 });
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseDuration } from '../duration.ts';
+import { parseSize } from '../size.ts';
 
 const DURATION = 'a duration with a unit (ms, s, m or h), such as 90s or 15m';
 
@@ -12,6 +13,16 @@ export const duration = z.string({ error: `expected ${DURATION}` }).transform((t
     message: ms === 0 ? 'expected a duration above zero, such as 1s' : `expected ${DURATION}`,
     input: text,
   });
+  return z.NEVER;
+});
+
+const SIZE = 'a size with a unit (KB, MB or GB), such as 10MB';
+
+/** Bytes, written with a unit. */
+export const size = z.string({ error: `expected ${SIZE}` }).transform((text, context) => {
+  const bytes = parseSize(text);
+  if (bytes) return bytes;
+  context.issues.push({ code: 'custom', message: `expected ${SIZE}`, input: text });
   return z.NEVER;
 });
 

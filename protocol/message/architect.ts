@@ -24,6 +24,8 @@ export interface ArchitectAnswer {
   reasoning: string;
   outlook: string;
   ack: Ack | null;
+  /** Why it qualified or rejected the step, if its ACK says. */
+  verdict?: string;
   open: { id: number; point: string }[];
   close: number[];
   ratify: string[];
@@ -62,12 +64,14 @@ export function parseArchitectAnswer(text: string, seq: number, { tagRequired = 
   if (research.some(({ topic }) => !topic)) return { problem: 'a RESEARCH line must read "RESEARCH: <kind> <topic>"' };
 
   const ack = readAck(block);
+  const verdict = ack && ack !== 'verified' && readVerdict(block.lines);
   return {
     value: {
       move,
       reasoning,
       outlook: readOutlook(lines.slice(block.end)),
       ack,
+      ...(verdict && { verdict }),
       open: matches(block, label.OPEN).map(([, id, point = '']) => ({ id: Number(id), point: oneLine(point, 400) })),
       close: matches(block, label.CLOSE).flatMap(([, ids]) => ids?.match(/\d+/g)?.map(Number) ?? []),
       ratify: matches(block, label.RATIFY).flatMap(([, decision = '']) => oneLine(decision, 600) || []),
@@ -170,6 +174,22 @@ function readAck(block: Block): Ack | null {
   const strength = /^[\s*_`]*(verified|qualified|rejected)(?![a-z])/i.exec(verdict)?.[1];
   const named = strength ?? /^[^:.]*\b(verified|qualified|rejected)\b/i.exec(match.input)?.[1];
   return (named?.toLowerCase() as Ack | undefined) ?? (match[1] ? 'qualified' : null);
+}
+
+/** The reason in an ACK line, with the lines that it wraps onto. Empty for a bare verdict. */
+export function readVerdict(lines: readonly string[]): string {
+  const own = ownLines(lines);
+  const start = own.findIndex((line) => label.ACK.test(line));
+  if (start === -1) return '';
+  const isNext = (line: string) =>
+    label.isVerdict(line) ||
+    isBookkeeping(line) ||
+    [label.DECISION, label.MET, label.NOTE].some((one) => one.test(line));
+  const end = own.findIndex((line, index) => index > start && isNext(line));
+  const text = oneLine(lines.slice(start, end === -1 ? undefined : end).join(' '), 1000);
+  return text
+    .slice(text.indexOf(':') + 1)
+    .replace(/^[\s*_`]{0,10}(?:verified|qualified|rejected)?[\s*_`.,:;–—-]{0,10}/i, '');
 }
 
 function readOrder([, rest = '']: RegExpExecArray): ResearchOrder {

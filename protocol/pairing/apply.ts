@@ -6,6 +6,7 @@ import { lifted, makesWay, type Wait } from '../policy/waits.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
 import type { LedgerRow, Step } from '../stored/pairing-records.ts';
 import { withTurnSpend } from './agents.ts';
+import { endingChanges } from './apply-ending.ts';
 import { type AcceptedConfig, INITIAL_STATE, type Outcome, type PairingState } from './state.ts';
 
 export const LEDGER_ROWS = 15;
@@ -68,7 +69,11 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         outcome: fact.reason === 'complete' ? (state.outcome ?? outcomeOf(state)) : null,
         statusChanges: state.statusChanges + 1,
         askedForApproval: fact.reason === 'approval' || (state.askedForApproval && fact.status !== 'active'),
-        ...(fact.reason === 'complete' && { wasComplete: true }),
+        ...(fact.reason === 'complete' && { wasComplete: true, isMending: false }),
+        // What is done after a landing is a new change.
+        ...(fact.status === 'active' &&
+          state.landing && { landing: null, change: null, pullRequest: null, commitSubject: null, setAsideIn: null }),
+        ...(fact.status === 'active' && { isCollected: false }),
       };
     case 'command':
       return { lastCommandId: fact.id };
@@ -107,6 +112,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       const wait = waits[agent.key];
       return {
         running: fact.turn,
+        startedAt: state.startedAt ?? fact.turn.startedAt,
         attempts: fact.turn.attempt,
         lastAgent: agent,
         playedBy: { ...state.playedBy, [fact.turn.role]: agent },
@@ -162,6 +168,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         ...afterMessage(state),
         mail: state.mail.filter(({ id }) => id > fact.mailUpTo),
         processedFromExecutor: state.seqToArchitect > 0 ? state.seqToArchitect : state.processedFromExecutor,
+        reasoning: fact.reasoning,
         outlook: fact.outlook || state.outlook,
         qualifications: fact.qualifications,
         ledger: inRow(state, state.seqToArchitect, fact.ack ? { ack: fact.ack } : {}),
@@ -218,7 +225,8 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         flaky: [
           ...new Set([...state.flaky, ...fact.results.flatMap(({ command, flaky }) => (flaky ? [command] : []))]),
         ],
-        ...(fact.phase !== 'step' && { lastFullRun: fact.results }),
+        ...(fact.phase !== 'step' && { lastFullRun: fact.results, fullResults: fact.results }),
+        ...(fact.phase === 'final' && fact.results.every(({ passed }) => passed) && { lastRefusal: null }),
         ...(fact.phase === 'baseline' && { baseline: fact.results, startTree: fact.after }),
         ...(fact.phase === 'baseline' && state.seqToExecutor === 0 && { firstBaseline: fact.results }),
         ...(fact.phase === 'step' && inStep({ checked: true, newOutputs: without(fact.wrote, state.checkOutputs) })),
@@ -237,7 +245,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       // What the reviewer was to be told of its last attempt is not for the architect.
       return { completion: fact.completion, ...(state.completion?.review === 'due' && { feedback: null }) };
     case 'completion-refused':
-      return { refusedCompletion: fact.refused };
+      return { refusedCompletion: fact.refused, lastRefusal: fact.refused };
     case 'grounds':
       return { grounds: fact.grounds };
     case 'review':
@@ -247,11 +255,35 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'ignored-files':
       return { ignoredFiles: fact.paths };
     case 'completed':
-      return { completedAt: fact.at, refusedCompletion: null, outcome: outcomeOf(state, fact.recheck) };
+      return {
+        completedAt: fact.at,
+        refusedCompletion: null,
+        lastRefusal: null,
+        outcome: outcomeOf(state, fact.recheck),
+      };
     case 'committed':
-      return { lastCommit: fact.commit };
+      // An earlier release recorded no base, but its first tip is where the branch was cut.
+      return {
+        lastCommit: fact.commit,
+        ...(!state.base &&
+          state.seqToExecutor === 0 && { base: { branch: null, commit: fact.commit, isInferred: true } }),
+      };
     case 'worktree-wanted':
-      return { wantsWorktree: fact.wanted };
+      return { wantsWorktree: fact.wanted, wantedBase: fact.base ?? null };
+    case 'base':
+    case 'large-files':
+    case 'whole-change':
+    case 'commit-subject':
+    case 'trial':
+    case 'landing':
+    case 'sent-back':
+    case 'mending-begun':
+    case 'pushed':
+    case 'pull-request':
+    case 'set-aside':
+    case 'discarded':
+    case 'collected':
+      return endingChanges(state, fact);
     case 'worktree':
       return { worktree: fact.worktree };
     case 'to-commit':
@@ -264,6 +296,8 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         ...(fact.done && {
           tree: state.rewinding?.target,
           results: [],
+          fullResults: [],
+          lastRefusal: null,
           stalls: 0,
           outcome: state.outcome && 'rewound',
           ...afterChangeOfWork(state),

@@ -2,11 +2,13 @@ import { type Check, type CheckResult, isJudgedAs } from '../checks.ts';
 import { quotedList } from '../quote.ts';
 import type { Completion } from '../stored/pairing-records.ts';
 import { isWithin, oneLine } from '../text.ts';
+import { caveatsOf } from './caveats.ts';
+import { stepMessage } from './commit-message.ts';
 import type { EventOf } from './events.ts';
 import { outdateGrounds } from './grounds.ts';
 import { completionToApprove } from './hold.ts';
 import { hasUnread } from './mail.ts';
-import { groundsOf } from './outcome.ts';
+import { groundsOf, withCaveats } from './outcome.ts';
 import { furtherProof, proofOf } from './proof.ts';
 import { failingChecks, refuseCompletion } from './refusal.ts';
 import { needsReview } from './review.ts';
@@ -78,10 +80,10 @@ export function onUnchangedSinceChecks(update: StateUpdate): void {
 }
 
 function secure(update: StateUpdate, completion: Completion, tree: string | null): void {
-  const { worktree, step } = update.state;
+  const { worktree } = update.state;
   if (!worktree) finish(update, completion);
   else {
-    const message = step && !completion.recheck ? `Step ${step.seq}: ${step.headline}` : 'Changes outside any step';
+    const message = completion.recheck ? 'Changes outside any step' : stepMessage(update.state);
     update.record({ type: 'to-commit', commit: { tree: tree ?? '', message, passed: true } });
   }
 }
@@ -128,7 +130,7 @@ export function onCommitted(update: StateUpdate, { outcome }: EventOf<'committed
     // The files are safe in the worktree, and the next commit takes them along.
     const isCommitted = outcome.kind === 'failed' && outcome.isCommitted;
     const what = isCommitted ? "is committed, but the worktree's index is behind" : 'is not committed yet';
-    const text = `"${oneLine(toCommit.message, 80)}" ${what}: ${outcome.problem}`;
+    const text = `"${oneLine(toCommit.message.split('\n')[0] ?? '', 80)}" ${what}: ${outcome.problem}`;
     update.log('loopd', 'warning', text);
     if (outcome.kind === 'obstacle') update.mail('notice', 'The pairing cannot complete until this is mended', text);
   }
@@ -173,8 +175,12 @@ function finish(update: StateUpdate, { by, approved, recheck, voidReviews }: Com
   update.record({ type: 'completed', at: update.now, ...(recheck && { recheck }) });
   update.setMisses('architect', 0);
   update.setMisses('executor', 0);
-  update.stop(
-    'complete',
-    `complete: ${groundsOf(update.state.outcome ?? 'judged', update.state.results)}${furtherProof(proofOf(update.state))}`,
-  );
+  for (const { text } of caveatsOf(update.state)) update.log('loopd', 'caveat', text);
+  update.stop('complete', logOfCompletion(update.state));
+}
+
+export function logOfCompletion(state: PairingState): string {
+  const { outcome, results } = state;
+  const grounds = groundsOf(outcome ?? (results.length ? 'checked' : 'judged'), results);
+  return `${withCaveats('complete', caveatsOf(state))}: ${grounds}${furtherProof(proofOf(state))}`;
 }

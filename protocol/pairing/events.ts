@@ -73,6 +73,15 @@ interface ChecksContext {
   artifacts?: string;
 }
 
+/** What came of merging a landing's target into the worktree. */
+export interface BegunMerge {
+  kind: 'none' | 'clean' | 'conflicts' | 'failed';
+  paths: string[];
+  problem?: string;
+}
+
+type FactOf<Type extends Fact['type']> = Extract<Fact, { type: Type }>;
+
 /** What the world tells the state machine. */
 export type Event =
   | { type: 'config'; settings: AcceptedConfig }
@@ -106,7 +115,7 @@ export type Event =
   | { type: 'external-silent' }
   | { type: 'external-alive' }
   | { type: 'step-checkpoint'; tree: string | null; surroundings?: Surroundings }
-  | (Extract<Fact, { type: 'checks' }> & ChecksContext)
+  | (FactOf<'checks'> & ChecksContext)
   | { type: 'unchanged-since-checks' }
   | { type: 'changed-since-review'; paths: string[] }
   /** With `output`, it was `worktree.setup` that failed. */
@@ -114,8 +123,10 @@ export type Event =
   | { type: 'services'; services: ServiceStatus[] }
   | { type: 'service-died'; service: ServiceStatus }
   | { type: 'ignored-files'; paths: string[] }
-  | { type: 'evidence'; changed: number | null; flags: string[] }
-  | { type: 'worktree-wanted'; wanted: boolean }
+  | { type: 'evidence'; changed: number | null; flags: string[]; files?: string[] }
+  | FactOf<'worktree-wanted' | 'base' | 'large-files' | 'whole-change' | 'trial' | 'set-aside' | 'collected'>
+  | FactOf<'landing' | 'sent-back' | 'pushed' | 'pull-request' | 'discarded'>
+  | { type: 'mending-begun'; tree: string | null; merge: BegunMerge }
   | { type: 'worktree'; worktree: Worktree; tip?: string }
   | { type: 'committed'; outcome: CommitOutcome }
   | { type: 'changed-since-complete'; what: string }

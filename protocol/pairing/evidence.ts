@@ -43,7 +43,7 @@ export function onStepCheckpoint(update: StateUpdate, { tree, surroundings }: Ev
   update.log('loopd', 'warning', `the main checkout changed during step ${after} (${doubt}): ${paths}`);
 }
 
-export function onEvidence(update: StateUpdate, { changed, flags }: EventOf<'evidence'>): void {
+export function onEvidence(update: StateUpdate, { changed, flags, files }: EventOf<'evidence'>): void {
   const { step, results, stalls } = update.state;
   if (!step?.reply) return;
   const { seq, reply } = step;
@@ -61,7 +61,14 @@ export function onEvidence(update: StateUpdate, { changed, flags }: EventOf<'evi
     flags.length > 0 && plural(flags.length, 'flag'),
   ];
   const result = parts.filter(Boolean).join(', ') || replyGist(reply.text, 80);
-  update.record({ type: 'audited', seq, result, flags: flags.slice(0, 20), stalls: stalled ? stalls + 1 : 0 });
+  update.record({
+    type: 'audited',
+    seq,
+    result,
+    flags: flags.slice(0, 20),
+    stalls: stalled ? stalls + 1 : 0,
+    ...(files?.length && { files: files.slice(0, 200) }),
+  });
   update.log(reply.status === 'skipped' ? 'loopd' : 'executor', `seq:${seq}`, `${result} - see to-architect-${seq}.md`);
 
   if (reply.status === 'blocked') {

@@ -6,6 +6,8 @@ import type { StateUpdate } from './update.ts';
 /** What the architect says with a COMPLETE. A second one on the same work adds to it. */
 
 const MOST_NOTES = 20;
+/** The architect is told of this note only when a hook has refused a landing. */
+const COMMIT_SUBJECT = /^commit subject: (.{1,200})/i;
 
 export function keepGrounds(update: StateUpdate, said: Said): void {
   const { met: earlier = [], notes: known = [], isOutdated } = standingGrounds(update.state) ?? {};
@@ -15,7 +17,9 @@ export function keepGrounds(update: StateUpdate, said: Said): void {
     const text = criteria[criterion - 1]?.text;
     if (text !== undefined) met.set(criterion, { criterion, text, saw });
   }
-  const fresh = said.notes.filter((note) => !known.includes(note));
+  const subject = said.notes.map((note) => COMMIT_SUBJECT.exec(note)?.[1]).findLast(Boolean);
+  if (subject) update.record({ type: 'commit-subject', subject: subject.replace(/^["`](.*)["`]\.?$/, '$1') });
+  const fresh = said.notes.filter((note) => !known.includes(note) && !COMMIT_SUBJECT.test(note));
   update.record({
     type: 'grounds',
     grounds: { met: [...met.values()], notes: [...known, ...fresh].slice(-MOST_NOTES) },

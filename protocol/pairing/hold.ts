@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import { caveatsOf } from './caveats.ts';
 import { isUrgent } from './mail.ts';
-import { groundsOf } from './outcome.ts';
+import { groundsOf, withCaveats } from './outcome.ts';
 import { furtherProof, proofOf } from './proof.ts';
 import { hasFinished, type PairingState } from './state.ts';
 
@@ -58,7 +59,7 @@ export function editToConfirm(alteration: string): string {
 
 export function completionToApprove(state: PairingState): string {
   const { results } = state;
-  return `completion awaits your approval: ${groundsOf(results.length ? 'checked' : 'judged', results)}${furtherProof(proofOf(state))}`;
+  return `${withCaveats('completion', caveatsOf(state))} awaits your approval: ${groundsOf(results.length ? 'checked' : 'judged', results)}${furtherProof(proofOf(state))}`;
 }
 
 /** Why the waiting dispatch must not run, whoever approves it. */

@@ -6,6 +6,7 @@ import type { Turn } from '../stored/pairing-records.ts';
 import { clip, oneLine, tail } from '../text.ts';
 import type { TurnRole } from '../turn.ts';
 import { decide } from './brief-gate.ts';
+import { stepMessage } from './commit-message.ts';
 import { passOverFallback } from './failures.ts';
 import { keepGrounds } from './grounds.ts';
 import { withoutHiddenQuotes } from './hidden-checks.ts';
@@ -83,7 +84,15 @@ function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
   const { step, processedFromExecutor } = update.state;
   const qualifications = qualify(update.state, answer);
   const reasoning = clip(answer.reasoning, KEPT_REASONING);
-  update.record({ type: 'answered', mailUpTo: turn.mailUpTo, ack, reasoning, outlook, qualifications });
+  update.record({
+    type: 'answered',
+    mailUpTo: turn.mailUpTo,
+    ack,
+    verdict: answer.verdict,
+    reasoning,
+    outlook,
+    qualifications,
+  });
   const accepted = ack === null ? move.kind === 'dispatch' && processedFromExecutor < seq - 1 : ack !== 'rejected';
   if (accepted) commitStep(update);
   if (move.kind !== 'complete') update.setMisses('executor', 0);
@@ -120,7 +129,7 @@ function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
 function commitStep(update: StateUpdate): void {
   const { step, worktree } = update.state;
   if (!worktree || !step?.after) return;
-  update.record({ type: 'to-commit', commit: { tree: step.after, message: `Step ${step.seq}: ${step.headline}` } });
+  update.record({ type: 'to-commit', commit: { tree: step.after, message: stepMessage(update.state) } });
 }
 
 function objectTo(update: StateUpdate, answer: ArchitectAnswer): string | undefined {

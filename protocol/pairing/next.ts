@@ -15,6 +15,8 @@ export type Action =
   | { kind: 'restore' }
   | { kind: 'commit' }
   | { kind: 'setup' }
+  /** Hand a failed landing to the agents. */
+  | { kind: 'mend' }
   | { kind: 'baseline' }
   | { kind: 'audit' }
   | { kind: 'verify' }
@@ -58,6 +60,7 @@ export function nextAction(state: PairingState, timetable: Timetable): Action {
   if (running) return wait('external', `the external ${running.role}`);
   if (now < at) return wait('time', 'the time given with --at', at);
   if (needsSetup) return { kind: 'setup' };
+  if (state.sentBack) return { kind: 'mend' };
   if (!state.baseline) return { kind: 'baseline' };
   if (state.awaitedJobs.length) {
     const { why, until: due = 0 } = currentWait(state) ?? {};

@@ -1,4 +1,4 @@
-import { checkNote, inline } from '../checks.ts';
+import { type CheckResult, checkNote, inline } from '../checks.ts';
 import type { Completion } from '../stored/pairing-records.ts';
 import { clip, oneLine, plural } from '../text.ts';
 import type { EventOf } from './events.ts';
@@ -12,6 +12,8 @@ import type { StateUpdate } from './update.ts';
 export interface Objection {
   cause: string;
   details?: string;
+  /** The part of `details` that the user is shown. Default: all. */
+  output?: string;
   /** For the user, if the agents get no further. */
   advice?: string;
   /** The tree before and after loopd looked. */
@@ -21,19 +23,27 @@ export interface Objection {
 
 const IN_CLEAN_COPY =
   'These ran in a fresh checkout of the branch, after worktree.copy and worktree.setup. If they pass in the working ' +
-  'tree, the work needs something there that git ignores, or that was installed or built by hand.';
+  'tree, the work needs something there that git ignores, that is too large to commit, or that was installed or built by hand.';
+
+export function describeFailures(failing: readonly CheckResult[]) {
+  const printed = failing.map((result) => `$ ${result.command}${checkNote(result)}\n${result.output}`);
+  return {
+    count: plural(failing.length, 'check fails', 'checks fail'),
+    names: oneLine(failing.map((result) => `\`${inline(result.command)}\`${checkNote(result)}`).join(', ')),
+    output: clip(printed.join('\n\n'), 12_000),
+  };
+}
 
 export function failingChecks({ baseline, brief }: PairingState, event: EventOf<'checks'>): Objection {
   const { results, before, after, inCleanCopy, copyServices = [], artifacts } = event;
   const failing = results.filter(({ passed }) => !passed);
-  const names = oneLine(failing.map((result) => `\`${inline(result.command)}\`${checkNote(result)}`).join(', '));
-  const output = failing.map((result) => `$ ${result.command}${checkNote(result)}\n${result.output}`).join('\n\n');
+  const { count, names, output } = describeFailures(failing);
   const neverPassed = failing.some(
     ({ command }) =>
       baseline?.some((first) => first.command === command && !first.passed) &&
       brief?.checks.some((check) => check.command === command && !check.allowsKnownFailures && !check.hidden),
   );
-  const details = [inCleanCopy && IN_CLEAN_COPY, clip(output, 12_000), ...copyServices.map(describeTrouble), artifacts];
+  const details = [inCleanCopy && IN_CLEAN_COPY, output, ...copyServices.map(describeTrouble), artifacts];
   const advice = [
     inCleanCopy &&
       'If it passes in the worktree, bring what git ignores with worktree.copy or make it in worktree.setup',
@@ -42,8 +52,9 @@ export function failingChecks({ baseline, brief }: PairingState, event: EventOf<
     .filter(Boolean)
     .join('. ');
   return {
-    cause: `${plural(failing.length, 'check fails', 'checks fail')}${inCleanCopy ? ' in a clean copy of the branch' : ''}: ${names}`,
+    cause: `${count}${inCleanCopy ? ' in a clean copy of the branch' : ''}: ${names}`,
     details: details.filter(Boolean).join('\n\n'),
+    output,
     ...(advice && { advice }),
     before,
     after,
@@ -51,7 +62,7 @@ export function failingChecks({ baseline, brief }: PairingState, event: EventOf<
 }
 
 export function refuseCompletion(update: StateUpdate, { by, recheck }: Completion, objection: Objection): void {
-  const { cause, details, advice, before, after } = objection;
+  const { cause, details, output = details, advice, before, after } = objection;
   const { refusedCompletion: last, seqToExecutor: seq } = update.state;
   update.record({ type: 'completion', completion: null });
   // A second look at a complete pairing wakes no agent.
@@ -59,7 +70,7 @@ export function refuseCompletion(update: StateUpdate, { by, recheck }: Completio
     update.stop('changed', `the tree has changed since it was complete, and ${cause}`);
     return;
   }
-  update.record({ type: 'completion-refused', refused: { cause, tree: after, seq } });
+  update.record({ type: 'completion-refused', refused: { cause, ...(output && { output }), tree: after, seq } });
   const problem = `COMPLETE was refused, as ${cause}`;
   const isRepeated = last?.cause === cause && last.tree === before && (before !== null || last.seq === seq);
   const wayOut = `${advice ? `${advice}. Or m` : 'M'}end it, or tell the architect how; then resume`;

@@ -1,8 +1,10 @@
 import type { Usage } from '../budget.ts';
 import type { NoTests, TestsSummary } from '../checks.ts';
 import { LoopdError } from '../errors.ts';
+import type { Base, Landing } from '../stored/pairing-ending.ts';
 import type { Assumption, Reason, Status } from '../stored/pairing-records.ts';
 import type { PairRole, TurnRole } from '../stored/values.ts';
+import type { Caveat } from './caveats.ts';
 import type { Hold } from './hold.ts';
 import type { Proof } from './proof.ts';
 import type { Outcome } from './state.ts';
@@ -55,7 +57,8 @@ export interface StateFile extends Partial<Proof> {
   /** When the turn under way began. */
   turn_started: string | null;
   step: string | null;
-  checks: { command: string; passed: boolean; no_tests?: NoTests; tests?: TestsSummary }[];
+  /** `earlier`: a final check, which has not run since the work last changed. */
+  checks: { command: string; passed: boolean; no_tests?: NoTests; tests?: TestsSummary; earlier?: boolean }[];
   usage: Usage & { dispatches: number };
   /** The pair's turns. Checks and research jobs make up the rest of `usage`. */
   usage_by_agent?: (AgentInRole & { role: TurnRole } & Usage)[];
@@ -73,5 +76,17 @@ export interface StateFile extends Partial<Proof> {
   reviewing?: boolean;
   /** The open question is loopd's own, about a review, and the answer "accept" overrules that. */
   asks_about_review?: boolean;
+  caveats?: Caveat[];
+  /** Why loopd refused the latest COMPLETE or landing, and what the checks or git printed. */
+  refused?: { cause: string; output: string } | null;
+  base?: Base | null;
+  /** The tip of the worktree's branch when loopd last saw it. */
+  commit?: string | null;
+  /** The branches in which a merge by hand counts as its landing. */
+  targets?: string[];
+  landed?: Pick<Landing, 'into' | 'how' | 'commit'> | null;
+  /** `land` or `discard` was cut short, and finishes when it is run again. */
+  unfinished?: 'land' | 'discard' | null;
+  pull_request?: string | null;
   worktree: { path: string; workdir: string; branch: string; git_dir: string } | null;
 }

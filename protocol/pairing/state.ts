@@ -4,6 +4,8 @@ import type { CheckResult } from '../checks.ts';
 import type { AgentChoice } from '../config/resolve.ts';
 import type { Config } from '../config/schema.ts';
 import type { Wait } from '../policy/waits.ts';
+import { DEFAULT_FILE_SIZE } from '../size.ts';
+import type { Base, Discard, Landing, LargeFile, SentBack, WholeChange } from '../stored/pairing-ending.ts';
 import type {
   Assumption,
   ChildJob,
@@ -131,9 +133,13 @@ export interface PairingState {
   dispatches: number;
   ledger: LedgerRow[];
   qualifications: Qualification[];
+  /** Of the architect's latest answer. */
+  reasoning: string;
   outlook: string;
   completion: Completion | null;
   refusedCompletion: RefusedCompletion | null;
+  /** The same for the user to read, so a resume does not clear it. */
+  lastRefusal: RefusedCompletion | null;
   /** They hold until the work changes. */
   grounds: Grounds | null;
   review: Review | null;
@@ -142,6 +148,8 @@ export interface PairingState {
   ignoredFiles: string[];
   /** It has been complete, and no step has begun since. */
   wasComplete: boolean;
+  /** When its first turn began. */
+  startedAt: number | null;
   /** When it last became complete, if the journal says. */
   completedAt: number | null;
   stalls: number;
@@ -150,6 +158,8 @@ export interface PairingState {
   firstBaseline: CheckResult[];
   /** Of the latest run of all checks, the final and hidden ones too. */
   lastFullRun: CheckResult[];
+  /** The same, until a rewind makes it void. */
+  fullResults: CheckResult[];
   results: CheckResult[];
   /** The tree on which `results` hold. */
   resultsTree: string | null;
@@ -170,7 +180,27 @@ export interface PairingState {
   worktree: Worktree | null;
   /** `--worktree` was given. It counts also if the checkout was cut short. */
   wantsWorktree: boolean;
+  /** `--base`, as it was typed. */
+  wantedBase: string | null;
+  base: Base | null;
   toCommit: WantedCommit | null;
+  largeFiles: LargeFile[];
+  change: WholeChange | null;
+  /** The architect's, in place of one that a hook refused. */
+  commitSubject: string | null;
+  /** The checkpoint that the worktree goes back to, while a landing has borrowed it. */
+  trial: string | null;
+  landing: Landing | null;
+  /** It outlasts a reopening. */
+  lastLandedIn: string | null;
+  /** Until the next start has handed it to the agents. */
+  sentBack: SentBack | null;
+  /** They are mending a failed landing, perhaps in a merge that loopd began. */
+  isMending: boolean;
+  pullRequest: { url: string; into: string } | null;
+  setAsideIn: string | null;
+  discard: Discard | null;
+  isCollected: boolean;
   /** The tip of the worktree's branch when loopd last committed or checked it out. */
   lastCommit: string | null;
   rewinds: number;
@@ -230,19 +260,23 @@ export const INITIAL_STATE: PairingState = {
   dispatches: 0,
   ledger: [],
   qualifications: [],
+  reasoning: '',
   outlook: '',
   completion: null,
   refusedCompletion: null,
+  lastRefusal: null,
   grounds: null,
   review: null,
   services: [],
   ignoredFiles: [],
   wasComplete: false,
+  startedAt: null,
   completedAt: null,
   stalls: 0,
   baseline: null,
   firstBaseline: [],
   lastFullRun: [],
+  fullResults: [],
   results: [],
   resultsTree: null,
   areResultsFromCleanCopy: false,
@@ -256,7 +290,21 @@ export const INITIAL_STATE: PairingState = {
   jobOutputs: [],
   worktree: null,
   wantsWorktree: false,
+  wantedBase: null,
+  base: null,
   toCommit: null,
+  largeFiles: [],
+  change: null,
+  commitSubject: null,
+  trial: null,
+  landing: null,
+  lastLandedIn: null,
+  sentBack: null,
+  isMending: false,
+  pullRequest: null,
+  setAsideIn: null,
+  discard: null,
+  isCollected: false,
   lastCommit: null,
   rewinds: 0,
   rewinding: null,
@@ -287,6 +335,10 @@ export function configOf(state: PairingState): Config {
   return state.settings.config;
 }
 
+export function maxFileSizeOf({ settings }: PairingState): number {
+  return settings?.config.limits.file_size ?? DEFAULT_FILE_SIZE;
+}
+
 export function isExternal(state: PairingState, role: TurnRole): boolean {
   return state.settings?.config[role]?.agent === 'external';
 }
@@ -309,6 +361,16 @@ export function generatedPaths({ checkOutputs, jobOutputs }: PairingState): stri
 /** It has been complete, and nothing has reopened it. */
 export function hasFinished({ status, reason }: Pick<PairingState, 'status' | 'reason'>): boolean {
   return status === 'stopped' && (reason === 'complete' || reason === 'changed');
+}
+
+/** It is complete, or was until a landing failed, and no agent has worked since. */
+export function isLandable({ status, outcome, sentBack }: PairingState): boolean {
+  return status === 'stopped' && (sentBack !== null || (outcome !== null && outcome !== 'rewound'));
+}
+
+/** Its landing, once the target has the work. */
+export function landedAs({ landing }: PairingState): Landing | null {
+  return landing?.phase === 'moving' ? null : landing;
 }
 
 /** The step whose reply is recorded, but not yet checked and audited. */

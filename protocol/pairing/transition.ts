@@ -12,6 +12,7 @@ import type { Event, EventOf } from './events.ts';
 import { onChecks, onEvidence, onStepCheckpoint, onTreeChanged } from './evidence.ts';
 import { onExternalAlive, onExternalMessage, onExternalSilent } from './external.ts';
 import { onJobEvent } from './jobs.ts';
+import { onDiscarded, onLanding, onMendingBegun, onPullRequest, onPushed, onSentBack } from './landing.ts';
 import { onQuestionDue } from './question.ts';
 import { acceptConfig } from './resume.ts';
 import { onRewind, onRewindFailed, onRewound } from './rewind.ts';
@@ -39,6 +40,8 @@ export function transition(state: PairingState, event: Event, now: number): Tran
   return { state: update.state, facts: update.facts, lines: update.lines, notices: update.notices };
 }
 
+const record = (update: StateUpdate, fact: Fact) => update.record(fact);
+
 const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<Type>) => void } = {
   config: (update, { settings }) => acceptConfig(update, settings),
   start: onStart,
@@ -49,7 +52,7 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   command: onCommand,
   brief: onBrief,
   'brief-unfinished': onBriefUnfinished,
-  'decisions-logged': (update, event) => update.record(event),
+  'decisions-logged': record,
   deadline: (update) => update.stop('limit', 'the time given with --until has come'),
   'question-due': onQuestionDue,
   'shared-limit': onSharedLimit,
@@ -70,7 +73,7 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   'copy-failed': onCopyFailed,
   services: onServices,
   'service-died': onServiceDied,
-  'ignored-files': (update, event) => update.record(event),
+  'ignored-files': record,
   evidence: onEvidence,
   // A worktree would leave behind what was already done in the project itself.
   'worktree-wanted': (update, event) => {
@@ -81,6 +84,18 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
     if (tip) update.record({ type: 'committed', commit: tip });
   },
   committed: onCommitted,
+  base: record,
+  'large-files': record,
+  'whole-change': record,
+  trial: record,
+  'set-aside': record,
+  collected: record,
+  landing: onLanding,
+  'sent-back': onSentBack,
+  'mending-begun': onMendingBegun,
+  pushed: onPushed,
+  'pull-request': onPullRequest,
+  discarded: onDiscarded,
   'changed-since-complete': onChangedSinceComplete,
   rewind: onRewind,
   rewound: onRewound,

@@ -2,10 +2,12 @@ import { NO_SPEND, usageOf } from '../budget.ts';
 import { makesWay } from '../policy/waits.ts';
 import type { AgentIdentity, PairRole } from '../stored/values.ts';
 import { currentWait, lineupFor, withTurnSpend } from './agents.ts';
+import { caveatsOf } from './caveats.ts';
 import { assumesAt, holdOf, obstacleToApproval } from './hold.ts';
 import { notesSinceQuestion } from './mail.ts';
 import { proofOf } from './proof.ts';
-import { dueRole, hasFinished, otherRole, type PairingState, totalSpend } from './state.ts';
+import { standingChecks } from './standing-checks.ts';
+import { dueRole, hasFinished, landedAs, otherRole, type PairingState, totalSpend } from './state.ts';
 import { type AgentInRole, isComplete, STATE_FORMAT, type StateFile } from './state-file.ts';
 
 /** What the daemon is busy with, or waits for. */
@@ -16,7 +18,9 @@ export interface Waiting {
 }
 
 export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
-  const { worktree, running } = state;
+  const { worktree, running, landing } = state;
+  const landed = landedAs(state);
+  const isUnderWay = landing && landing.phase !== 'cleaned-up' && landing.how !== 'by-hand';
   const hold = holdOf(state);
   const isBusy = running?.external === false || waiting?.for === 'task';
   const jobsFinish =
@@ -50,11 +54,12 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     next_wake: iso(waiting?.until) ?? assumeTime ?? iso((!running && wait?.until) || undefined),
     turn_started: iso(running?.startedAt),
     step: state.step?.headline ?? null,
-    checks: state.results.map(({ command, passed, noTests, tests }) => ({
+    checks: standingChecks(state).map(({ command, passed, noTests, tests, isEarlier }) => ({
       command,
       passed,
       ...(noTests && { no_tests: noTests }),
       ...(tests?.allowsKnownFailures && { tests }),
+      ...(isEarlier && { earlier: true }),
     })),
     usage: { dispatches: state.dispatches, ...usageOf(totalSpend(state)) },
     usage_by_agent: withTurnSpend(state, running?.spend ?? NO_SPEND).map(({ role, agent, spend }) => ({
@@ -75,6 +80,14 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     reviewing: (running?.role ?? dueRole(state)) === 'reviewer',
     asks_about_review: hold?.kind === 'question' && state.question?.isAboutReview === true,
     ...proofOf(state),
+    caveats: caveatsOf(state),
+    refused: refusalOf(state),
+    base: state.base,
+    commit: state.lastCommit,
+    targets: targetsOf(state),
+    landed: landed && { into: landed.into, how: landed.how, commit: landed.commit },
+    unfinished: state.discard ? 'discard' : state.trial || isUnderWay ? 'land' : null,
+    pull_request: state.pullRequest?.url ?? null,
     worktree: worktree && {
       path: worktree.path,
       workdir: worktree.workdir,
@@ -83,6 +96,16 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     },
     ...state.extra,
   };
+}
+
+export function targetsOf({ base, pullRequest, sentBack }: PairingState): string[] {
+  return [...new Set([base?.branch, pullRequest?.into, sentBack?.into].flatMap((name) => name ?? []))];
+}
+
+export function refusalOf({ sentBack, lastRefusal }: PairingState): NonNullable<StateFile['refused']> | null {
+  if (sentBack) return { cause: `it did not land in ${sentBack.into}, as ${sentBack.cause}`, output: sentBack.details };
+  const { cause, output = '' } = lastRefusal ?? {};
+  return cause ? { cause: `COMPLETE was refused, as ${cause}`, output } : null;
 }
 
 function iso(at: number | undefined): string | null {

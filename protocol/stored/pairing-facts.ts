@@ -1,3 +1,4 @@
+import type { Base, Discard, Landing, LargeFile, SentBack, WholeChange } from './pairing-ending.ts';
 import type {
   Ack,
   Assumption,
@@ -87,6 +88,8 @@ export type Fact =
       type: 'answered';
       mailUpTo: number;
       ack: Ack | null;
+      /** Why it qualified or rejected the step. */
+      verdict?: string;
       /** Its start and end; the whole is in turns/. */
       reasoning: string;
       outlook: string;
@@ -112,7 +115,8 @@ export type Fact =
     }
   | { type: 'baseline-dropped' }
   | { type: 'remarked'; key: string }
-  | { type: 'audited'; seq: number; result: string; flags: string[]; stalls: number }
+  /** `files` are the first of those that the step changed. */
+  | { type: 'audited'; seq: number; result: string; flags: string[]; stalls: number; files?: string[] }
   | { type: 'completion'; completion: Completion | null }
   | { type: 'completion-refused'; refused: RefusedCompletion }
   | { type: 'grounds'; grounds: Grounds }
@@ -121,7 +125,24 @@ export type Fact =
   | { type: 'ignored-files'; paths: string[] }
   | { type: 'completed'; at: number; recheck?: boolean }
   | { type: 'committed'; commit: string }
-  | { type: 'worktree-wanted'; wanted: boolean }
+  | { type: 'worktree-wanted'; wanted: boolean; base?: string }
+  | { type: 'base'; base: Base }
+  | { type: 'large-files'; files: LargeFile[] }
+  | { type: 'whole-change'; change: WholeChange }
+  | { type: 'commit-subject'; subject: string }
+  /** A landing has borrowed the worktree, and must bring it back to this checkpoint. Null once it has. */
+  | { type: 'trial'; tree: string | null }
+  | { type: 'landing'; landing: Landing | null }
+  | { type: 'sent-back'; sentBack: SentBack | null }
+  | { type: 'mending-begun'; tree: string | null }
+  /** With the checks as they ran on the branch and its target together. */
+  | { type: 'pushed'; into: string; checks: CheckResult[] }
+  | { type: 'pull-request'; url: string; into: string }
+  /** Files that no commit holds go to this folder. */
+  | { type: 'set-aside'; folder: string }
+  | { type: 'discarded'; discard: Discard }
+  /** Its raw output and its checkpoints are gone. */
+  | { type: 'collected' }
   | { type: 'worktree'; worktree: Worktree }
   | { type: 'to-commit'; commit: WantedCommit | null }
   | { type: 'rewind'; number: number; label: string; target: string; undo: string; head?: string }

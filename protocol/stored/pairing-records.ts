@@ -13,7 +13,7 @@ export const PAUSE_REASONS = [
   'auth',
   'config',
 ] as const;
-export const STOP_REASONS = ['user', 'limit', 'blocked', 'complete', 'changed'] as const;
+export const STOP_REASONS = ['user', 'limit', 'blocked', 'complete', 'changed', 'reopened'] as const;
 export type PauseReason = (typeof PAUSE_REASONS)[number];
 export type StopReason = (typeof STOP_REASONS)[number];
 export type Reason = PauseReason | StopReason;
@@ -158,6 +158,8 @@ export interface Completion {
 /** The last COMPLETE that loopd refused. */
 export interface RefusedCompletion {
   cause: string;
+  /** What the failing checks or the setup printed. */
+  output?: string;
   /** The tree as the checks left it, and the latest step, which stands in for it without git. */
   tree: string | null;
   seq: number;

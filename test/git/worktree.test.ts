@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { commitStep } from '../../git/commit.ts';
-import { createWorktree, mergeCommands, worktreeEnv } from '../../git/worktree.ts';
+import { createWorktree, worktreeEnv } from '../../git/worktree.ts';
 import { checkpointsOf, commitAll, filesIn, repository } from '../support/repository.ts';
 import { git, scratch, writeFiles } from '../support/scratch.ts';
 
@@ -18,7 +18,7 @@ async function accept(workdir, message = 'Step') {
   await commitStep(workdir, await (await checkpointsOf(workdir)).take('after'), message);
 }
 
-test('a subfolder project gets a tree, a commit a step, and commands that merge and clean up', async () => {
+test('a subfolder project gets a tree, and a commit a step', async () => {
   const top = repository({ 'app/a': '1', 'app/gone': '', 'lib/b': '', '.gitignore': '.env\n' });
   const project = join(top, 'app');
   writeFiles(project, { '.env': 'secret', a: 'uncommitted' });
@@ -37,11 +37,6 @@ test('a subfolder project gets a tree, a commit a step, and commands that merge 
   expect(git(top, 'log', '--format=%an %s', branch)).toBe('loopd Step 1\nTest work');
   expect(filesIn(top, branch)).toEqual(['.gitignore', 'app/a', 'app/new/c', 'lib/b']);
   expect(git(workdir, 'status', '--porcelain')).toBe('');
-
-  execFileSync('sh', ['-ec', mergeCommands({ ...options, branch }).join('\n')], { stdio: 'pipe' });
-  expect(readFileSync(join(project, 'new/c'), 'utf8')).toBe('3');
-  expect(git(top, 'for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
-  expect(existsSync(options.path)).toBe(false);
 });
 
 test('a commit obeys line-ending rules, and holds neither copied secrets nor the files of a submodule', async () => {

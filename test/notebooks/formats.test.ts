@@ -21,7 +21,7 @@ test('a pairing and a job stored in format 1 open whole, and the pairing goes on
   await loopd('resume', '.', 'p', 'keep it');
   const { code, stdout } = await loopd('start', '.', 'p', '--no-wait');
   expect([code, read('log.md').startsWith(log)]).toEqual([0, true]);
-  expect(stdout).toMatch(/Q1: Is it enough\?\n.*1 step, 5 turns/);
+  expect(stdout).toMatch(/caveats .*\(Q1\): Is it enough\?\n[\s\S]*1 step, 5 turns/);
   expect(read('to-architect-1.md')).toBe('[seq:1]\nWritten.\nFILES: done.txt\n');
   expect(read('brief.md')).toMatch(/Write done.txt[\s\S]*asked "Keep the name\?", answered: keep it/);
 });

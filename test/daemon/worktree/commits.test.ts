@@ -27,7 +27,7 @@ test('a worktree gets its .env and setup, commits accepted steps, and is kept wi
   expect(existsSync(join(pairing.project, 'done.txt'))).toBe(false);
   expect(filesIn(first, 'loopd/p')).toEqual(['.gitignore', 'done.txt', 'first.txt']);
   expect(git(first, 'rev-list', '--count', 'main..loopd/p')).toBe('2');
-  expect(output).toContain('merge loopd/p');
+  expect(output).toContain(`loopd land ${pairing.project} p`);
 
   git(pairing.project, 'worktree', 'remove', '--force', first);
   expect([(await pairing.run()).code, existsSync(first)]).toEqual([0, false]);

@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import { agentEnvironment } from '../../agents/environment.ts';
+import { runChecks } from '../../audit/checks/run.ts';
+import { restoreTree } from '../../git/restore.ts';
+import { throwIfCancelled } from '../../git/scope.ts';
+import { makeCleanCopy } from '../../git/throwaway.ts';
+import { detachAt } from '../../git/trial.ts';
+import { copyFolder, removeCopy } from '../../notebooks/copies.ts';
+import { makeOwnerOnlyFolders } from '../../notebooks/folders.ts';
+import type { Check, CheckResult } from '../../protocol/checks.ts';
+import { describeTrouble } from '../../protocol/pairing/services.ts';
+import { configOf } from '../../protocol/pairing/state.ts';
+import { quotedList } from '../../protocol/quote.ts';
+import { ServiceGroup } from '../services/group.ts';
+import { serviceLogs } from '../services/index.ts';
+import { openArtifacts } from '../tasks/artifacts.ts';
+import { runSetup } from '../tasks/worktree.ts';
+import { type Bench, warn } from './bench.ts';
+
+interface Run {
+  commit: string;
+  checks: readonly Check[];
+  /** The results on the target's tip; null for that run itself. */
+  baseline: readonly CheckResult[] | null;
+}
+
+export type Checked = { results: CheckResult[]; troubles: string[] } | { setup: { how: string; output: string } };
+
+/** Runs checks on a commit: in a clean copy if `worktree.setup` can make one usable, else in the worktree. */
+export async function checkCommit(bench: Bench, run: Run): Promise<Checked> {
+  if (run.checks.length === 0) return { results: [], troubles: [] };
+  return configOf(bench.pairing.state).worktree.setup ? inCleanCopy(bench, run) : inWorktree(bench, run);
+}
+
+async function inCleanCopy(bench: Bench, run: Run): Promise<Checked> {
+  const { pairing, workspace, say, signal } = bench;
+  const { place, state } = pairing;
+  const { copy, setup } = configOf(state).worktree;
+  try {
+    makeOwnerOnlyFolders(copyFolder(place.dir));
+    const source = { workdir: workspace.workdir, tree: '', commit: run.commit, copy, project: place.project };
+    const workdir = await makeCleanCopy(source, join(copyFolder(place.dir), 'copy'));
+    const env = { ...workspace.env, PWD: workdir, LOOPD_PROJECT: workdir };
+    say('Running worktree.setup in a clean copy');
+    const failure = await runSetup(bench, { workdir, env }, signal);
+    throwIfCancelled();
+    if (failure) return { setup: { how: failure.how, output: `$ ${setup}\n${failure.output}` } };
+    return await runWithServices(bench, { workdir, env }, run);
+  } finally {
+    await removeCopy(place.dir);
+  }
+}
+
+async function inWorktree(bench: Bench, run: Run): Promise<Checked> {
+  const { checkpoints, workspace } = bench;
+  await detachAt(checkpoints.shadow.repository, run.commit);
+  const before = await checkpoints.take('landing');
+  const checked = await runWithServices(bench, workspace, run);
+  const after = await checkpoints.take('landing');
+  if (after === before) return checked;
+  await restoreTree(checkpoints, after, before);
+  const paths = quotedList(await checkpoints.changedPaths(before, after), 5);
+  warn(
+    bench,
+    `${paths} changed while the checks ran, and that is not landed. It is kept in the git tree ${after.slice(0, 12)}`,
+  );
+  return checked;
+}
+
+async function runWithServices(
+  { pairing, owner, signal }: Bench,
+  { workdir: cwd, env: own }: { workdir: string; env: Record<string, string | undefined> },
+  { checks, baseline }: Run,
+): Promise<Checked> {
+  const { state, place, observe } = pairing;
+  const config = configOf(state);
+  const outputDir = join(place.dir, 'turns', baseline ? 'land' : 'land-target');
+  const group = new ServiceGroup({ owner, logFolder: serviceLogs(pairing) });
+  try {
+    const env = agentEnvironment(process.env, own);
+    await group.ensure({ services: config.services ?? {}, cwd, env, tree: null, forChecks: true }, signal);
+    const results = await runChecks(owner, {
+      checks,
+      cwd,
+      env: agentEnvironment(process.env, own, group.env, {
+        LOOPD_ARTIFACTS: openArtifacts(outputDir, { afresh: true }),
+      }),
+      configuredEnv: config.checks?.env,
+      timeoutMs: config.limits.check_time,
+      outputDir,
+      signal,
+      previous: baseline ? state.results : [],
+      treeUnchanged: false,
+      testHistory: { folder: join(place.dir, 'test-names'), baseline },
+      onResult: (result) => observe({ type: 'check', result }),
+    });
+    throwIfCancelled();
+    return { results, troubles: group.statuses.filter(({ trouble }) => trouble).map(describeTrouble) };
+  } finally {
+    await group.stop();
+  }
+}

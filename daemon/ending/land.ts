@@ -1,0 +1,223 @@
+import { existsSync } from 'node:fs';
+import { currentBranch, startOfWork, tipsOf } from '../../git/fork.ts';
+import { unfinishedOperation } from '../../git/obstacles.ts';
+import { updateRefs } from '../../git/prune.ts';
+import type { Repository } from '../../git/repository.ts';
+import { line } from '../../git/run.ts';
+import { withoutInterruption } from '../../git/scope.ts';
+import { contains, forkPoint, lookUp, readStanding } from '../../git/standing.ts';
+import { checkoutOf, moveTarget, refuseOverlap } from '../../git/target.ts';
+import { repositoryForWorktree } from '../../git/worktree.ts';
+import { lockWorkingTree } from '../../notebooks/lock.ts';
+import { commandFor } from '../../notebooks/paths.ts';
+import { EXIT, LoopdError } from '../../protocol/errors.ts';
+import { landedAs } from '../../protocol/pairing/state.ts';
+import { targetsOf } from '../../protocol/pairing/view.ts';
+import { quotedList } from '../../protocol/quote.ts';
+import type { Landing, SentBack } from '../../protocol/stored/pairing-ending.ts';
+import { oneLine, plural, shellWord } from '../../protocol/text.ts';
+import { ensureWorktree } from '../tasks/place-worktree.ts';
+import { type Bench, type Desk, warn } from './bench.ts';
+import { removeWorktreeAndBranch, uncommittedWork } from './clean-up.ts';
+import { openPullRequest, preparePullRequest } from './pull-request.ts';
+import { refuseUnlessLandable } from './readiness.ts';
+import { landingByHand, settleLanding } from './settle.ts';
+import { type Plan, tryLanding } from './trial.ts';
+import { inTurnFor } from './turns-to-land.ts';
+import { recordWholeChange } from './whole-change.ts';
+
+export interface LandRequest {
+  /** Default: the branch that the pairing was cut from. */
+  into?: string;
+  squash?: boolean;
+  /** Push the branch and open a pull request, in place of moving the target. */
+  pr?: boolean;
+  /** The commit's message, in place of loopd's. */
+  message?: string;
+}
+
+export type LandOutcome =
+  /** `setAsideIn` has the worktree's files that no commit holds. */
+  | { kind: 'landed'; landing: Landing; wasEarlier: boolean; setAsideIn: string | null }
+  | { kind: 'pull-request'; url: string; isNew: boolean }
+  | { kind: 'sent-back'; sentBack: SentBack };
+
+type Site = Omit<Bench, 'project' | 'worktree' | 'checkpoints'>;
+
+/** Someone commits to the target faster than the checks run. */
+const MOST_TRIES = 5;
+
+export async function landPairing(site: Site, request: LandRequest): Promise<LandOutcome> {
+  const { pairing } = site;
+  await settleLanding(site);
+  const wasEarlier = landedAs(pairing.state) !== null;
+  await refuseUnlessLandable(site, request);
+  const project = await repositoryForWorktree(pairing.place.project);
+  const byHand = await landingByHand(project, pairing.state, request.into);
+  if (byHand) pairing.dispatch({ type: 'landing', landing: byHand });
+  if (!pairing.state.landing) {
+    const into = await chooseTarget(site, project, request);
+    const bench = await openBench(site, project);
+    const outcome = await (request.pr
+      ? propose(bench, into)
+      : inTurnFor(site, project, into, () => land(bench, into, request)));
+    if (outcome?.kind === 'sent-back') pairing.dispatch({ type: 'sent-back', sentBack: outcome.sentBack });
+    if (outcome) return outcome;
+  }
+  const landing = pairing.state.landing as Landing;
+  if (landing.phase === 'landed' && !request.pr) await withoutInterruption(() => cleanUp(site, project, landing));
+  return {
+    kind: 'landed',
+    landing: pairing.state.landing ?? landing,
+    wasEarlier,
+    setAsideIn: pairing.state.setAsideIn,
+  };
+}
+
+async function chooseTarget({ pairing }: Desk, { git }: Repository, { into, pr }: LandRequest): Promise<string> {
+  const { base, worktree, wantedBase } = pairing.state;
+  const name = into ?? base?.branch ?? (base?.isInferred === true || !base ? await currentBranch(git) : null);
+  const choose = `Name the branch: ${commandFor(pairing.place, 'land', '--into BRANCH')}`;
+  if (name === null)
+    throw new LoopdError(`The pairing was cut from ${wantedBase ?? 'a detached HEAD'}, which is no branch. ${choose}`);
+  if (name === worktree?.branch) throw new LoopdError(`${name} is the pairing's own branch. ${choose}`);
+  const isValid = (await git(['check-ref-format', `refs/heads/${name}`], { allow: [1] })).code === 0;
+  const tips = isValid ? await tipsOf(git, [name]) : [];
+  if (pr ? tips.length > 0 : isValid && (await lookUp(git, `refs/heads/${name}`))) return name;
+  const make = `git branch ${shellWord(name)}${tips[0] ? ` ${shellWord(tips[0].name)}` : ''}`;
+  throw new LoopdError(
+    `There is no branch "${oneLine(name, 100)}" to land in. ${choose}${isValid ? `, or make it first: ${make}` : ''}`,
+  );
+}
+
+async function openBench(site: Site, project: Repository): Promise<Bench> {
+  const { pairing, workspace } = site;
+  const { worktree: known, lastCommit } = pairing.state;
+  if (known && !existsSync(known.path) && !(await lookUp(project.git, `refs/heads/${known.branch}`))) {
+    const way = lastCommit ? `To bring it back: git branch ${known.branch} ${lastCommit.slice(0, 12)}` : 'Fetch it';
+    throw new LoopdError(
+      `The branch ${known.branch} and its worktree are gone, and no target has its work. ${way}, then land again.`,
+    );
+  }
+  await ensureWorktree(site, false);
+  const [{ worktree }, checkpoints] = [pairing.state, await workspace.checkpoints()];
+  if (!worktree || !checkpoints)
+    throw new LoopdError(`git cannot read the worktree ${workspace.workdir}. See log.md.`, EXIT.failed);
+  await checkpoints.take('landing');
+  const standing = await readStanding(worktree.workdir);
+  const paths = await uncommittedWork(pairing.state, checkpoints);
+  const problem =
+    unfinishedOperation(standing) ??
+    (standing.onBranch
+      ? undefined
+      : `the worktree has left its branch. Run "git switch ${worktree.branch}" in ${worktree.path}`) ??
+    (paths.length
+      ? `${worktree.path} has changes that its branch lacks: ${quotedList(paths)}. Undo them, or have them checked and committed with "${commandFor(pairing.place, 'start')}"`
+      : undefined);
+  if (problem) throw new LoopdError(`Nothing was landed, as ${problem}, then land again.`);
+  if (lastCommit && standing.tip !== lastCommit) {
+    warn(
+      site,
+      `${worktree.branch} has moved since it was complete. The checks cover that, and the agents have not seen it`,
+    );
+  }
+  return { ...site, project, worktree, checkpoints };
+}
+
+async function planFor(bench: Bench, into: string, how: Plan['how']): Promise<Plan> {
+  const {
+    project: { git },
+    worktree,
+    pairing: { state },
+    say,
+  } = bench;
+  const before = (await tipsOf(git, [into]))[0]?.commit ?? '';
+  const tip = await lookUp(git, `refs/heads/${worktree.branch}`);
+  say(`Combining ${worktree.branch} with ${into} at ${before.slice(0, 12)}`);
+  const start = await startOfWork(git, [tip], targetsOf(state), state.base);
+  if (start && !(await contains(git, before, start))) {
+    const count = Number(line(await git(['rev-list', '--count', start, `^${before}`])));
+    warn(
+      bench,
+      `${into} lacks ${plural(count, 'commit')} that the pairing was built on, and gets ${count === 1 ? 'that' : 'those'} too`,
+    );
+  }
+  return { into, before, tip, how };
+}
+
+/** Undefined once the landing is on record. */
+async function land(bench: Bench, into: string, { squash, message }: LandRequest): Promise<LandOutcome | undefined> {
+  const { pairing, project, say } = bench;
+  const how = squash ? 'squash' : 'merge';
+  for (let tries = 1; tries <= MOST_TRIES; tries++) {
+    const plan = await planFor(bench, into, how);
+    const { before, tip } = plan;
+    // The user need not sit through the checks to learn of this.
+    await withCheckout(bench, into, async (checkout) => {
+      const fork = await forkPoint(project.git, before, tip);
+      if (checkout) await refuseOverlap(checkout, fork, tip, { onlyEdits: fork !== before });
+    });
+    const tried = await tryLanding(bench, { ...plan, message });
+    if (tried.kind === 'failed') return { kind: 'sent-back', sentBack: tried.sentBack };
+    const landing: Landing = { into, how, before, commit: before, tip, phase: 'landed', at: Date.now() };
+    if (tried.kind === 'empty') {
+      pairing.dispatch({ type: 'landing', landing: { ...landing, how: 'empty' } });
+      return undefined;
+    }
+    const { commit, checks } = tried;
+    const hasMoved = await withCheckout(bench, into, async (checkout) => {
+      if ((await lookUp(project.git, `refs/heads/${into}`)) !== before) return false;
+      if (checkout) await refuseOverlap(checkout, before, commit);
+      pairing.dispatch({ type: 'landing', landing: { ...landing, commit, checks, phase: 'moving' } });
+      const moved = await moveTarget(
+        checkout ?? project,
+        { branch: into, from: before, to: commit, isCheckedOut: checkout !== null },
+        `loopd land ${pairing.place.pairing}`,
+      );
+      pairing.dispatch({ type: 'landing', landing: moved ? { ...landing, commit, checks } : null });
+      return moved;
+    });
+    if (hasMoved) return undefined;
+    say(`${into} has moved meanwhile, so all of it is done again`);
+  }
+  throw new LoopdError(
+    `Nothing was landed, as ${into} moved during each of ${MOST_TRIES} tries. Land again when it is quiet.`,
+    EXIT.needsPerson,
+  );
+}
+
+/** The target's files must not change under another pairing's executor. */
+async function withCheckout<T>(
+  { project, pairing, owner }: Bench,
+  into: string,
+  work: (checkout: Repository | null) => Promise<T>,
+) {
+  const checkout = await checkoutOf(project, into);
+  if (!checkout) return work(null);
+  const { lock, holder } = lockWorkingTree(checkout.top, `the landing of "${pairing.place.pairing}"`, owner.token);
+  if (lock) return work(checkout).finally(lock.release);
+  throw new LoopdError(
+    `Nothing was landed, as ${holder.purpose} is at work in ${checkout.top}, which has ${into} checked out. Stop it or let it finish, then land again.`,
+  );
+}
+
+async function propose(bench: Bench, into: string): Promise<LandOutcome> {
+  const remote = await preparePullRequest(bench, into);
+  const plan = await planFor(bench, into, 'pull-request');
+  const tried = await tryLanding(bench, plan);
+  if (tried.kind === 'failed') return { kind: 'sent-back', sentBack: tried.sentBack };
+  if (tried.kind === 'empty')
+    throw new LoopdError(`The pairing changes nothing in ${into}, so there is nothing to request.`);
+  return openPullRequest(bench, remote, plan, tried.checks);
+}
+
+async function cleanUp(desk: Desk, project: Repository, landing: Landing): Promise<void> {
+  const { pairing } = desk;
+  if (landing.how !== 'empty') await recordWholeChange(desk);
+  // After a squash nothing else holds the steps' commits.
+  await updateRefs(project, [
+    `update refs/loopd/${pairing.place.pairing}/landed-${landing.tip.slice(0, 12)} ${landing.tip}`,
+  ]);
+  await removeWorktreeAndBranch(desk, project, landing.tip);
+  pairing.dispatch({ type: 'landing', landing: { ...landing, phase: 'cleaned-up' } });
+}

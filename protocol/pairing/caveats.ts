@@ -1,0 +1,99 @@
+import { describeMissing, describeNoTests, inline, WHY_ORDINARY } from '../checks.ts';
+import { withoutRecommendation } from '../message/recommendation.ts';
+import { quoted, quotedList } from '../quote.ts';
+import { formatSize } from '../size.ts';
+import type { CheckResult } from '../stored/values.ts';
+import { oneLine, plural } from '../text.ts';
+import { isReviewCurrent } from './proof.ts';
+import { standingChecks } from './standing-checks.ts';
+import type { PairingState } from './state.ts';
+
+/** A reason to trust the outcome less than its checks suggest. */
+export interface Caveat {
+  kind:
+    | 'weakened'
+    | 'missing-tests'
+    | 'no-check'
+    | 'no-tests'
+    | 'known-failures'
+    | 'flaky'
+    | 'review-overruled'
+    | 'qualification'
+    | 'assumed'
+    | 'not-on-branch'
+    | 'installed-packages';
+  text: string;
+}
+
+const each = (kind: Caveat['kind'], texts: readonly (string | false | 0 | undefined)[]): Caveat[] =>
+  texts.flatMap((text) => (text ? [{ kind, text }] : []));
+
+/** Those that bear on the checks come first. */
+export function caveatsOf(state: PairingState): Caveat[] {
+  const { brief, change, flaky, review, qualifications, assumptions } = state;
+  const results = [...new Map(standingChecks(state).map((result) => [result.command, result])).values()];
+  const isOverruled = review?.verdict === 'overruled' && isReviewCurrent(state);
+  return [
+    ...each('weakened', change?.weakened ?? []),
+    ...each('no-check', [brief?.checks.length === 0 && 'The brief has no check, so only the agents judged the work.']),
+    ...results.flatMap(aboutTests),
+    ...each(
+      'flaky',
+      flaky
+        .filter((command) => brief?.checks.some((check) => check.command === command))
+        .map((command) => `The check ${named(command)} is flaky: it failed, then passed on the same files.`),
+    ),
+    ...each('review-overruled', [
+      isOverruled && `The reviewer rejected the work, and was overruled: ${oneLine(review.findings.join('; '), 600)}`,
+    ]),
+    ...each(
+      'qualification',
+      qualifications.map(({ id, point }) => `The architect left this unproven (Q${id}): ${point}`),
+    ),
+    ...each(
+      'assumed',
+      assumptions.map(
+        ({ question, answer }) =>
+          `Nobody answered "${oneLine(withoutRecommendation(question), 300)}", so this was assumed: ${oneLine(answer, 400)}`,
+      ),
+    ),
+    ...each('not-on-branch', filesLeftOut(state)),
+    ...each('installed-packages', [
+      change?.packageFolders.length &&
+        `The change includes installed packages, as git does not ignore ${quotedList(change.packageFolders)}.`,
+    ]),
+  ];
+}
+
+const named = (command: string) => quoted(inline(command));
+
+function aboutTests({ command, passed, tests, noTests }: CheckResult): Caveat[] {
+  const check = `The check ${named(command)}`;
+  const names = tests?.missing?.length ? `: ${quotedList(tests.missing, 4)}` : '';
+  return [
+    ...each('missing-tests', [tests?.missingCount && `${check} has ${describeMissing(tests.missingCount)}${names}.`]),
+    ...each('no-tests', [passed && noTests && `${check} passes, but ${describeNoTests(noTests)}.`]),
+    ...each('known-failures', [
+      passed && tests?.known && `${check} passes with ${plural(tests.known, 'known failure')}, from before this work.`,
+      passed &&
+        tests?.blindSpots?.length &&
+        `${check} leaves tests unseen: as before this work, ${tests.blindSpots[0]}.`,
+      passed &&
+        tests?.ordinary &&
+        tests.ordinary !== 'no-baseline' &&
+        `${check} cannot tell if tests went missing, as ${WHY_ORDINARY[tests.ordinary]}.`,
+    ]),
+  ];
+}
+
+function filesLeftOut({ worktree, largeFiles, ignoredFiles, change }: PairingState): (string | 0 | undefined)[] {
+  const lead = worktree ? 'Not on the branch' : 'Not in the diff';
+  const large = largeFiles.filter(({ wasWritten }) => wasWritten);
+  const sizes = large.slice(0, 8).map(({ path, size }) => `${quoted(path)} (${formatSize(size)})`);
+  const more = large.length > sizes.length ? ` and ${large.length - sizes.length} more` : '';
+  return [
+    large.length && `${lead}, as untracked and over limits.file_size: ${sizes.join(', ')}${more}.`,
+    ignoredFiles.length && `${lead}, as git ignores what the executor wrote: ${quotedList(ignoredFiles)}.`,
+    change?.editedCopies.length && `${lead}: the edits to ${quotedList(change.editedCopies)}, from worktree.copy.`,
+  ];
+}

@@ -1,0 +1,77 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
+
+const TOOLS = fileURLToPath(new URL('../../../.ci/tools', import.meta.url));
+const GH = join(TOOLS, 'bin/gh');
+
+/** The tests' own copy, from conda-forge. */
+export function installGh() {
+  if (existsSync(GH)) return;
+  execFileSync(
+    'micromamba',
+    ['create', '--yes', '--quiet', '--prefix', TOOLS, '--override-channels', '-c', 'conda-forge', 'gh'],
+    { stdio: ['ignore', 2, 2] },
+  );
+}
+
+const REPOSITORY = {
+  id: 'R_1',
+  name: 'shop',
+  owner: { login: 'acme' },
+  viewerPermission: 'WRITE',
+  defaultBranchRef: { name: 'main' },
+};
+
+/**
+ * Puts the real gh on the pairing's PATH, with a stand-in for GitHub on loopback. gh speaks plain HTTP to
+ * github.localhost, and the stand-in is its proxy for every address.
+ */
+export async function useGitHub(p) {
+  const github = { requests: [], isDown: false };
+  const answer = ({ query, variables }) => {
+    if (query.includes('createPullRequest')) {
+      const url = `http://github.localhost/acme/shop/pull/${github.requests.length + 1}`;
+      github.requests.push({ ...variables.input, url });
+      return { createPullRequest: { pullRequest: { id: 'PR_1', url } } };
+    }
+    const nodes = github.requests.map(({ url, headRefName, baseRefName }) => ({
+      url,
+      headRefName,
+      baseRefName,
+      state: 'OPEN',
+    }));
+    return {
+      viewer: { login: 'acme' },
+      repo_000: REPOSITORY,
+      repository: query.includes('pullRequests(') ? { pullRequests: { nodes } } : REPOSITORY,
+    };
+  };
+  const server = createServer(async (request, response) => {
+    const body = await text(request);
+    const isKnown = !github.isDown && request.url.endsWith('/graphql');
+    response.writeHead(isKnown ? 200 : 503, { 'Content-Type': 'application/json' });
+    const call = isKnown && JSON.parse(body);
+    const asked =
+      call && Object.entries(answer(call)).filter(([key]) => new RegExp(`[{\\s]${key}\\b`).test(call.query));
+    response.end(JSON.stringify(asked ? { data: Object.fromEntries(asked) } : { message: 'the stand-in is down' }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const proxy = `http://127.0.0.1:${server.address().port}`;
+  symlinkSync(GH, join(p.env.PATH, 'gh'));
+  Object.assign(p.env, {
+    GH_HOST: 'github.localhost',
+    GH_TOKEN: 'dummy',
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    GH_TELEMETRY: 'false',
+    DO_NOT_TRACK: '1',
+  });
+  return github;
+}
