@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { recordWholeChange } from '../daemon/ending/whole-change.ts';
 import { withPairing } from '../daemon/open.ts';
 import { busyMessage, performRewind, type RewindTarget } from '../daemon/rewind.ts';
 import { commitAccepted } from '../daemon/tasks/commit.ts';
@@ -62,6 +63,7 @@ export async function rewind(place: Place, { label, tree, head }: RewindTarget):
       if (!mayRewind(site.pairing.state)) site.pairing.dispatch({ type: 'turn-lost' });
       const number = await performRewind(site, { label, tree, head });
       await commitAccepted(site);
+      await recordWholeChange(site);
       return number;
     });
   }

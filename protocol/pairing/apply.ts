@@ -298,6 +298,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
           results: [],
           fullResults: [],
           lastRefusal: null,
+          change: null,
           stalls: 0,
           outcome: state.outcome && 'rewound',
           ...afterChangeOfWork(state),

@@ -3,27 +3,14 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeLongPairing } from '../../bench/ui/long-pairing.mjs';
 import { study } from '../research/ladder/support/study.ts';
-import { openDashboard } from '../support/dashboard.ts';
 import { brief, createPairing } from '../support/pairing.ts';
 import { isRunning } from '../support/processes.ts';
 import { researchProject } from '../support/research.ts';
 import { cleanEnv, scratch, until, writeFiles } from '../support/scratch.ts';
 import { useChromium } from './chromium.ts';
+import { visitor } from './visit.ts';
 
-const { newPage } = useChromium();
-
-async function visit(project, env, options = {}) {
-  const dashboard = await openDashboard(project, env);
-  const page = await newPage(options);
-  page.setDefaultTimeout(90_000);
-  page.on('request', (request) => {
-    if (!request.url().startsWith(`${dashboard.url.origin}/`)) page.problems.push(request.url());
-  });
-  await page.goto(dashboard.url.href);
-  const press = (name) => page.getByRole('button', { name, exact: true }).click();
-  const sees = (text) => page.locator('main').getByText(text).first().waitFor();
-  return { ...dashboard, page, press, sees };
-}
+const visit = visitor(useChromium());
 
 test('a live pairing is steered from the page, and what its agents write stays text', async () => {
   const p = createPairing({

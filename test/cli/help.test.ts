@@ -1,6 +1,5 @@
 import { Command } from 'commander';
 import { expect, test } from 'vitest';
-import { registerEnding } from '../../cli/register-ending.ts';
 import { registerPairing } from '../../cli/register-pairing.ts';
 import { registerSetup } from '../../cli/register-setup.ts';
 import { registerResearch } from '../../cli/research/index.ts';
@@ -10,7 +9,7 @@ import { cleanEnv, scratch } from '../support/scratch.ts';
 /** Every command with the words that call it. None of them acts. */
 function commands() {
   const program = new Command('loopd').exitOverride().configureOutput({ writeErr() {} });
-  for (const register of [registerPairing, registerSetup, registerResearch]) register(program);
+  for (const register of [registerPairing, registerEnding, registerSetup, registerResearch]) register(program);
   const below = (command, path) =>
     command
       .createHelp()

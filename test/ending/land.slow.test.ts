@@ -158,7 +158,7 @@ test("known failures are those of the target's tip, also for the agents who mend
   });
   expect(await p.loopd('land')).toMatchObject({
     code: 3,
-    stdout: expect.stringMatching(/1 new failure: `old`; with 1 known/),
+    stdout: expect.stringMatching(/1 new failure: `old.test.js > old`; with 1 known/),
   });
   p.addStep(2, 'rm step1.txt');
   expect((await p.run()).code).toBe(0);
