@@ -44,7 +44,8 @@ export function pairingPage(name: string) {
   const facts = h('div.columns', null, criteria.node, latest.node);
   const ending = endingPanel(name);
   const goal = goalPanel();
-  const top = [head.node, goal.node, notice.node, hold.node, ending.top, night.node];
+  const title = h('h2.label.part', null, 'Report');
+  const top = [head.node, goal.node, title, notice.node, hold.node, ending.top, night.node];
   const bottom = [noteForm(name, act, unread.node), list.node];
   const report = [facts, proof.node, ending.details];
   const node = h('div', { hidden: true });
@@ -61,6 +62,7 @@ export function pairingPage(name: string) {
         ? [...top, ...report, charts.node, ...bottom]
         : [...top, charts.node, ...report, ...bottom],
     );
+    title.hidden = !view.ending.isFinished;
     ending.update(view);
     head.update(pick(view, HEAD));
     goal.update(view.goal);

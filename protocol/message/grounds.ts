@@ -41,6 +41,10 @@ export function separateGrounds(lines: readonly string[], block: Block) {
   };
 }
 
+export function withoutStatements(lines: readonly string[]): string[] {
+  return readStatements(lines).rest;
+}
+
 export function groundsIn(statements: readonly Statement[]): Grounds | undefined {
   const met = new Map<number, string>();
   const notes = new Set<string>();

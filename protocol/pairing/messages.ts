@@ -1,5 +1,6 @@
 import { violation } from '../brief/forbid.ts';
 import { type ArchitectAnswer, parseArchitectAnswer } from '../message/architect.ts';
+import { closingWords } from '../message/closing.ts';
 import { parseReply } from '../message/executor.ts';
 import { parseReview } from '../message/reviewer.ts';
 import type { Turn } from '../stored/pairing-records.ts';
@@ -83,7 +84,7 @@ function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
   const { seq } = turn;
   const { step, processedFromExecutor } = update.state;
   const qualifications = qualify(update.state, answer);
-  const reasoning = clip(answer.reasoning, KEPT_REASONING);
+  const reasoning = clip(move.kind === 'complete' ? closingWords(text) : answer.reasoning, KEPT_REASONING);
   update.record({
     type: 'answered',
     mailUpTo: turn.mailUpTo,

@@ -90,7 +90,7 @@ export type Fact =
       ack: Ack | null;
       /** Why it qualified or rejected the step. */
       verdict?: string;
-      /** Its start and end; the whole is in turns/. */
+      /** Its start and end; the whole is in turns/. With a COMPLETE, also what the block and the text after it add. */
       reasoning: string;
       outlook: string;
       qualifications: Qualification[];

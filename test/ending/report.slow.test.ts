@@ -21,7 +21,7 @@ test('caveats come first, and every front end counts them', async () => {
         block('ESCALATE: Tabs?', 'RECOMMEND: Spaces.'),
         dispatch(),
         dispatch('more', 'ACK on prior phase: qualified.', 'OPEN Q1: untested on Windows', 'RATIFY: keep the flag'),
-        `Ask @someone: it fixes #12.\n${complete('MET 2: I read it', 'NOTE: <b>Back up</b> first.')}`,
+        `Ask @someone: it fixes #12.\n${complete('MET 2: I read it', 'NOTE: <b>Back up</b> first.', '', 'Warning: it is slow.')}`,
       ][call - 1],
     executor: ({ seq, fs }) => {
       if (seq === 2) return 'Nothing.';
@@ -59,6 +59,9 @@ test('caveats come first, and every front end counts them', async () => {
   for (const part of ['\\<b>Back up\\</b> first.', '`@someone`', '`#12`', '`a.test.js`: +1 −1'])
     expect(text).toContain(part);
   expect(text).not.toContain(p.root);
+  expect(report.last_word).toBe(
+    'Ask @someone: it fixes #12.\nReasoning 3.\n\nWarning: it is slow.\n\nOutlook: after 3.',
+  );
 
   const everywhere = await Promise.all(
     ['status', 'report', 'doctor'].map((verb) => launch([verb, p.project], { env: p.env }).done),
