@@ -17,7 +17,7 @@ export type { ControlWord } from './protocol/control.ts';
 export { LoopdError } from './protocol/errors.ts';
 export { type ArchitectAnswer, parseArchitectAnswer } from './protocol/message/architect.ts';
 export { parseReply, type Reply } from './protocol/message/executor.ts';
-export type { Caveat } from './protocol/pairing/caveats.ts';
+export type { Caveat } from './protocol/pairing/caveat.ts';
 export type { Hold } from './protocol/pairing/hold.ts';
 export type { StateFile } from './protocol/pairing/state-file.ts';
 export { reportText } from './protocol/report/markdown.ts';

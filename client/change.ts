@@ -6,7 +6,7 @@ import { readState } from '../notebooks/history.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import type { PairingState } from '../protocol/pairing/state.ts';
-import { quotedList } from '../protocol/quote.ts';
+import { quoted, quotedList } from '../protocol/quote.ts';
 import { withCheckpoints } from './checkpoints.ts';
 
 /** Writes the pairing's whole change to `path`, as a patch. Resolves to what its reader should know besides. */
@@ -52,5 +52,8 @@ function remarksOn({ largeFiles, ignoredFiles }: PairingState, trees: Trees | un
     ],
     ['Left out, as git ignores them', ignoredFiles],
   ];
-  return lists.flatMap(([what, paths]) => (paths.length ? `${what}: ${quotedList(paths, 50)}.` : []));
+  const named = lists.flatMap(([what, paths]) => (paths.length ? `${what}: ${quotedList(paths, 50)}.` : []));
+  return trees?.prefix
+    ? [...named, `Only ${quoted(trees.prefix)} is looked at, so any change outside it is left out.`]
+    : named;
 }

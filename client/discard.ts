@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { filesToKeep } from '../daemon/ending/clean-up.ts';
 import { DISCARDED_PATCH, discardPairing, planRevert } from '../daemon/ending/discard.ts';
-import { discardedWork } from '../daemon/ending/refs.ts';
+import { keptWork } from '../daemon/ending/refs.ts';
+import { filesToKeep } from '../daemon/ending/set-aside.ts';
 import { landingByHand } from '../daemon/ending/settle.ts';
 import { examineChange } from '../daemon/ending/whole-change.ts';
 import { alreadyRunning, withPairing } from '../daemon/open.ts';
@@ -51,7 +51,7 @@ async function previewInWorktree(
     const isThere = existsSync(path) && (await checkpoints.take('preview'));
     return {
       change: await examineChange(place.dir, state, checkpoints),
-      kept: isThere ? filesToKeep(state, checkpoints, place.project) : [],
+      kept: isThere ? await filesToKeep(state, checkpoints, place.project) : [],
     };
   }).catch(() => {
     throwIfCancelled();
@@ -76,22 +76,22 @@ async function previewInOwnTree(place: Place, state: PairingState): Promise<stri
   if (state.isCollected) return ['takes nothing back: gc has dropped its checkpoints'];
   return withCheckpoints(place, state, async (checkpoints) => {
     const trees = await planRevert(place, state, checkpoints);
-    const changes = trees ? await checkpoints.changes(trees.from, trees.to) : [];
-    const paths = (...statuses: string[]) =>
-      changes.filter(({ status }) => statuses.includes(status)).map(({ path }) => path);
+    const changes = trees?.changes ?? [];
+    const paths = (wanted: string) => changes.filter(({ status }) => status === wanted).map(({ path }) => path);
     const all = changes.map(({ path }) => path);
     const uncommitted = trees ? await uncommittedAmong(checkpoints.shadow.repository, 'HEAD', trees.to, all) : [];
     const large = (how: string) =>
       state.largeFiles.filter(({ wasWritten }) => wasWritten === how).map(({ path }) => path);
     const lists: [string, string[]][] = [
-      ['removes', paths('added')],
-      ['reverts', paths('modified', 'renamed')],
-      ['brings back', paths('deleted')],
-      ['keeps your own uncommitted work in', trees?.shared ?? []],
+      ['removes', paths('deleted')],
+      ['reverts', paths('modified')],
+      ['brings back', paths('added')],
+      ['keeps your own uncommitted work in', all.filter((path) => trees?.shared.includes(path))],
       [
         'leaves your commits alone, so the reversal is an uncommitted change in',
         all.filter((path) => !uncommitted.includes(path)),
       ],
+      ['reverts nothing outside', trees?.prefix ? [trees.prefix] : []],
       ['moves aside, as too large to store,', large('added')],
       [
         'cannot revert, as git ignores them or they are too large to store,',
@@ -123,15 +123,18 @@ export async function discard(place: Place): Promise<string[]> {
 
 /** For the latest discarded pairing of this name; undefined if there is none. */
 export function wayBack(place: Place): string[] | undefined {
-  const found = listDiscarded(place.project, dirname(place.dir)).findLast(({ pairing }) => pairing === place.pairing);
+  const all = listDiscarded(place.project, dirname(place.dir)).filter(({ pairing }) => pairing === place.pairing);
+  const found = all.at(-1);
   if (!found) return undefined;
   const { discard, setAsideIn } = readState(found.dir);
   const git = `git -C ${shellWord(place.project)}`;
   const hasPatch = discard?.revert && discard.revert.from !== discard.revert.to;
   return [
     discard?.commit &&
-      `To get the work back: ${git} branch ${shellWord(`restored/${place.pairing}`)} ${discardedWork(found.id)}`,
+      `To get the work back: ${git} branch ${shellWord(`restored/${place.pairing}${all.length > 1 ? `-${all.length}` : ''}`)} ${keptWork(found.id)}`,
     hasPatch && `To get the work back: ${git} apply ${shellWord(join(found.dir, DISCARDED_PATCH))}`,
+    Boolean(discard?.rewinds) &&
+      `The files from before each rewind are kept as git trees: ${git} for-each-ref ${shellWord(keptWork(`${found.id}.*`))}`,
     setAsideIn && `The files that no commit holds are in ${setAsideIn}`,
     `Its log and report are in ${found.dir}`,
   ].filter((line) => typeof line === 'string');

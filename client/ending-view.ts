@@ -5,7 +5,8 @@ import { decisionsOf } from '../protocol/report/report.ts';
 import type { PairingStatus } from './status.ts';
 
 /** Tells a result from every earlier and later one, also of another pairing with its name. */
-export const stampOf = ({ origin, statusChanges, rewinds }: PairingState) => `${origin}:${statusChanges}:${rewinds}`;
+export const stampOf = ({ origin, statusChanges, rewinds }: PairingState, { tip = '' }: PairingStatus) =>
+  `${origin}:${statusChanges}:${rewinds}:${tip}`;
 
 /** The part of a pairing's page that is its report, and what can become of it. */
 export function endingView(state: PairingState, found: PairingStatus) {
@@ -21,7 +22,7 @@ export function endingView(state: PairingState, found: PairingStatus) {
   } = found;
   const isLeftToClean = landed && worktree && (existsSync(worktree.path) || unfinished === 'land');
   return {
-    stamp: stampOf(state),
+    stamp: stampOf(state, found),
     /** The page opens on the report. */
     isFinished: state.status === 'stopped' || landed !== null,
     caveats: caveats.map(({ text }) => text),

@@ -3,6 +3,7 @@ import { messageName } from '../notebooks/derived.ts';
 import { readState } from '../notebooks/history.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { readUserText } from '../notebooks/user-text.ts';
+import { MAX_BRIEF_BYTES } from '../protocol/brief/parse.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { tagOf } from '../protocol/message/labels.ts';
 import type { PairingState } from '../protocol/pairing/state.ts';
@@ -39,6 +40,17 @@ export function heldText({ dir }: Place, seq: number): string | undefined {
   } catch (error) {
     // The daemon refuses such a file too, and says why.
     if (error instanceof LoopdError) return undefined;
+    throw error;
+  }
+}
+
+/** Whether brief.md is no longer the text that the pairing went by. */
+export function briefDiffers(place: Place): boolean {
+  const accepted = stateIfReadable(place)?.brief?.text;
+  try {
+    return accepted !== undefined && readUserText(join(place.dir, 'brief.md'), MAX_BRIEF_BYTES)?.text !== accepted;
+  } catch (error) {
+    if (error instanceof LoopdError) return true;
     throw error;
   }
 }

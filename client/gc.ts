@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { collect, type Freed, lastActive } from '../daemon/ending/collect.ts';
 import { checkpointRefs, discardedCheckpoints } from '../daemon/ending/refs.ts';
-import { landingByHand } from '../daemon/ending/settle.ts';
+import { landingByHand, targetStillHas } from '../daemon/ending/settle.ts';
 import { recordWholeChange } from '../daemon/ending/whole-change.ts';
 import { withPairing } from '../daemon/open.ts';
 import { refsBelow } from '../git/prune.ts';
@@ -72,6 +72,10 @@ async function collectPairing(place: Place, repository: Repository | null, isNam
     if (landing) pairing.dispatch({ type: 'landing', landing });
     if (!landedAs(pairing.state) && !isComplete(pairing.state)) return { pairing: name, kept: 'it has been reopened' };
     if (!pairing.state.isCollected) {
+      const landed = landedAs(pairing.state);
+      if (landed && repository && !(await targetStillHas(repository, landed))) {
+        return { pairing: name, kept: `${landed.into} no longer has its work as it landed; discard it to let it go` };
+      }
       if (!pairing.state.change) await recordWholeChange(site);
       pairing.dispatch({ type: 'collected' });
     }

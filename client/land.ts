@@ -1,4 +1,5 @@
-import { type LandOutcome, type LandRequest, landPairing } from '../daemon/ending/land.ts';
+import { type LandOutcome, landPairing } from '../daemon/ending/land.ts';
+import type { LandRequest } from '../daemon/ending/readiness.ts';
 import { stopSignal } from '../daemon/interruption.ts';
 import type { PairingEvent } from '../daemon/observer.ts';
 import { refuseIfDiscarded, withPairing } from '../daemon/open.ts';
@@ -8,7 +9,8 @@ import { commandFor, type Place, reaperRecord } from '../notebooks/paths.ts';
 import { startOwner } from '../processes/owner.ts';
 import { checkNote, inline } from '../protocol/checks.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
-import { type Caveat, caveatsOf } from '../protocol/pairing/caveats.ts';
+import type { Caveat } from '../protocol/pairing/caveat.ts';
+import { caveatsOf } from '../protocol/pairing/caveats.ts';
 import { oneLine } from '../protocol/text.ts';
 
 export interface LandOptions extends LandRequest {

@@ -45,7 +45,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     start: commandFor(place, 'start'),
     goal: goalOf(brief?.goal ?? ''),
     checksNow: countChecks(state),
-    ending: endingView(state, { ...present, ...(status?.landed && { landed: status.landed, refused: null }) }),
+    ending: endingView(state, status ?? present),
     criteria: (brief?.criteria ?? []).map(({ text, commands }, index) => ({
       text,
       checks: commands.map(standing),

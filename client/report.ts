@@ -16,13 +16,14 @@ import { readStatus } from './status.ts';
 /** A pairing's report as it stands now. It changes nothing, and is safe beside a running daemon. */
 export async function readReport(place: Place): Promise<Report> {
   const state = readState(place.dir);
-  const { landed } = await readStatus(place);
+  const status = await readStatus(place);
+  const hasMoved = status.caveats?.some(({ kind }) => kind === 'moved');
   const examine = () =>
     withCheckpoints(place, state, (checkpoints) => examineChange(place.dir, state, checkpoints)).catch(
       throwIfCancelled,
     );
-  const change = (needsExamining(state) && (await examine())) || state.change;
-  return reportOf(place.pairing, { ...state, change }, landed ?? null);
+  const change = ((hasMoved || needsExamining(state)) && (await examine())) || state.change;
+  return reportOf(place.pairing, { ...state, change }, status);
 }
 
 const GROUPS = ['Needs you', 'Ready to land', 'At work', 'Done', 'Stopped'] as const;

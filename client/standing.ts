@@ -72,6 +72,7 @@ export function needOf(found: PairingStatus): string {
   if (status === 'active') return running ? '' : 'a restart: its daemon is gone';
   if (pausing || (pending === 'RUN' && running)) return '';
   if (pending === 'RUN') return 'a start, as it has been told to go on';
+  if (found.brief_edited) return 'a start, which reopens it for your edit of the brief';
   if (isComplete(found) || found.landed)
     return notes ? `a start, which reopens it for the ${plural(notes, 'waiting note')}` : '';
   if (found.hold_obstacle) return found.hold_obstacle;

@@ -6,8 +6,9 @@ import { daemonOf } from '../notebooks/lock.ts';
 import type { Place } from '../notebooks/paths.ts';
 import type { ControlWord } from '../protocol/control.ts';
 import { checkStateFormat, isComplete, STATE_FORMAT, type StateFile } from '../protocol/pairing/state-file.ts';
+import type { SinceComplete } from './since-complete.ts';
 
-export interface PairingStatus extends StateFile {
+export interface PairingStatus extends StateFile, SinceComplete {
   /** A daemon holds the notebook. `active` without one means that it died or was interrupted. */
   running: boolean;
   pid: number | null;
@@ -22,18 +23,15 @@ const fromJournal = () => import('./from-journal.ts');
 
 /** A pairing's status, from state.json when that is whole, else from the journal. It changes nothing. */
 export async function readStatus(place: Place): Promise<PairingStatus> {
-  const status = await withLanding(place, withPresent(place, await readStateFile(place)));
+  const status = await withFinish(place, withPresent(place, await readStateFile(place)));
   const { hold, seq_to_executor: seq } = status;
   if (hold?.kind !== 'dispatch') return status;
   return { ...status, hold: { ...hold, text: (await fromJournal()).heldText(place, seq) ?? hold.text } };
 }
 
-/** Adds a merge that the user has made by hand, of which no journal knows. */
-export async function withLanding(place: Place, status: PairingStatus): Promise<PairingStatus> {
-  const { worktree, landed, reason, unfinished } = status;
-  if (!worktree || landed || unfinished || !(isComplete(status) || reason === 'reopened')) return status;
-  const byHand = await (await import('./landed.ts')).landedByHand(place, status);
-  return byHand ? { ...status, landed: byHand, refused: null } : status;
+async function withFinish(place: Place, status: PairingStatus): Promise<PairingStatus> {
+  const hasFinished = (isComplete(status) || status.reason === 'reopened') && !status.unfinished;
+  return hasFinished ? (await import('./since-complete.ts')).withLatest(place, status) : status;
 }
 
 async function readStateFile(place: Place): Promise<StateFile> {

@@ -2,6 +2,7 @@ import { discard } from '../client/discard.ts';
 import { stampOf } from '../client/ending-view.ts';
 import { Conflict } from '../client/errors.ts';
 import { land } from '../client/land.ts';
+import { readStatus } from '../client/status.ts';
 import type { Timeline } from '../client/timeline.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { describeLanding } from '../protocol/pairing/outcome.ts';
@@ -49,9 +50,9 @@ export class Endings {
   }
 
   async #run(place: Place, { state }: Timeline, { stamp }: Fields, work: (progress: string[]) => Promise<string[]>) {
+    const now = stampOf(state, await readStatus(place));
     if (this.#runs.has(place.dir)) throw new Conflict('It is being landed or discarded already.');
-    if (stamp !== stampOf(state))
-      throw new Conflict('The pairing has moved on, so nothing was done. Look at it again.');
+    if (stamp !== now) throw new Conflict('The pairing has moved on, so nothing was done. Look at it again.');
     const progress: string[] = [];
     const done = work(progress).finally(() => this.#runs.delete(place.dir));
     this.#runs.set(place.dir, { progress, done });

@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findRepository, type Repository } from './repository.ts';
 import { entries, fromRaw, GITLINK, type Git, line, userGit } from './run.ts';
+import { lookUp } from './standing.ts';
 
 /**
  * Makes `folder` a repository with the objects, branches, tags and settings of `source`, and no files yet. It only
@@ -47,7 +48,9 @@ export async function checkOutCopy(source: Repository, folder: string, commit: s
   for (const { mode, id, path } of entries(await git(['ls-tree', '-r', '-z', commit]))) {
     const filled = join(source.top, fromRaw(path));
     const inner = mode === GITLINK && existsSync(join(filled, '.git')) && (await findRepository(filled));
-    if (inner) await checkOutCopy(inner, join(folder, fromRaw(path)), id);
+    // A landing's target may name a commit that was never fetched here. `worktree.setup` then fills the submodule.
+    if (inner && (await lookUp(inner.git, `${id}^{commit}`)))
+      await checkOutCopy(inner, join(folder, fromRaw(path)), id);
   }
 }
 

@@ -77,6 +77,8 @@ export async function commitStep(
   return { kind: 'held', commit };
 }
 
+export const TRIAL_SUBJECT = 'The work as it stands';
+
 /** A commit with the files that `commitStep` would give the branch. No ref is moved. */
 export async function trialCommit(standing: Standing, tree: string): Promise<string> {
   const { git } = standing.repository;
@@ -84,7 +86,7 @@ export async function trialCommit(standing: Standing, tree: string): Promise<str
   const content = await contentOf(standing, treeId(tree), base, parents);
   const [first = ''] = parents;
   if (content === (await lookUp(git, `${first}^{tree}`))) return first;
-  const args = ['commit-tree', '--no-gpg-sign', '-m', 'The work as it stands', ...parents.flatMap((id) => ['-p', id])];
+  const args = ['commit-tree', '--no-gpg-sign', '-m', TRIAL_SUBJECT, ...parents.flatMap((id) => ['-p', id])];
   return line(await git([...args, content], { env: await fallbackIdentity(standing.repository) }));
 }
 

@@ -39,6 +39,9 @@ export async function startOfWork(git: Git, heads: readonly string[], targets: r
 }
 
 const MOST_COMMITS = '500';
+/** With its context, since the same line in another place is another change. */
+const PATCH =
+  '--patch -U3 --full-index --no-prefix --no-renames --no-ext-diff --no-textconv --no-color --no-relative'.split(' ');
 
 /** Whether `target` has the work up to `tip`: merged, rebased or squashed. */
 export async function hasWork(git: Git, target: string, tip: string): Promise<boolean> {
@@ -46,28 +49,22 @@ export async function hasWork(git: Git, target: string, tip: string): Promise<bo
   if (!fork || fork === target) return fork === tip;
   if (fork === tip) return true;
   const patchIds = async (...args: string[]) => {
-    const { stdout } = await git([
-      ...args,
-      '--patch',
-      '--full-index',
-      '--no-renames',
-      '--no-ext-diff',
-      '--no-textconv',
-      '--no-color',
-      '--no-relative',
-      '-U0',
-    ]);
+    const { stdout } = await git([...args, ...PATCH]);
     const ids = line(await git(['patch-id', '--stable'], { input: stdout }));
     return ids ? ids.split('\n').map((row) => row.split(' ')[0]) : [];
   };
-  const log = (range: string) =>
-    patchIds('log', '--no-merges', '--no-show-signature', '--format=commit %H', '-n', MOST_COMMITS, range);
-  const [whole, steps, theirs] = await Promise.all([
-    patchIds('diff-tree', '-r', fork, tip),
-    log(`${target}..${tip}`),
-    log(`${fork}..${target}`),
-  ]);
-  return [whole, steps].some((ids) => ids.length > 0 && ids.every((id) => theirs.includes(id)));
+  const log = ['log', '--no-merges', '--no-show-signature', '--format=commit %H', '-n', MOST_COMMITS];
+  const theirs = await patchIds(...log, `${fork}..${target}`);
+  const isIn = (id: string | undefined) => theirs.includes(id);
+  // As one patch, or step by step; and not reverted since.
+  const forms = [
+    ['diff-tree', '-r', fork, tip],
+    [...log, `${target}..${tip}`],
+  ];
+  const found = await Promise.all(forms.map((form) => patchIds(...form)));
+  if (!found.some((ids) => ids.length > 0 && ids.every(isIn))) return false;
+  const reverts = (await Promise.all(forms.map((form) => patchIds(...form, '-R')))).flat();
+  return !reverts.some((id) => isIn(id) && !found.flat().includes(id));
 }
 
 /** Where the user has put a pairing's work by hand, if they have. `commit` stands in for a branch that is gone. */

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { TRIAL_SUBJECT } from './commit.ts';
 import { inspect } from './inspect.ts';
 import { clearStaleLock } from './locks.ts';
 import type { Repository } from './repository.ts';
@@ -32,7 +33,7 @@ export async function updateRefs({ git, commonDir, top }: Repository, orders: re
   await withoutInterruption(() => git(['-c', 'core.logAllRefUpdates=false', 'update-ref', '--stdin'], { input }));
 }
 
-/** The objects that `refs` hold and that nothing else does: no other ref, no reflog and no index. */
+/** The objects that `refs` hold and that nothing else does: no other ref, no reflog, no index, and no loose commit such as a dropped stash. */
 export async function heldOnlyBy(repository: Repository, refs: readonly Ref[]): Promise<string[]> {
   const { git, top } = repository;
   const list = async (tips: readonly Ref[], ...more: string[]) => {
@@ -52,7 +53,27 @@ export async function heldOnlyBy(repository: Repository, refs: readonly Ref[]): 
   const others = (await refsBelow(repository, 'refs/')).filter(({ name }) => !names.has(name));
   // With every ref left out, --all stands for the HEAD of each worktree.
   const kept = new Set(await list(others, '--exclude=refs/*', '--all', '--reflog', '--indexed-objects'));
-  return (await list(refs)).filter((id) => !kept.has(id));
+  const own = new Set((await list(refs)).filter((id) => !kept.has(id)));
+  const all = await git([
+    'cat-file',
+    '--batch-all-objects',
+    '--unordered',
+    '--batch-check=%(objecttype) %(objectname)',
+  ]);
+  const loose = rows(line(all))
+    .flatMap((row) => (row.startsWith('commit ') ? row.slice(7) : []))
+    .filter((id) => !kept.has(id) && !own.has(id));
+  const notLoopds = [
+    'rev-list',
+    '--no-walk',
+    '--ignore-missing',
+    '--stdin',
+    '--invert-grep',
+    `--grep=^${TRIAL_SUBJECT}$`,
+  ];
+  const users = loose.length ? rows(line(await git(notLoopds, { input: `${loose.join('\n')}\n` }))) : [];
+  for (const id of await list(users.map((id) => ({ name: '', id })))) own.delete(id);
+  return [...own];
 }
 
 /** Quicker than `heldOnlyBy`, and higher: it also counts what only a branch's older commits share with them. */

@@ -91,7 +91,7 @@ async function listTree({ git }: Shadow, tree: string): Promise<Entry[]> {
 }
 
 /** The paths that the rules of that time ignore. The checkpoint cannot tell whether they existed, so they stay. */
-function ignoredThen(shadow: Shadow, then: Entry[], paths: RawPath[]): Promise<Set<RawPath>> {
+export function ignoredThen(shadow: Shadow, then: Entry[], paths: RawPath[]): Promise<Set<RawPath>> {
   const { top, prefix } = shadow.repository;
   return withScratch(async (scratch) => {
     if (paths.length === 0) return new Set();

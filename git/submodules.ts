@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { quoted } from '../protocol/quote.ts';
-import { findRepository } from './repository.ts';
+import { findRepository, type Repository } from './repository.ts';
 import { entries, fromRaw, GITLINK, line, records, userGit } from './run.ts';
 import { lookUp, type Standing } from './standing.ts';
 
@@ -45,4 +45,41 @@ export async function secureSubmodules({ repository, record }: Standing, commit:
     unpushed.push(path);
   }
   return { unpushed };
+}
+
+/**
+ * The filled submodules that hold work of their own: edits, new files, or a commit that the worktree has not committed.
+ * Their git folders go with the worktree, so each gets its unpushed commits as a bundle among its files.
+ */
+export async function bundleUnsavedSubmodules({ git, top }: Repository): Promise<string[]> {
+  if (!existsSync(join(top, '.gitmodules'))) return [];
+  const status = [
+    'status',
+    '--porcelain=v2',
+    '-z',
+    '--no-renames',
+    '--untracked-files=normal',
+    '--ignore-submodules=none',
+  ];
+  const paths = records(await git(status, { cwd: top }))
+    .map((entry) => fromRaw(entry).split(' '))
+    .flatMap((fields) => (fields[0] === '1' && fields[2]?.startsWith('S') ? fields.slice(8).join(' ') : []))
+    .filter((path) => existsSync(join(top, path, '.git')));
+  for (const path of paths) {
+    // Git refuses to make an empty one.
+    await userGit(join(top, path))(['bundle', 'create', 'unpushed.bundle', 'HEAD', '--all', '--not', '--remotes'], {
+      allow: [128],
+    });
+  }
+  return paths;
+}
+
+/** The filled submodules whose files are of another commit than HEAD names. */
+export async function submodulesBehind({ git, top }: Repository): Promise<string[]> {
+  if (!existsSync(join(top, '.gitmodules'))) return [];
+  const args = ['diff', '-z', '--raw', '--no-renames', '--ignore-submodules=dirty', 'HEAD'];
+  const fields = records(await git(args, { cwd: top }));
+  return fields.flatMap((path, index) =>
+    index % 2 && fields[index - 1]?.startsWith(`:${GITLINK} ${GITLINK}`) ? fromRaw(path) : [],
+  );
 }

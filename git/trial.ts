@@ -6,7 +6,7 @@ import { fallbackIdentity } from './commit.ts';
 import { inspect } from './inspect.ts';
 import { clearStaleLock } from './locks.ts';
 import type { Repository } from './repository.ts';
-import { asRecords, entries, fromRaw, line, records, toRaw } from './run.ts';
+import { asRecords, differingPaths, entries, fromRaw, line, onDisk, records, toRaw } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
 import { contains, type Standing } from './standing.ts';
 
@@ -24,8 +24,8 @@ const MERGE = [
   'submodule.recurse=false',
 ];
 
-export async function detachAt({ git }: Repository, commit: string, { force = false } = {}): Promise<void> {
-  await git(['checkout', '--quiet', ...(force ? ['--force'] : []), '--no-recurse-submodules', '--detach', commit]);
+export async function detachAt({ git }: Repository, commit: string): Promise<void> {
+  await git(['checkout', '--quiet', '--force', '--no-recurse-submodules', '--detach', commit]);
 }
 
 /** Merges `commit` and leaves the result staged. Returns the paths that conflict, and what git said of them. */
@@ -90,6 +90,20 @@ export async function stageResolved({ repository, unmerged }: Standing, edited: 
     .filter((path) => unmerged.includes(path) && !hasMarkers(join(top, path)));
   if (paths.length === 0) return;
   await git(['update-index', '-z', '--add', '--remove', '--stdin'], { cwd: top, input: asRecords(paths.map(toRaw)) });
+}
+
+/** The files that git has no version of as they are, from the top. A conflict's markers are git's own, and do not count. */
+export async function unstagedPaths({ git, top }: Repository): Promise<string[]> {
+  const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=all'];
+  return records(await git(args, { cwd: top })).flatMap((entry) =>
+    /^.[MT?]/.test(entry) ? fromRaw(entry.slice(3)) : [],
+  );
+}
+
+/** The files that HEAD does not track, ignored or not, and that a checkout of `commit` would write over. */
+export async function untrackedInTheWay({ git, top }: Repository, commit: string): Promise<string[]> {
+  const added = await differingPaths(git, 'HEAD', commit, { cwd: top, only: 'added' });
+  return added.filter((path) => inspect(onDisk(top, path))?.isDirectory() === false).map(fromRaw);
 }
 
 /** The worktree's files that differ from its HEAD, from the repository's top. */

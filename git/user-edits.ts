@@ -1,7 +1,20 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { inspect } from './inspect.ts';
 import type { Repository } from './repository.ts';
-import { type Entry, entries, fromRaw, type Git, indexInfo, line, type RawPath, treeChanges } from './run.ts';
+import { ignoredThen } from './restore.ts';
+import {
+  type Entry,
+  entries,
+  fromRaw,
+  GITLINK,
+  type Git,
+  indexInfo,
+  line,
+  onDisk,
+  type RawPath,
+  treeChanges,
+} from './run.ts';
 import { type Shadow, withScratch } from './shadow.ts';
 import { lookUp } from './standing.ts';
 
@@ -57,13 +70,30 @@ export function treeOf(git: Git, files: readonly Entry[], base?: string): Promis
   });
 }
 
+/** Files of the user's, such as `.env`, that only look new because the pairing has taken away their ignore rule. */
+export async function unignoredSince(shadow: Shadow, [from, to]: [string, string], began: number): Promise<Entry[]> {
+  const changes = await treeChanges(shadow.git, from, to);
+  if (!changes.some(({ path }) => path.endsWith('.gitignore'))) return [];
+  const isOld = ({ path }: Entry) => (inspect(onDisk(shadow.repository.workdir, path))?.mtimeMs ?? began) < began;
+  const old = changes.flatMap(({ before, after }) => (!before && after && isOld(after) ? after : []));
+  const ignored = await ignoredThen(
+    shadow,
+    entries(await shadow.git(['ls-tree', '-r', '-z', from])),
+    old.map(({ path }) => path),
+  );
+  return old.filter(({ path }) => ignored.has(path));
+}
+
 /** Those of `paths` that `tree` has otherwise than `commit`, line endings and filters aside. */
 export async function uncommittedAmong(repository: Repository, commit: string, tree: string, paths: readonly string[]) {
   const { git, prefix, top } = repository;
   const committed = (await lookUp(git, `${commit}:${prefix}`)) || line(await git(['mktree'], { input: '' }));
   const wanted = new Set(paths);
-  const differing = (await treeChanges(git, committed, tree, { cwd: top })).filter(({ path }) =>
-    wanted.has(fromRaw(path)),
+  const changes = await treeChanges(git, committed, tree, { cwd: top });
+  // A checkpoint has a submodule's files where a commit has only a link.
+  const submodules = changes.filter(({ before }) => before?.mode === GITLINK).map(({ path }) => `${path}/`);
+  const differing = changes.filter(
+    ({ path }) => wanted.has(fromRaw(path)) && !submodules.some((folder) => path.startsWith(folder)),
   );
   const found: string[] = [];
   for (const [index, { path, before, after }] of differing.entries()) {

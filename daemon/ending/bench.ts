@@ -24,6 +24,8 @@ export interface Bench extends Desk, Pick<Context, 'owner'> {
   signal: AbortSignal;
 }
 
+export type LandSite = Omit<Bench, 'project' | 'worktree' | 'checkpoints'>;
+
 /** Tells the user, and the log. */
 export function warn({ pairing, say }: Desk, text: string): void {
   pairing.dispatch({ type: 'remark', tag: 'warning', text });

@@ -1,36 +1,20 @@
-import { cpSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Checkpoints } from '../../git/checkpoints.ts';
 import { inspect } from '../../git/inspect.ts';
 import { mendLink } from '../../git/link.ts';
+import { updateRefs } from '../../git/prune.ts';
 import type { Repository } from '../../git/repository.ts';
+import { line } from '../../git/run.ts';
+import { bundleUnsavedSubmodules } from '../../git/submodules.ts';
 import { uncommittedPaths } from '../../git/trial.ts';
 import { removeBranch, removeWorktree } from '../../git/worktree.ts';
-import { makeOwnerOnlyFolders } from '../../notebooks/folders.ts';
 import { privateFolder } from '../../notebooks/paths.ts';
-import { errorCode } from '../../protocol/errors.ts';
-import { configOf, type PairingState } from '../../protocol/pairing/state.ts';
+import type { PairingState } from '../../protocol/pairing/state.ts';
 import type { Site } from '../context.ts';
 import { type Desk, warn } from './bench.ts';
-
-/** What is in a worktree, is in no commit, and would be missed: paths from its top. Call it after a checkpoint. */
-export function filesToKeep(state: PairingState, { largeFiles, shadow }: Checkpoints, project: string): string[] {
-  const { workdir, prefix } = shadow.repository;
-  const copied = [...configOf(state).worktree.copy, ...(state.worktree?.copiedFiles ?? [])];
-  const isAsInProject = (path: string) => {
-    const [here, there] = [join(workdir, path), join(project, path)];
-    const [one, other] = [inspect(here), inspect(there)];
-    return (
-      !one?.isFile() || (other?.isFile() && one.size === other.size && readFileSync(here).equals(readFileSync(there)))
-    );
-  };
-  const paths = [
-    ...largeFiles.map(({ path }) => path).filter((path) => !copied.includes(path)),
-    ...state.ignoredFiles.filter((path) => !path.split('/').includes('node_modules')),
-    ...copied.filter((path) => !isAsInProject(path)),
-  ];
-  return [...new Set(paths)].filter((path) => inspect(join(workdir, path))).map((path) => prefix + path);
-}
+import { keptWork } from './refs.ts';
+import { filesToKeep, setAside } from './set-aside.ts';
 
 /** The edits in a worktree that its branch lacks, from its top. Call it after a checkpoint. */
 export async function uncommittedWork({ worktree }: PairingState, checkpoints: Checkpoints): Promise<string[]> {
@@ -38,26 +22,6 @@ export async function uncommittedWork({ worktree }: PairingState, checkpoints: C
   const never = [...(worktree?.copiedFiles ?? []), ...checkpoints.largeFiles.map(({ path }) => path)];
   const excused = new Set(never.map((path) => repository.prefix + path));
   return (await uncommittedPaths(repository)).filter((path) => !excused.has(path));
-}
-
-/** Moves files below `root` to a folder of the pairing's own, which is on record first. */
-export function setAside({ pairing }: Site, root: string, paths: readonly string[]): void {
-  const present = paths.filter((path) => inspect(join(root, path)));
-  if (present.length === 0) return;
-  const stamp = new Date().toISOString().replace(/[-:.]/g, '');
-  const folder = pairing.state.setAsideIn ?? join(privateFolder(pairing.place.dir, 'set-aside'), stamp);
-  if (!pairing.state.setAsideIn) pairing.dispatch({ type: 'set-aside', folder });
-  for (const path of present) {
-    const [from, to] = [join(root, path), join(folder, path)];
-    makeOwnerOnlyFolders(dirname(to));
-    try {
-      if (inspect(from)) renameSync(from, to);
-    } catch (error) {
-      if (!['EXDEV', 'ENOTEMPTY'].includes(errorCode(error) ?? '')) throw error;
-      cpSync(from, to, { recursive: true, verbatimSymlinks: true });
-      rmSync(from, { recursive: true, force: true });
-    }
-  }
 }
 
 /** The checkpoints of the pairing's worktree, if that is there and is this repository's. */
@@ -86,10 +50,23 @@ export async function removeWorktreeAndBranch(
     await checkpoints.take('last');
     const isInCommit = (path: string) => isSaved && path.startsWith(prefix) && !inspect(join(top, path))?.isDirectory();
     const uncommitted = (await uncommittedWork(state, checkpoints)).filter((path) => !isInCommit(path));
-    setAside(desk, top, [...filesToKeep(state, checkpoints, place.project), ...uncommitted]);
+    const submodules = await bundleUnsavedSubmodules(checkpoints.shadow.repository);
+    setAside(desk, top, [...submodules, ...(await filesToKeep(state, checkpoints, place.project)), ...uncommitted]);
+    if (!isSaved) await keepDetachedCommits(desk, checkpoints.shadow.repository);
   }
   await removeWorktree(project, state.worktree.path);
   const obstacle = await removeBranch(project, state.worktree.branch, tip);
   if (obstacle) warn(desk, `the branch ${state.worktree.branch} stays, as ${obstacle}`);
   rmSync(join(privateFolder(place.dir), 'git'), { recursive: true, force: true });
+}
+
+/** Commits that were made on a detached HEAD would go with the worktree's reflog. */
+async function keepDetachedCommits(desk: Desk, worktree: Repository): Promise<void> {
+  const commit = line(
+    await worktree.git(['rev-list', '-1', 'HEAD', '--not', '--branches', '--remotes', '--tags'], { allow: [128] }),
+  );
+  if (!commit) return;
+  const ref = keptWork(`${desk.pairing.place.pairing}.${commit.slice(0, 12)}`);
+  await updateRefs(worktree, [`update ${ref} ${commit}`]);
+  warn(desk, `the worktree had commits that are on no branch. They are kept as ${ref}`);
 }

@@ -13,6 +13,7 @@ import { lookUp, readStanding } from '../../git/standing.ts';
 import { secureSubmodules } from '../../git/submodules.ts';
 import { treeOf } from '../../git/user-edits.ts';
 import { discardId, moveToDiscarded } from '../../notebooks/discarded.ts';
+import { readState } from '../../notebooks/history.ts';
 import { commandFor, type Place, privateFolder } from '../../notebooks/paths.ts';
 import { LoopdError } from '../../protocol/errors.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
@@ -20,8 +21,9 @@ import { quotedList } from '../../protocol/quote.ts';
 import type { Discard } from '../../protocol/stored/pairing-ending.ts';
 import type { OpenPairing } from '../open.ts';
 import type { Desk } from './bench.ts';
-import { openWorktree, removeWorktreeAndBranch, setAside } from './clean-up.ts';
-import { checkpointRefs, discardedCheckpoints, discardedWork } from './refs.ts';
+import { openWorktree, removeWorktreeAndBranch } from './clean-up.ts';
+import { checkpointRefs, discardedCheckpoints, keptWork } from './refs.ts';
+import { setAside } from './set-aside.ts';
 import { settleLanding } from './settle.ts';
 import { findTrees } from './trees.ts';
 import { recordWholeChange } from './whole-change.ts';
@@ -39,7 +41,8 @@ export async function discardPairing(desk: Desk & OpenPairing): Promise<void> {
   if (!isResumed) {
     const at = Date.now();
     const discard = { id: discardId(place.pairing, at), at };
-    const saved = project && (await (pairing.state.worktree ? saveBranch(desk, project, discard.id) : savePatch(desk)));
+    const saved =
+      project && (await (pairing.state.worktree ? saveBranch(desk, project, discard.id) : savePatch(desk, discard.id)));
     pairing.dispatch({ type: 'discarded', discard: { ...discard, ...saved } });
   }
   const { id, revert, tip = '' } = pairing.state.discard as Discard;
@@ -67,7 +70,7 @@ async function saveBranch(desk: Desk, project: Repository, id: string): Promise<
   const { worktree, landing, lastCommit } = pairing.state;
   const tip = await lookUp(project.git, `refs/heads/${worktree?.branch}`);
   const checkpoints = await openWorktree(desk, project);
-  let commit = tip || (!landing && lastCommit && (await lookUp(project.git, `${lastCommit}^{commit}`)));
+  let commit = tip || (await lookUp(project.git, `${landing?.tip ?? lastCommit}^{commit}`));
   if (checkpoints) {
     await recordWholeChange(desk);
     const standing = await readStanding(desk.workspace.workdir);
@@ -83,17 +86,18 @@ async function saveBranch(desk: Desk, project: Repository, id: string): Promise<
     if (commit) await secureSubmodules(standing, commit, pairing.place.project);
   }
   if (!commit) return {};
-  await updateRefs(project, [`update ${discardedWork(id)} ${commit}`]);
+  await updateRefs(project, [`update ${keptWork(id)} ${commit}`]);
   return { commit, tip };
 }
 
-async function savePatch(desk: Desk): Promise<Partial<Discard>> {
+async function savePatch(desk: Desk, id: string): Promise<Partial<Discard>> {
   const { pairing, workspace } = desk;
   const checkpoints = await workspace.checkpoints();
   // A step that was cut short may have left large files that are not on record yet.
   const { step } = pairing.state;
   await workspace.checkpoint('discard', step?.attempts && !step.after && !step.audited ? 'step' : undefined);
-  const trees = checkpoints && (await planRevert(pairing.place, pairing.state, checkpoints));
+  if (!checkpoints || pairing.state.isCollected) return {};
+  const trees = await planRevert(pairing.place, pairing.state, checkpoints);
   if (!trees) return {};
   await recordWholeChange(desk, trees);
   const fd = openSync(join(pairing.place.dir, DISCARDED_PATCH), 'w');
@@ -103,7 +107,12 @@ async function savePatch(desk: Desk): Promise<Partial<Discard>> {
   } finally {
     closeSync(fd);
   }
-  return { revert: { from: trees.from, to: trees.to } };
+  // A rewind takes the user's own edits along, and its undo ends with the notebook.
+  const rewound: string[] = [];
+  readState(pairing.place.dir, (fact) => fact.type === 'rewind' && rewound.push(fact.undo));
+  const orders = rewound.map((tree, index) => `update ${keptWork(`${id}.before-rewind-${index + 1}`)} ${tree}`);
+  await updateRefs(checkpoints.shadow.repository, orders);
+  return { revert: { from: trees.from, to: trees.to }, rewinds: rewound.length };
 }
 
 /** What a discard takes back in the user's own tree. It refuses if that would take any work of theirs along. */
@@ -113,8 +122,7 @@ export async function planRevert(place: Place, state: PairingState, checkpoints:
   const { now, wanted, changed } = await compareWithPresent(checkpoints, trees, false);
   const pending = await checkpoints.changedPaths(now, wanted);
   refuseChanged(place, [...new Set([...changed, ...trees.entangled.filter((path) => pending.includes(path))])]);
-  await planRestore(checkpoints, now, wanted);
-  return trees;
+  return { ...trees, changes: await planRestore(checkpoints, now, wanted) };
 }
 
 /** `changed` are the files that are neither as the pairing left them nor as it found them. */
@@ -145,7 +153,7 @@ function refuseChanged(place: Place, paths: readonly string[]): void {
   throw new LoopdError(
     `Nothing was discarded: these files have changed since the pairing wrote them, and that would be lost: ${quotedList(paths, 12)}. ` +
       `Take the pairing's lines out of them yourself ("${commandFor(place, 'diff')}" shows those) and put your edits aside, ` +
-      `or go back wholesale with "${commandFor(place, 'rewind', '1')}". Then discard again.`,
+      `or take back all that anyone has changed since it began with "${commandFor(place, 'rewind', '1')}". Then discard again.`,
   );
 }
 

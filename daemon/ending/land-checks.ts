@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { runChecks } from '../../audit/checks/run.ts';
-import { restoreTree } from '../../git/restore.ts';
 import { throwIfCancelled } from '../../git/scope.ts';
+import { submodulesBehind } from '../../git/submodules.ts';
 import { makeCleanCopy } from '../../git/throwaway.ts';
-import { detachAt } from '../../git/trial.ts';
 import { copyFolder, removeCopy } from '../../notebooks/copies.ts';
 import { makeOwnerOnlyFolders } from '../../notebooks/folders.ts';
 import type { Check, CheckResult } from '../../protocol/checks.ts';
+import { LoopdError } from '../../protocol/errors.ts';
 import { describeTrouble } from '../../protocol/pairing/services.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { quotedList } from '../../protocol/quote.ts';
@@ -15,7 +15,8 @@ import { ServiceGroup } from '../services/group.ts';
 import { serviceLogs } from '../services/index.ts';
 import { openArtifacts } from '../tasks/artifacts.ts';
 import { runSetup } from '../tasks/worktree.ts';
-import { type Bench, warn } from './bench.ts';
+import type { Bench } from './bench.ts';
+import { moveTo } from './borrowed-worktree.ts';
 
 interface Run {
   commit: string;
@@ -52,19 +53,13 @@ async function inCleanCopy(bench: Bench, run: Run): Promise<Checked> {
 }
 
 async function inWorktree(bench: Bench, run: Run): Promise<Checked> {
-  const { checkpoints, workspace } = bench;
-  await detachAt(checkpoints.shadow.repository, run.commit);
-  const before = await checkpoints.take('landing');
-  const checked = await runWithServices(bench, workspace, run);
-  const after = await checkpoints.take('landing');
-  if (after === before) return checked;
-  await restoreTree(checkpoints, after, before);
-  const paths = quotedList(await checkpoints.changedPaths(before, after), 5);
-  warn(
-    bench,
-    `${paths} changed while the checks ran, and that is not landed. It is kept in the git tree ${after.slice(0, 12)}`,
+  await moveTo(bench, run.commit);
+  const behind = await submodulesBehind(bench.checkpoints.shadow.repository);
+  if (behind.length === 0) return runWithServices(bench, bench.workspace, run);
+  throw new LoopdError(
+    `Nothing was landed: the worktree has another commit of the submodule ${quotedList(behind)} than the target, so the checks ` +
+      'would test the wrong files. Put "git submodule update --init" in worktree.setup, then land again.',
   );
-  return checked;
 }
 
 async function runWithServices(

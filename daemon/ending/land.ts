@@ -1,40 +1,28 @@
-import { existsSync } from 'node:fs';
-import { currentBranch, startOfWork, tipsOf } from '../../git/fork.ts';
-import { unfinishedOperation } from '../../git/obstacles.ts';
+import { startOfWork, tipsOf } from '../../git/fork.ts';
 import { updateRefs } from '../../git/prune.ts';
 import type { Repository } from '../../git/repository.ts';
 import { line } from '../../git/run.ts';
 import { withoutInterruption } from '../../git/scope.ts';
-import { contains, forkPoint, lookUp, readStanding } from '../../git/standing.ts';
+import { contains, forkPoint, lookUp } from '../../git/standing.ts';
 import { checkoutOf, moveTarget, refuseOverlap } from '../../git/target.ts';
 import { repositoryForWorktree } from '../../git/worktree.ts';
+import { waitingNotes } from '../../notebooks/inbox.ts';
 import { lockWorkingTree } from '../../notebooks/lock.ts';
 import { commandFor } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
+import { describeLanding } from '../../protocol/pairing/outcome.ts';
 import { landedAs } from '../../protocol/pairing/state.ts';
 import { targetsOf } from '../../protocol/pairing/view.ts';
-import { quotedList } from '../../protocol/quote.ts';
 import type { Landing, SentBack } from '../../protocol/stored/pairing-ending.ts';
-import { oneLine, plural, shellWord } from '../../protocol/text.ts';
-import { ensureWorktree } from '../tasks/place-worktree.ts';
-import { type Bench, type Desk, warn } from './bench.ts';
-import { removeWorktreeAndBranch, uncommittedWork } from './clean-up.ts';
+import { plural } from '../../protocol/text.ts';
+import { type Bench, type Desk, type LandSite, warn } from './bench.ts';
+import { removeWorktreeAndBranch } from './clean-up.ts';
 import { openPullRequest, preparePullRequest } from './pull-request.ts';
-import { refuseUnlessLandable } from './readiness.ts';
-import { landingByHand, settleLanding } from './settle.ts';
+import { chooseTarget, type LandRequest, openBench, refuseUnlessLandable } from './readiness.ts';
+import { landingByHand, settleLanding, targetStillHas } from './settle.ts';
 import { type Plan, tryLanding } from './trial.ts';
 import { inTurnFor } from './turns-to-land.ts';
 import { recordWholeChange } from './whole-change.ts';
-
-export interface LandRequest {
-  /** Default: the branch that the pairing was cut from. */
-  into?: string;
-  squash?: boolean;
-  /** Push the branch and open a pull request, in place of moving the target. */
-  pr?: boolean;
-  /** The commit's message, in place of loopd's. */
-  message?: string;
-}
 
 export type LandOutcome =
   /** `setAsideIn` has the worktree's files that no commit holds. */
@@ -42,17 +30,22 @@ export type LandOutcome =
   | { kind: 'pull-request'; url: string; isNew: boolean }
   | { kind: 'sent-back'; sentBack: SentBack };
 
-type Site = Omit<Bench, 'project' | 'worktree' | 'checkpoints'>;
-
 /** Someone commits to the target faster than the checks run. */
 const MOST_TRIES = 5;
 
-export async function landPairing(site: Site, request: LandRequest): Promise<LandOutcome> {
+export async function landPairing(site: LandSite, request: LandRequest): Promise<LandOutcome> {
   const { pairing } = site;
   await settleLanding(site);
   const wasEarlier = landedAs(pairing.state) !== null;
   await refuseUnlessLandable(site, request);
   const project = await repositoryForWorktree(pairing.place.project);
+  const { landing: earlier } = pairing.state;
+  if (earlier && !(await targetStillHas(project, earlier))) {
+    throw new LoopdError(
+      `The pairing had landed (${describeLanding(earlier)}), but ${earlier.into} no longer has that work as it was. ` +
+        `To put it back, run this there: git merge ${earlier.tip.slice(0, 12)}`,
+    );
+  }
   const byHand = await landingByHand(project, pairing.state, request.into);
   if (byHand) pairing.dispatch({ type: 'landing', landing: byHand });
   if (!pairing.state.landing) {
@@ -72,56 +65,6 @@ export async function landPairing(site: Site, request: LandRequest): Promise<Lan
     wasEarlier,
     setAsideIn: pairing.state.setAsideIn,
   };
-}
-
-async function chooseTarget({ pairing }: Desk, { git }: Repository, { into, pr }: LandRequest): Promise<string> {
-  const { base, worktree, wantedBase } = pairing.state;
-  const name = into ?? base?.branch ?? (base?.isInferred === true || !base ? await currentBranch(git) : null);
-  const choose = `Name the branch: ${commandFor(pairing.place, 'land', '--into BRANCH')}`;
-  if (name === null)
-    throw new LoopdError(`The pairing was cut from ${wantedBase ?? 'a detached HEAD'}, which is no branch. ${choose}`);
-  if (name === worktree?.branch) throw new LoopdError(`${name} is the pairing's own branch. ${choose}`);
-  const isValid = (await git(['check-ref-format', `refs/heads/${name}`], { allow: [1] })).code === 0;
-  const tips = isValid ? await tipsOf(git, [name]) : [];
-  if (pr ? tips.length > 0 : isValid && (await lookUp(git, `refs/heads/${name}`))) return name;
-  const make = `git branch ${shellWord(name)}${tips[0] ? ` ${shellWord(tips[0].name)}` : ''}`;
-  throw new LoopdError(
-    `There is no branch "${oneLine(name, 100)}" to land in. ${choose}${isValid ? `, or make it first: ${make}` : ''}`,
-  );
-}
-
-async function openBench(site: Site, project: Repository): Promise<Bench> {
-  const { pairing, workspace } = site;
-  const { worktree: known, lastCommit } = pairing.state;
-  if (known && !existsSync(known.path) && !(await lookUp(project.git, `refs/heads/${known.branch}`))) {
-    const way = lastCommit ? `To bring it back: git branch ${known.branch} ${lastCommit.slice(0, 12)}` : 'Fetch it';
-    throw new LoopdError(
-      `The branch ${known.branch} and its worktree are gone, and no target has its work. ${way}, then land again.`,
-    );
-  }
-  await ensureWorktree(site, false);
-  const [{ worktree }, checkpoints] = [pairing.state, await workspace.checkpoints()];
-  if (!worktree || !checkpoints)
-    throw new LoopdError(`git cannot read the worktree ${workspace.workdir}. See log.md.`, EXIT.failed);
-  await checkpoints.take('landing');
-  const standing = await readStanding(worktree.workdir);
-  const paths = await uncommittedWork(pairing.state, checkpoints);
-  const problem =
-    unfinishedOperation(standing) ??
-    (standing.onBranch
-      ? undefined
-      : `the worktree has left its branch. Run "git switch ${worktree.branch}" in ${worktree.path}`) ??
-    (paths.length
-      ? `${worktree.path} has changes that its branch lacks: ${quotedList(paths)}. Undo them, or have them checked and committed with "${commandFor(pairing.place, 'start')}"`
-      : undefined);
-  if (problem) throw new LoopdError(`Nothing was landed, as ${problem}, then land again.`);
-  if (lastCommit && standing.tip !== lastCommit) {
-    warn(
-      site,
-      `${worktree.branch} has moved since it was complete. The checks cover that, and the agents have not seen it`,
-    );
-  }
-  return { ...site, project, worktree, checkpoints };
 }
 
 async function planFor(bench: Bench, into: string, how: Plan['how']): Promise<Plan> {
@@ -150,6 +93,7 @@ async function land(bench: Bench, into: string, { squash, message }: LandRequest
   const { pairing, project, say } = bench;
   const how = squash ? 'squash' : 'merge';
   for (let tries = 1; tries <= MOST_TRIES; tries++) {
+    if (tries > 1) say(`${into} has moved meanwhile, so all of it is done again`);
     const plan = await planFor(bench, into, how);
     const { before, tip } = plan;
     // The user need not sit through the checks to learn of this.
@@ -158,7 +102,10 @@ async function land(bench: Bench, into: string, { squash, message }: LandRequest
       if (checkout) await refuseOverlap(checkout, fork, tip, { onlyEdits: fork !== before });
     });
     const tried = await tryLanding(bench, { ...plan, message });
+    const isCurrent = async () => (await lookUp(project.git, `refs/heads/${into}`)) === before;
+    if (!(await isCurrent())) continue;
     if (tried.kind === 'failed') return { kind: 'sent-back', sentBack: tried.sentBack };
+    refuseIfNoteCame(bench);
     const landing: Landing = { into, how, before, commit: before, tip, phase: 'landed', at: Date.now() };
     if (tried.kind === 'empty') {
       pairing.dispatch({ type: 'landing', landing: { ...landing, how: 'empty' } });
@@ -166,7 +113,6 @@ async function land(bench: Bench, into: string, { squash, message }: LandRequest
     }
     const { commit, checks } = tried;
     const hasMoved = await withCheckout(bench, into, async (checkout) => {
-      if ((await lookUp(project.git, `refs/heads/${into}`)) !== before) return false;
       if (checkout) await refuseOverlap(checkout, before, commit);
       pairing.dispatch({ type: 'landing', landing: { ...landing, commit, checks, phase: 'moving' } });
       const moved = await moveTarget(
@@ -178,11 +124,18 @@ async function land(bench: Bench, into: string, { squash, message }: LandRequest
       return moved;
     });
     if (hasMoved) return undefined;
-    say(`${into} has moved meanwhile, so all of it is done again`);
   }
   throw new LoopdError(
     `Nothing was landed, as ${into} moved during each of ${MOST_TRIES} tries. Land again when it is quiet.`,
     EXIT.needsPerson,
+  );
+}
+
+/** It may well say not to land. */
+function refuseIfNoteCame({ pairing: { place } }: Bench): void {
+  if (waitingNotes(place.dir).length === 0) return;
+  throw new LoopdError(
+    `Nothing was landed, as you sent a note meanwhile. The architect reads it at: ${commandFor(place, 'start')}`,
   );
 }
 
@@ -208,6 +161,7 @@ async function propose(bench: Bench, into: string): Promise<LandOutcome> {
   if (tried.kind === 'failed') return { kind: 'sent-back', sentBack: tried.sentBack };
   if (tried.kind === 'empty')
     throw new LoopdError(`The pairing changes nothing in ${into}, so there is nothing to request.`);
+  refuseIfNoteCame(bench);
   return openPullRequest(bench, remote, plan, tried.checks);
 }
 

@@ -5,8 +5,8 @@ import type { Place } from '../../notebooks/paths.ts';
 
 /** Where git keeps what loopd has stored of a pairing. */
 
-/** `gc` leaves this one, so that the way back which `discard` printed stays open. */
-export const discardedWork = (id: string) => `refs/loopd-discarded/${id}`;
+/** `gc` leaves these, so that a way back which loopd has printed stays open. */
+export const keptWork = (id: string) => `refs/loopd-discarded/${id}`;
 
 /** No pairing has a dot in its name. */
 export const discardedCheckpoints = (id: string) => `refs/loopd/discarded.d/${id}/`;

@@ -1,4 +1,4 @@
-import { mergedByHand } from '../../git/fork.ts';
+import { hasWork, mergedByHand, tipsOf } from '../../git/fork.ts';
 import { findRepository, type Repository } from '../../git/repository.ts';
 import { contains, lookUp } from '../../git/standing.ts';
 import { undoHalfMove } from '../../git/target.ts';
@@ -9,7 +9,7 @@ import { targetsOf } from '../../protocol/pairing/view.ts';
 import type { Landing } from '../../protocol/stored/pairing-ending.ts';
 import type { Site } from '../context.ts';
 import type { Desk } from './bench.ts';
-import { endTrial } from './trial.ts';
+import { endTrial } from './borrowed-worktree.ts';
 import { inTurnFor } from './turns-to-land.ts';
 
 /** Whoever opens a pairing to work on it first finds out what became of a landing that was cut short. */
@@ -53,4 +53,15 @@ export async function settleBeforeStart(site: Site): Promise<void> {
   const repository = await findRepository(place.project);
   const landing = repository && (await landingByHand(repository, state));
   if (landing) pairing.dispatch({ type: 'landing', landing });
+}
+
+/** False once the user has taken a landing back, as by a reset. */
+export async function targetStillHas({ git }: Repository, { into, how, commit, tip }: Landing): Promise<boolean> {
+  const tips = await tipsOf(git, [into]);
+  for (const target of tips) {
+    if (how === 'empty' || (await contains(git, target.commit, commit)) || (await hasWork(git, target.commit, tip)))
+      return true;
+  }
+  // A target that is gone has been merged onwards, as a rule.
+  return tips.length === 0;
 }

@@ -4,7 +4,7 @@ import { contentOf } from '../../git/content.ts';
 import { startOfWork } from '../../git/fork.ts';
 import { toRaw } from '../../git/run.ts';
 import { lookUp, readStanding } from '../../git/standing.ts';
-import { treeOf, uncommittedAmong, withUserEdits } from '../../git/user-edits.ts';
+import { treeOf, uncommittedAmong, unignoredSince, withUserEdits } from '../../git/user-edits.ts';
 import { readState } from '../../notebooks/history.ts';
 import { hasFinished, landedAs, type PairingState } from '../../protocol/pairing/state.ts';
 import { targetsOf } from '../../protocol/pairing/view.ts';
@@ -15,6 +15,8 @@ export interface Trees {
   to: string;
   /** From the repository's top to their root. */
   prefix: string;
+  /** They are checkpoints, and not the trees of commits. */
+  areRaw?: boolean;
   /** In the user's own tree: files that also hold uncommitted work of theirs, and those where the two cannot be parted. */
   shared: string[];
   entangled: string[];
@@ -60,7 +62,8 @@ async function inOwnTree(dir: string, state: PairingState, checkpoints: Checkpoi
   const { tree, entangled } = await withUserEdits(shadow, start, edits);
   // A file that has outgrown the limit is not deleted.
   const large = state.largeFiles.map(({ path }) => ({ mode: '0', id: '0'.repeat(tree.length), path: toRaw(path) }));
-  const from = large.length ? await treeOf(shadow.git, large, tree) : tree;
+  const corrections = [...large, ...(await unignoredSince(shadow, [tree, to], state.startedAt ?? 0))];
+  const from = corrections.length ? await treeOf(shadow.git, corrections, tree) : tree;
   const paths = await checkpoints.changedPaths(from, to);
   const uncommitted = paths.length ? await uncommittedAmong(shadow.repository, head, from, paths) : [];
   const both = entangled.filter((path) => paths.includes(path));
@@ -68,6 +71,7 @@ async function inOwnTree(dir: string, state: PairingState, checkpoints: Checkpoi
     from,
     to,
     prefix: shadow.repository.prefix,
+    areRaw: true,
     shared: [...new Set([...uncommitted, ...both])],
     entangled: both,
   };

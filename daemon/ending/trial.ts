@@ -1,18 +1,11 @@
-import { accessSync, constants, existsSync, rmSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import { fallbackIdentity } from '../../git/commit.ts';
 import { line } from '../../git/run.ts';
 import { withoutInterruption } from '../../git/scope.ts';
 import { lookUp } from '../../git/standing.ts';
 import { subjectsOf } from '../../git/target.ts';
-import {
-  detachAt,
-  hooksFolder,
-  mergeUncommitted,
-  returnToBranch,
-  stagedTree,
-  uncommittedPaths,
-} from '../../git/trial.ts';
+import { hooksFolder, mergeUncommitted, stagedTree } from '../../git/trial.ts';
 import { commandFor } from '../../notebooks/paths.ts';
 import type { CheckResult } from '../../protocol/checks.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
@@ -20,8 +13,9 @@ import { landingMessage } from '../../protocol/pairing/commit-message.ts';
 import { describeFailures } from '../../protocol/pairing/refusal.ts';
 import { quotedList } from '../../protocol/quote.ts';
 import type { SentBack } from '../../protocol/stored/pairing-ending.ts';
-import { plural, shellWord } from '../../protocol/text.ts';
-import { type Bench, type Desk, runAsUser, warn } from './bench.ts';
+import { plural } from '../../protocol/text.ts';
+import { type Bench, runAsUser, warn } from './bench.ts';
+import { beginTrial, endTrial, moveTo } from './borrowed-worktree.ts';
 import { checkCommit } from './land-checks.ts';
 import { recordWholeChange } from './whole-change.ts';
 
@@ -48,11 +42,11 @@ export type Tried =
   | { kind: 'failed'; sentBack: SentBack };
 
 export async function tryLanding(bench: Bench, plan: Plan): Promise<Tried> {
-  bench.pairing.dispatch({ type: 'trial', tree: await bench.checkpoints.take('landing') });
+  await beginTrial(bench, plan.before);
   try {
     return await combineAndCheck(bench, plan);
   } finally {
-    await withoutInterruption(() => endTrial(bench, { wasCut: false }));
+    await withoutInterruption(() => endTrial(bench));
   }
 }
 
@@ -67,7 +61,7 @@ async function combineAndCheck(bench: Bench, plan: Plan): Promise<Tried> {
     sentBack: { kind, into, commit: before, cause, details, baseline },
   });
 
-  await detachAt(repository, before);
+  await moveTo(bench, before);
   const { conflicts, said } = await mergeUncommitted(repository, tip, { squash: plan.how === 'squash' });
   if (conflicts.length) return fail('conflict', `it conflicts with that branch in ${quotedList(conflicts)}`, said);
   const [from, to] = [await lookUp(repository.git, `${before}^{tree}`), await stagedTree(repository)];
@@ -77,8 +71,6 @@ async function combineAndCheck(bench: Bench, plan: Plan): Promise<Tried> {
   const refusal = await commitResult(bench, plan);
   if (refusal !== undefined) return fail('hook', 'a git hook refused the commit', refusal);
   const commit = await lookUp(repository.git, 'HEAD');
-  // A hook may have left edits that it did not stage.
-  await detachAt(repository, commit, { force: true });
   if (checks.length) say(`Running ${plural(checks.length, 'check')} on the result`);
   const checked = await checkCommit(bench, { commit, checks, baseline });
   if ('setup' in checked)
@@ -140,29 +132,4 @@ function isExecutable(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-/** Puts the worktree back on its branch. With `wasCut`, someone may have worked in it since, and is told where that is. */
-export async function endTrial(desk: Desk, { wasCut }: { wasCut: boolean }): Promise<void> {
-  const { pairing, workspace } = desk;
-  const { trial, worktree } = pairing.state;
-  if (!trial) return;
-  const checkpoints = await workspace.checkpoints();
-  if (worktree && checkpoints) {
-    const { repository } = checkpoints.shadow;
-    const left = wasCut && (await checkpoints.take('landing'));
-    await returnToBranch(repository, worktree.branch);
-    const added = new Set(await checkpoints.changedPaths(trial, await checkpoints.take('landing'), 'added'));
-    for (const path of await uncommittedPaths(repository)) {
-      if (added.has(path.slice(repository.prefix.length))) rmSync(join(repository.top, path), { force: true });
-    }
-    if (left && left !== trial) {
-      const way = `git -C ${shellWord(workspace.workdir)} show ${left.slice(0, 12)}:FILE`;
-      warn(
-        desk,
-        `a landing was cut short, and the worktree is back on its branch. Any edit made there since is kept: ${way}`,
-      );
-    }
-  } else if (existsSync(workspace.workdir)) return;
-  pairing.dispatch({ type: 'trial', tree: null });
 }

@@ -32,7 +32,7 @@ export async function examineChange(
 ): Promise<WholeChange | undefined> {
   const trees = given ?? (await findTrees(dir, state, checkpoints));
   if (!trees) return undefined;
-  const { from, to, prefix, shared } = trees;
+  const { from, to, prefix, shared, entangled } = trees;
   const { parts, weakened } = from === to ? { parts: [], weakened: [] } : await readDiff(state, checkpoints, trees);
   const total = (key: 'added' | 'removed') => parts.reduce((sum, part) => sum + part[key], 0);
   const folders = packageFolders(parts.filter(({ status }) => status === 'added').map(({ path }) => prefix + path));
@@ -62,6 +62,7 @@ export async function examineChange(
     ],
     packageFolders: folders.slice(0, MOST.names),
     shared: shared.slice(0, MOST.names).map((path) => prefix + path),
+    entangled: entangled.slice(0, MOST.names).map((path) => prefix + path),
     editedCopies: (await editedCopies(state, checkpoints)).slice(0, MOST.names),
   };
 }

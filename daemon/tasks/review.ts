@@ -27,13 +27,13 @@ export async function prepareReview(context: Context, signal: AbortSignal): Prom
   await workspace.reportChanges(tree);
   const copy = await makeCopy(context, tree, signal);
   if (!copy) return undefined;
-  const [checkpoints, { startTree }] = [await workspace.checkpoints(), pairing.state];
+  const checkpoints = await workspace.checkpoints();
+  // Mending a landing starts from a half-done merge, and the reviewer is to see the pairing's own work.
+  const own = pairing.state.isMending ? pairing.state.change : null;
+  const [from, to] = own ? [own.from, own.to] : [pairing.state.startTree, tree];
   const patch = join(copy.root, 'change', 'change.patch');
   const change =
-    (checkpoints &&
-      startTree &&
-      tree &&
-      (await workspace.attempt(() => wholeChange(checkpoints, [startTree, tree], patch)))) ||
+    (checkpoints && from && to && (await workspace.attempt(() => wholeChange(checkpoints, [from, to], patch)))) ||
     'loopd has no git checkpoints to tell what was changed, so find the work by the brief.';
   return (later) => takeReview(context, { tree, copy, change }, later);
 }

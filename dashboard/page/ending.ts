@@ -106,6 +106,7 @@ export function endingPanel(pairing: string) {
     if (typeof found === 'string') return diff.replaceChildren(title, h('p.soft', null, found));
     const { files, remarks } = found;
     const total = (side: 'added' | 'removed') => files.reduce((sum, file) => sum + file[side], 0);
+    diff.classList.toggle('long', files.length > 30);
     diff.replaceChildren(
       h(
         'div.title',

@@ -148,7 +148,7 @@ function drawNotice(view: Part<typeof NOTICE>) {
   if (state === 'reopened')
     return card('attention', 'The landing failed, and no branch has moved. The agents mend it at:', next);
   if (state === 'complete' || state === 'landed') {
-    const notes = `${plural(waitingNotes, 'note')} for the architect. The pairing reopens with:`;
+    const notes = `The architect has yet to read what you sent or changed. The pairing reopens with:`;
     return [
       card(caveats ? 'attention' : 'done', sentence(explanation ? `${label}: ${explanation}` : label)),
       waitingNotes > 0 && card('attention', notes, next),
@@ -192,7 +192,7 @@ function drawCriteria(criteria: PairingView['criteria']) {
 function drawLatest({ reasoning, outlook, qualifications }: PairingView['latest']) {
   const line = (label: string, text: string) => h('p', null, h('b', null, label), ' ', words(text));
   const body = [
-    h(reasoning ? 'p.text' : 'p.soft', null, words(reasoning.trim() || 'Nothing yet.')),
+    h(reasoning ? 'p.text' : 'p.soft', null, words(reasoning.trim() || 'It has given no reasoning.')),
     outlook && line('Outlook', outlook),
     qualifications.map(({ id, point }) => line(`Unproven, Q${id}`, point)),
   ];

@@ -47,7 +47,7 @@ export function endingChanges(state: PairingState, fact: EndingFact): Partial<Pa
         sentBack: null,
         isMending: true,
         tree: fact.tree ?? tree,
-        base: sentBack ? { ...(base ?? { branch: null, isInferred: true }), commit: sentBack.commit } : base,
+        base: sentBack ? { branch: sentBack.into, commit: sentBack.commit } : base,
         // From here on, the known failures are those of the target.
         firstBaseline: [
           ...(sentBack?.baseline ?? []),

@@ -4,26 +4,12 @@ import { quoted, quotedList } from '../quote.ts';
 import { formatSize } from '../size.ts';
 import type { CheckResult } from '../stored/values.ts';
 import { oneLine, plural } from '../text.ts';
+import { type Caveat, UNREAD } from './caveat.ts';
+import { hasUnread } from './mail.ts';
 import { isReviewCurrent } from './proof.ts';
 import { standingChecks } from './standing-checks.ts';
 import type { PairingState } from './state.ts';
-
-/** A reason to trust the outcome less than its checks suggest. */
-export interface Caveat {
-  kind:
-    | 'weakened'
-    | 'missing-tests'
-    | 'no-check'
-    | 'no-tests'
-    | 'known-failures'
-    | 'flaky'
-    | 'review-overruled'
-    | 'qualification'
-    | 'assumed'
-    | 'not-on-branch'
-    | 'installed-packages';
-  text: string;
-}
+import { isComplete } from './state-file.ts';
 
 const each = (kind: Caveat['kind'], texts: readonly (string | false | 0 | undefined)[]): Caveat[] =>
   texts.flatMap((text) => (text ? [{ kind, text }] : []));
@@ -34,6 +20,7 @@ export function caveatsOf(state: PairingState): Caveat[] {
   const results = [...new Map(standingChecks(state).map((result) => [result.command, result])).values()];
   const isOverruled = review?.verdict === 'overruled' && isReviewCurrent(state);
   return [
+    ...(isComplete(state) && hasUnread(state) ? [UNREAD] : []),
     ...each('weakened', change?.weakened ?? []),
     ...each('no-check', [brief?.checks.length === 0 && 'The brief has no check, so only the agents judged the work.']),
     ...results.flatMap(aboutTests),

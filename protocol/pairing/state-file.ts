@@ -4,7 +4,7 @@ import { LoopdError } from '../errors.ts';
 import type { Base, Landing } from '../stored/pairing-ending.ts';
 import type { Assumption, Reason, Status } from '../stored/pairing-records.ts';
 import type { PairRole, TurnRole } from '../stored/values.ts';
-import type { Caveat } from './caveats.ts';
+import type { Caveat } from './caveat.ts';
 import type { Hold } from './hold.ts';
 import type { Proof } from './proof.ts';
 import type { Outcome } from './state.ts';

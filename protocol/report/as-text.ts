@@ -5,7 +5,8 @@ import { oneLine, printable } from '../text.ts';
 
 const CODE_SPAN = /((?<!`)`[^`\n]{1,500}`(?!`))/;
 const MARKUP = /[\\`*[\]<~]|&(?=#?\w{1,30};)|(?<![\p{L}\d])_|_(?![\p{L}\d])/gu;
-const REFERENCE = /(?<![\w.])@[\w/-]{1,80}|(?:(?<![\w./-])[\w.-]{1,40}\/[\w.-]{1,100})?#\d{1,9}\b|\bGH-\d{1,9}\b/g;
+const REFERENCE =
+  /\b(?:https?:\/\/|www\.)[^\s`<>]{0,300}[\w/]|(?<![\w.])@[\w/-]{1,80}|(?:(?<![\w./-])[\w.-]{1,40}\/[\w.-]{1,100})?#\d{1,9}\b|\bGH-\d{1,9}\b/g;
 
 function escaped(line: string): string {
   const parts = line.split(CODE_SPAN).map((part, index) => {
@@ -13,9 +14,10 @@ function escaped(line: string): string {
     const references = part.match(REFERENCE) ?? [];
     const around = part.split(REFERENCE).map((text) => text.replace(MARKUP, '\\$&'));
     return around
-      .map((text, at) => text + (references[at] ? ` ${quoted(references[at])} ` : ''))
+      .map((text, at) => text + (references[at] ? ` ${quoted(references[at], 400)} ` : ''))
       .join('')
-      .replace(/ {2}/g, ' ');
+      .replace(/ {2}/g, ' ')
+      .replace(/` (?=[.,:;!?)])/g, '`');
   });
   return parts
     .join('')

@@ -41,6 +41,7 @@ export function reportText(report: Report): string {
     section('Success criteria', bullets(criteria.map((criterion) => criterionText(criterion, report.complete)))),
     section(
       "The architect's notes",
+      !report.complete && report.notes.length > 0 && 'These came with a COMPLETE that does not stand.',
       bullets(report.notes.map((note) => asText(note))),
       report.last_word && `Its last word:\n\n${asQuotation(report.last_word)}`,
     ),
@@ -86,17 +87,23 @@ function criterionText({ text, checks, grounds }: Report['criteria'][number], is
 
 function changeText({ change, usage }: Report): string {
   if (!change) return usage.steps ? 'No diff is on record, so nothing shows whether tests were weakened.' : 'None.';
-  const { files, file_count: count, added, removed, shared, current } = change;
+  const { files, file_count: count, added, removed, shared, entangled, within, current } = change;
   const rows = files.slice(0, MOST.files).map(({ path, status, old_path, added, removed, binary }) => {
-    const how = { added: 'new', deleted: 'deleted', modified: '', renamed: `from ${quoted(old_path ?? '', 300)}` }[
-      status
-    ];
+    const how = {
+      added: 'new',
+      deleted: 'deleted',
+      modified: binary || added + removed ? '' : 'its mode',
+      renamed: `from ${quoted(old_path ?? '', 300)}`,
+    }[status];
     return `${quoted(path, 300)}: ${joined([how, binary ? 'binary' : `+${added} −${removed}`], ', ')}`;
   });
   return joined([
     count ? `${plural(count, 'file')}, +${added} −${removed}${current ? '' : ', as of an earlier step'}.` : 'None.',
     bullets([...rows, count > rows.length && `and ${count - rows.length} more`]),
     shared.length > 0 && `The user had uncommitted work in these too, which is not counted: ${quotedList(shared, 20)}.`,
+    entangled.length > 0 &&
+      `These also count edits of the user's, who changed the pairing's lines: ${quotedList(entangled, 20)}.`,
+    within && `Only ${quoted(within)} is looked at, so nothing that was changed outside it is listed.`,
   ]);
 }
 

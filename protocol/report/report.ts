@@ -1,7 +1,8 @@
 import { briefLines, hasContent } from '../brief/sections.ts';
 import { type Usage, usageOf } from '../budget.ts';
 import { checkNote } from '../checks.ts';
-import { type Caveat, caveatsOf } from '../pairing/caveats.ts';
+import type { Caveat } from '../pairing/caveat.ts';
+import { caveatsOf } from '../pairing/caveats.ts';
 import { goalOf } from '../pairing/commit-message.ts';
 import { standingGrounds } from '../pairing/grounds.ts';
 import { holdOf } from '../pairing/hold.ts';
@@ -41,7 +42,11 @@ export interface Report {
     file_count: number;
     added: number;
     removed: number;
+    /** In the user's own tree: files with work of theirs that is left out, and those where it could not be. */
     shared: string[];
+    entangled: string[];
+    /** The only folder that is looked at; empty for the whole repository. */
+    within: string;
     current: boolean;
   } | null;
   decisions: { date: string | null; by: string; text: string }[];
@@ -55,11 +60,17 @@ export interface Report {
   usage_by_agent: NonNullable<StateFile['usage_by_agent']>;
 }
 
-/** `landed` is for a merge by hand that is not on record yet. */
-export function reportOf(pairing: string, state: PairingState, landed: Report['landed'] = landedAs(state)): Report {
+/** `latest` is what has happened since, and is not on record. */
+export function reportOf(
+  pairing: string,
+  state: PairingState,
+  latest: Pick<StateFile, 'landed' | 'caveats'> = {},
+): Report {
+  const landed = latest.landed ?? landedAs(state);
   const { brief, change, reasoning, outlook, startedAt, completedAt } = state;
   const complete = isComplete(state);
-  const caveats = caveatsOf(state);
+  const since = latest.caveats?.filter(({ kind }) => kind === 'unread' || kind === 'moved') ?? [];
+  const caveats = [...since, ...caveatsOf(state).filter(({ kind }) => !since.some((each) => each.kind === kind))];
   const iso = (at: number | null) => (at ? new Date(at).toISOString() : null);
   return {
     format: 1,
@@ -81,7 +92,9 @@ export function reportOf(pairing: string, state: PairingState, landed: Report['l
       file_count: change.fileCount,
       added: change.added,
       removed: change.removed,
-      shared: change.shared,
+      shared: change.shared.filter((path) => !change.entangled.includes(path)),
+      entangled: change.entangled,
+      within: change.prefix,
       current: complete || state.sentBack !== null || change.checkpoint === state.tree,
     },
     decisions: decisionsOf(state),
@@ -143,6 +156,6 @@ export function decisionsOf({ brief, decisions }: PairingState): Report['decisio
   }
   return [...new Set(items)].map((item) => {
     const [, date = null, by = 'the brief', text = item] = LOGGED.exec(item) ?? [];
-    return { date, by, text };
+    return { date, by, text: by === 'user' ? text.replace(/^asked "/, 'was asked "') : text };
   });
 }

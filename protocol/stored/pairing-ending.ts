@@ -40,6 +40,8 @@ export interface WholeChange {
   packageFolders: string[];
   /** In the user's own tree, the files that also hold uncommitted work of theirs. */
   shared: string[];
+  /** Those of them in which the two cannot be parted, so that the change has both. */
+  entangled: string[];
   /** Files from `worktree.copy` that it edited, which no commit takes. */
   editedCopies: string[];
 }
@@ -92,4 +94,6 @@ export interface Discard {
   tip?: string;
   /** In the user's own tree: the checkpoint that the files go back to, and the one that they come from. */
   revert?: { from: string; to: string };
+  /** How many rewinds have the tree from before them kept under a ref. */
+  rewinds?: number;
 }

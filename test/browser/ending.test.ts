@@ -66,6 +66,10 @@ test('a conflict shows its cause, a stale page does nothing, and Discard asks an
   p.commitToMain({ 'shared.txt': 'theirs\n' });
   const { page, press, api } = await visit(p.project, p.env);
   const { stamp } = (await api('pairing/p')).ending;
+  p.sh(p.workdir(), 'touch unseen.txt; git add unseen.txt; git commit -qm mine');
+  expect(await api('pairing/p/land', { stamp })).toMatchObject({ code: 409 });
+  await page.locator('.whole .file', { hasText: 'unseen.txt' }).waitFor();
+  await page.locator('.caveats', { hasText: 'The branch has changed' }).waitFor();
   await press('Land');
   await page.locator('.refused', { hasText: /conflicts with that branch in shared.txt/ }).waitFor();
   expect(await api('pairing/p/discard', { stamp })).toMatchObject({ code: 409 });

@@ -30,7 +30,7 @@ function common(p) {
     commits: p.git('log', '--first-parent', '--format=%s', 'main'),
     branches: p.refs(),
     worktrees: [p.git('worktree', 'list').split('\n').length, filesBelow(join(state, 'worktrees'))],
-    aside: filesBelow(join(state, 'set-aside')).filter((name) => /\.(bin|txt)$/.test(name)),
+    aside: filesBelow(join(state, 'set-aside')).filter((name) => name.endsWith('.bin')),
     damage: p.git('fsck', '--no-dangling'),
   };
 }

@@ -101,3 +101,34 @@ test('a running pairing is refused; a killed one loses the half step; without gi
   expect((await bare.loopd('discard', '--yes')).stdout).toContain('takes nothing back: without git');
   expect([existsSync(bare.dir), statSync(join(bare.project, 'done.txt')).isFile()]).toEqual([false, true]);
 });
+
+test('the way back works for a filtered file, and holds no secret whose ignore rule went', async () => {
+  const p = await finished({
+    flags: [],
+    files: { '.gitignore': '.env\n', '.env': 'secret\n' },
+    steps: [': >.gitignore; echo new >data.rot'],
+    before(p) {
+      writeFiles(p.project, { '.gitattributes': '*.rot filter=rot\n', 'data.rot': 'old\n' });
+      p.sh(
+        p.project,
+        'for way in clean smudge; do git config filter.rot.$way "tr a-z n-za-m"; done; git add -A; git commit -qm rot',
+      );
+    },
+  });
+  expect((await p.loopd('diff')).stdout).not.toContain('secret');
+  const done = await p.loopd('discard', '--yes');
+  expect([p.inProject('data.rot'), p.inProject('.env')]).toEqual(['old\n', 'secret\n']);
+  p.sh(p.project, wayBack(done));
+  expect(p.inProject('data.rot')).toBe('new\n');
+});
+
+test("gc leaves what only the user's dropped stash, or a rewind's undo, shares with the checkpoints", async () => {
+  const p = await finished({ flags: [], before: (p) => writeFiles(p.project, { 'shared.txt': 'mine\n' }) });
+  const stash = p.sh(p.project, 'git stash create').trim();
+  writeFiles(p.project, { 'later.txt': 'mine too\n' });
+  await p.loopd('rewind', '1', '--yes');
+  const { stdout } = await p.loopd('discard', '--yes');
+  await p.cli('gc');
+  const [tree] = p.sh(p.project, /kept as git trees: (.*)/.exec(stdout)[1]).split(' ');
+  expect([p.git('show', `${stash}:shared.txt`), p.git('show', `${tree}:later.txt`)]).toEqual(['mine', 'mine too']);
+});

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { finished } from '../support/ending.ts';
 import { brief, launch } from '../support/pairing.ts';
 import { toolPath } from '../support/processes.ts';
+import { repository } from '../support/repository.ts';
 import { git, until, writeFiles } from '../support/scratch.ts';
 import { shell } from '../support/shell-pairing.ts';
 import { worktreePairing } from '../support/worktree.ts';
@@ -327,4 +328,97 @@ test('a project in a subfolder lands, with paths from the top', async () => {
   expect((await p.loopd('diff', '--stat')).stdout).toContain('app/moved.txt (from app/shared.txt)');
   expect((await p.loopd('land')).code).toBe(0);
   expect([p.onBranch('main'), git(top, 'status', '--porcelain')]).toEqual([['app/moved.txt', 'app/step1.txt'], '']);
+});
+
+test('a note that comes during the checks keeps it from landing', async () => {
+  const p = await finished({ check: `test ! -e "$HOME/armed" || { ${WAIT('check')}; }` });
+  writeFiles(p.home, { armed: '' });
+  const landing = p.loopd('land');
+  await reached(p, 'check');
+  await p.loopd('say', 'wait, not yet');
+  p.release('check');
+  expect([(await landing).code, p.onBranch('main')]).toEqual([2, ['shared.txt']]);
+});
+
+test("after a conflict the reviewer is shown the pairing's work, without the target's", async () => {
+  const reviewer = shell(`cat >"$HOME/review-prompt"; echo 'REVIEW: ACCEPT'`);
+  const p = await finished({ steps: ['echo ours >shared.txt'], reviewer });
+  p.commitToMain({ 'shared.txt': 'theirs\n', 'other.txt': 'x\n' });
+  await p.loopd('land');
+  p.addStep(2, 'echo both >shared.txt');
+  expect((await p.run()).code).toBe(0);
+  expect(p.inHome('review-prompt').match(/(?<=^\+\+\+ b\/).*/gm)).toEqual(['shared.txt', 'step1.txt', 'step2.txt']);
+});
+
+test.each([
+  ['the same line in another place', "sed -i 's/^read$/guard\\nread/' api; git commit -qam similar"],
+  [
+    'a cherry-pick that was reverted',
+    'touch x; git add x; git commit -qm x; git cherry-pick loopd/p; git revert --no-edit HEAD',
+  ],
+])('%s is no landing by hand', async (_, script) => {
+  const files = { api: 'read\n1\n2\n3\n4\n5\n6\n7\ndelete\n' };
+  const p = await finished({ files, check: 'true', steps: ["rm step1.txt; sed -i 's/^delete$/guard\\ndelete/' api"] });
+  p.sh(p.project, script);
+  expect((await p.overview())[0].state).toBe('complete');
+  expect([(await p.loopd('land')).code, p.inProject('api')]).toEqual([0, expect.stringMatching(/guard\ndelete/)]);
+});
+
+test('edits of copied files, and edits made during a landing, are moved aside', async () => {
+  const p = await finished({
+    files: { '.gitignore': 'config\n', 'config/a': 'a', 'config/b': 'b', 'config/c': 'c', 'shared.txt': '' },
+    config: { worktree: { copy: ['config'], setup: 'true' } },
+    check: `test ! -e "$HOME/armed" || { ${WAIT('check')}; }`,
+  });
+  writeFiles(p.workdir(), { 'config/a': 'edited', 'config/c': 'edited too' });
+  p.sh(p.project, 'git add -f config/c; git commit -qm tracked; touch "$HOME/armed"');
+  const landing = p.loopd('land');
+  await reached(p, 'check');
+  writeFiles(p.workdir(), { 'shared.txt': 'meanwhile', 'new.txt': 'new' });
+  p.release('check');
+  const { code, stdout } = await landing;
+  const aside = p
+    .sh(/were moved to (.*)/.exec(stdout)[1], 'grep -r . .')
+    .trim()
+    .split('\n')
+    .sort();
+  expect([code, aside]).toEqual([
+    0,
+    ['./config/a:edited', './config/c:edited too', './new.txt:new', './shared.txt:meanwhile'],
+  ]);
+});
+
+test("a submodule's own work is moved aside, and one that is behind the target is not checked", async () => {
+  const lib = repository({ 'lib.txt': '1' });
+  const p = await finished({
+    steps: ['git -c protocol.file.allow=always submodule -q update --init'],
+    before: (p) =>
+      p.sh(p.project, `git -c protocol.file.allow=always submodule -q add '${lib}' lib; git commit -qm lib`),
+  });
+  p.sh(p.project, 'cd lib; echo 2 >lib.txt; git commit -qam two; cd ..; git commit -qam bump');
+  expect(await p.loopd('land')).toMatchObject({ code: 2, stderr: expect.stringContaining('submodule `lib`') });
+  p.sh(join(p.workdir(), 'lib'), 'echo 3 >lib.txt; git commit -qam three; touch new.txt');
+  const aside = /no commit holds are in (.*)/.exec((await p.loopd('discard', '--yes')).stdout)[1];
+  git(lib, 'fetch', '-q', join(aside, 'lib/unpushed.bundle'), 'HEAD');
+  expect([git(lib, 'show', 'FETCH_HEAD:lib.txt'), existsSync(join(aside, 'lib/new.txt'))]).toEqual(['3', true]);
+});
+
+test('a landing that was reset away is said to be, and gc keeps its work', async () => {
+  const p = await finished();
+  await p.loopd('land');
+  p.git('reset', '-q', '--hard', 'HEAD^');
+  expect((await p.cli('gc')).stdout).toContain('p: kept, as main no longer has its work');
+  const { code, stderr } = await p.loopd('land');
+  p.sh(p.project, /git merge \w+/.exec(stderr)[0]);
+  expect([code, p.inProject('step1.txt')]).toEqual([2, '1\n']);
+});
+
+test('a pairing that was mended for another target lands there', async () => {
+  const p = await finished({ steps: ['echo ours >shared.txt'] });
+  p.sh(p.project, 'git switch -qc release; echo theirs >shared.txt; git commit -qam theirs; git switch -q main');
+  await p.loopd('land', '--into', 'release');
+  p.addStep(2, 'echo both >shared.txt');
+  await p.run();
+  await p.loopd('land');
+  expect(['main', 'release'].map((branch) => p.git('show', `${branch}:shared.txt`))).toEqual(['base', 'both']);
 });

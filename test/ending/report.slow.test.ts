@@ -162,3 +162,39 @@ test("in the user's own tree the diff leaves out their work, from before, from a
   git(p.project, 'apply', '--reverse', join(p.home, 'patch'));
   expect(readFileSync(join(p.project, 'shared.txt'), 'utf8')).toBe(lines('earlier', 6, 'in the pause'));
 });
+
+test('what the user does after completion is a caveat, in the report and in the status alike', async () => {
+  const p = await finished({ files: { 'a.test.js': "test('adds', () => {});\n" } });
+  const kinds = async () =>
+    [(await p.report()).caveats, (await p.status()).caveats].map((all) => all.map(({ kind }) => kind));
+  p.write('brief.md', p.read('brief.md'));
+  expect(await kinds()).toEqual([[], []]);
+  p.write('brief.md', `${p.read('brief.md')}- And more. check: \`false\`\n`);
+  expect(await kinds()).toEqual([['unread'], ['unread']]);
+  expect((await p.cli('report')).stdout).toMatch(/## Needs you[\s\S]*your edit of the brief/);
+  p.sh(p.workdir(), 'git rm -q a.test.js; git commit -qm mine');
+  expect(await kinds()).toEqual([
+    ['unread', 'moved', 'weakened'],
+    ['unread', 'moved'],
+  ]);
+});
+
+test('a late answer that replaces an assumption does not make the report look cleaner', async () => {
+  const p = createPairing({
+    brief: brief('check: `true`'),
+    config: { assume_after: '1ms' },
+    architect: ({ call, block, complete }) =>
+      call === 1 ? block('ESCALATE: Tabs?', 'RECOMMEND: See https://example.invalid/1.') : complete(),
+  });
+  await p.start().done;
+  expect(p.read('report.md')).toContain('assumed: See `https://example.invalid/1`.');
+  await p.loopd('answer', 'Tabs.');
+  expect(p.read('report.md')).toMatch(/complete with 1 caveat[\s\S]*does not follow that yet/);
+});
+
+test("the diff of the user's own tree has line ends as git stores them", async () => {
+  const files = { '.gitattributes': '* text=auto\n', 'dos.txt': 'a\r\nb\r\n' };
+  const p = await finished({ flags: [], files, steps: ['sed -i s/b/c/ dos.txt'] });
+  execFileSync('git', ['apply', '--cached'], { cwd: p.project, env: p.env, input: (await p.loopd('diff')).stdout });
+  expect(p.git('show', ':dos.txt')).toBe('a\nc');
+});
