@@ -10,7 +10,7 @@ import type { TurnRole } from '../protocol/turn.ts';
 import { Alarm } from './alarm.ts';
 import type { startChildren } from './children/index.ts';
 import type { Context } from './context.ts';
-import { examineForReport, saveReport } from './ending/report-file.ts';
+import { PauseReporter } from './ending/report-file.ts';
 import { ExternalRole } from './external.ts';
 import { restoreRewound, serveRewinds } from './rewind.ts';
 import { learnSharedLimits } from './shared-limits.ts';
@@ -47,9 +47,9 @@ export class Loop {
   readonly #alarm = new Alarm();
   readonly #external: ExternalRole;
   readonly #awake: KeepAwake;
+  readonly #reporter: PauseReporter;
   #task: { action: Action; abort: AbortController; done: Promise<void> } | undefined;
   #prepared: PreparedFor | undefined;
-  #reporting: { key: string; abort: AbortController; done: Promise<void> } | undefined;
   #failure: { error: unknown } | undefined;
   #watch: { watcher: Watcher; key: string } | undefined;
   #children: ReturnType<typeof startChildren> | undefined;
@@ -60,6 +60,7 @@ export class Loop {
     this.#context = context;
     this.#options = options;
     this.#external = new ExternalRole(context);
+    this.#reporter = new PauseReporter(context, this.#fail);
     this.#awake = new KeepAwake(context.owner, (text) =>
       context.pairing.dispatch({ type: 'remark', tag: 'warning', text }),
     );
@@ -83,7 +84,7 @@ export class Loop {
       signal.removeEventListener('abort', interrupt);
       this.#task?.abort.abort();
       await Promise.all([this.#task?.done, this.#children?.stop().catch(this.#fail), this.#watch?.watcher.close()]);
-      await Promise.all([this.#awake.close(), this.#context.services.stop(), this.#endReporting()]);
+      await Promise.all([this.#awake.close(), this.#context.services.stop(), this.#reporter.stop()]);
     }
     if (this.#failure) throw this.#failure.error;
     saveEvidence(this.#context);
@@ -131,7 +132,7 @@ export class Loop {
     const waiting: Waiting =
       action.kind === 'wait' && !busyWith ? action : { for: 'task', why: doing(busyWith ?? action) };
     saveEvidence(context);
-    if (waiting.for === 'person') this.#report();
+    if (waiting.for === 'person') this.#reporter.report();
     if (!arriving) pairing.keeper.publishState(waiting);
     pairing.observe({ type: 'state', state: pairing.state, waiting });
     if (action.kind !== 'wake' || pairing.state.running) this.#whileWaiting();
@@ -143,7 +144,7 @@ export class Loop {
     const context = this.#context;
     const seq = context.pairing.state.seqToExecutor;
     const effect = async (signal: AbortSignal) => {
-      await this.#endReporting();
+      await this.#reporter.stop();
       if (action.kind !== 'wake') await EFFECTS[action.kind](context, signal);
       else if (prepared?.role === action.role && prepared.seq === seq) await prepared.take(signal);
       else {
@@ -160,28 +161,6 @@ export class Loop {
         this.#alarm.poke();
       });
     this.#task = { action, abort, done };
-  }
-
-  /** A pause may last all night, so report.md does not wait for the daemon's end. Nothing waits for it either. */
-  #report(): void {
-    const context = this.#context;
-    const { statusChanges, rewinds } = context.pairing.state;
-    const key = `${statusChanges}:${rewinds}`;
-    if (this.#reporting?.key === key) return;
-    const { abort: earlier, done: before } = this.#reporting ?? {};
-    earlier?.abort();
-    const abort = new AbortController();
-    saveReport(context.pairing);
-    const done = Promise.resolve(before)
-      .then(() => examineForReport(context, abort.signal))
-      .then(() => saveReport(context.pairing))
-      .catch(this.#fail);
-    this.#reporting = { key, abort, done };
-  }
-
-  async #endReporting(): Promise<void> {
-    this.#reporting?.abort.abort();
-    await this.#reporting?.done;
   }
 
   /** The message that came with the request is dealt with first: it may complete or block the pairing itself. */

@@ -61,6 +61,7 @@ export async function clearEarlierPairing(
   branch: string,
   path: string,
   head: string,
+  name = 'HEAD',
 ): Promise<string[]> {
   const { git, top } = repository;
   const tip = await lookUp(git, `refs/heads/${branch}`);
@@ -89,7 +90,9 @@ export async function clearEarlierPairing(
     for (const dir of adminFolders(repository, path)) rmSync(dir, { recursive: true, force: true });
     await git(['branch', '--force', '--no-track', branch, head]);
   }
-  return tip === head ? [] : [`The branch ${branch} of an earlier pairing was fully merged, and starts anew.`];
+  return tip === head
+    ? []
+    : [`The branch ${branch} of an earlier pairing was fully merged, and starts anew from ${name}.`];
 }
 
 export async function hasUncommittedWork({ prefix }: Repository, path: string, adminDir: string): Promise<boolean> {

@@ -65,10 +65,13 @@ function excluding(path: string): string {
  */
 async function addAll(shadow: Shadow, scope: string[], large: LargeFiles) {
   const dropped = await large.look();
-  const [others, known] = await Promise.all([
+  const both = [
     shadow.git(['ls-files', '-z', '--others', '--exclude-standard', ...scope]).then(records),
     add(shadow, '--update', []),
-  ]);
+  ] as const;
+  // Neither may still run when the other's failure is acted on.
+  await Promise.allSettled(both);
+  const [others, known] = await Promise.all(both);
   if (others.every((path) => large.found.has(path))) return { ...known, dropped };
   await large.look(others);
   const fresh = await addNew(shadow, scope, large);

@@ -15,7 +15,9 @@ import type { Plan } from './trial.ts';
 /** GitHub takes 65,536 characters. */
 const LONGEST_BODY = 60_000;
 const QUIET_GH = { GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', NO_COLOR: '1' };
-const REQUEST_URL = /\bhttps?:\/\/\S{1,300}\/pull\/\d{1,12}/;
+
+const requestUrlIn = (text: string) =>
+  text.split(/\s/).find((word) => /^https?:/.test(word) && word.includes('/pull/'));
 
 /** Refuses before anything is checked or pushed. Returns the remote that git itself would push the target to. */
 export async function preparePullRequest(bench: Bench, into: string): Promise<string> {
@@ -61,9 +63,9 @@ export async function openPullRequest(bench: Bench, remote: string, plan: Plan, 
   const { exitCode, output, stdout } = await runAsUser(bench, create, { env: QUIET_GH, input });
   const isNew = exitCode === 0;
   const url = isNew
-    ? (REQUEST_URL.exec(stdout)?.[0] ?? stdout.trim())
+    ? (requestUrlIn(stdout) ?? stdout.trim())
     : output.includes('already exists')
-      ? REQUEST_URL.exec(output)?.[0]
+      ? requestUrlIn(output)
       : undefined;
   if (url === undefined) {
     throw new LoopdError(

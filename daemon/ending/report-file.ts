@@ -13,8 +13,10 @@ import { recordWholeChange } from './whole-change.ts';
 const HURRIED_MS = 1000;
 
 /** Writes report.md from the state as it is. */
-export function saveReport({ place, state }: Pairing): void {
+export function saveReport({ place, state, store }: Pairing): void {
   if (!state.brief) return;
+  // A new file would make a deletion of the notebook fail halfway, so one that is under way is waited for.
+  store.heal();
   const [path, text] = [join(place.dir, 'report.md'), reportText(reportOf(place.pairing, state))];
   if (readIfPresent(path) !== text) writeAtomic(path, text, { sync: false });
 }
@@ -32,4 +34,39 @@ export async function examineForReport(site: Site, signal: AbortSignal, isHurrie
   const examine = () => recordWholeChange(site);
   if (isHurried) await inGitScope({ signal: AbortSignal.timeout(HURRIED_MS), env: workspace.gitEnv }, examine);
   else await untilStopped(site, signal, examine);
+}
+
+/** A pause may last all night, so report.md does not wait for the daemon's end. Nothing waits for it either. */
+export class PauseReporter {
+  readonly #site: Site;
+  readonly #fail: (error: unknown) => void;
+  #latest: { key: string; abort: AbortController; done: Promise<void> } | undefined;
+
+  constructor(site: Site, fail: (error: unknown) => void) {
+    this.#site = site;
+    this.#fail = fail;
+  }
+
+  /** Call it whenever the pairing waits for a person. It works once for each such wait. */
+  report(): void {
+    const { pairing } = this.#site;
+    const key = `${pairing.state.statusChanges}:${pairing.state.rewinds}`;
+    if (this.#latest?.key === key) return;
+    const abort = new AbortController();
+    saveReport(pairing);
+    const done = this.stop()
+      .then(async () => {
+        const { change } = pairing.state;
+        await examineForReport(this.#site, abort.signal);
+        if (pairing.state.change !== change) saveReport(pairing);
+      })
+      .catch(this.#fail);
+    this.#latest = { key, abort, done };
+  }
+
+  /** Ends its git work, before any other begins. */
+  async stop(): Promise<void> {
+    this.#latest?.abort.abort();
+    await this.#latest?.done;
+  }
 }

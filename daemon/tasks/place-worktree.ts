@@ -64,7 +64,12 @@ async function createFirst(site: Site, repository: Repository, usualPath: string
     link?.kind === 'missing' || (link?.kind === 'ours' && !otherNotebook(site, readRecord(link.adminDir)));
   const path = earlier && isAbandoned ? earlier : freePath(repository, usualPath);
   const base = await resolveBase(repository, site.pairing.state.wantedBase ?? undefined);
-  warn(site, await patiently(path, () => clearEarlierPairing(repository, branch, path, base.commit)));
+  warn(
+    site,
+    await patiently(path, () =>
+      clearEarlierPairing(repository, branch, path, base.commit, site.pairing.state.wantedBase ?? undefined),
+    ),
+  );
   site.pairing.dispatch({ type: 'base', base });
   await checkOut(site, repository, { path, branch, from: base.commit });
 }

@@ -1,4 +1,4 @@
-import { describeMissing, describeNoTests, inline, WHY_ORDINARY } from '../checks.ts';
+import { describeMissing, describeNoTests, inline } from '../checks.ts';
 import { withoutRecommendation } from '../message/recommendation.ts';
 import { quoted, quotedList } from '../quote.ts';
 import { formatSize } from '../size.ts';
@@ -65,10 +65,6 @@ function aboutTests({ command, passed, tests, noTests }: CheckResult): Caveat[] 
       passed &&
         tests?.blindSpots?.length &&
         `${check} leaves tests unseen: as before this work, ${tests.blindSpots[0]}.`,
-      passed &&
-        tests?.ordinary &&
-        tests.ordinary !== 'no-baseline' &&
-        `${check} cannot tell if tests went missing, as ${WHY_ORDINARY[tests.ordinary]}.`,
     ]),
   ];
 }

@@ -71,7 +71,8 @@ test.each(Object.keys(HARMS))('every file but the journal %s after a clean exit 
 test('a paused daemon rebuilds its files by itself', async () => {
   const p = shellPairing({ script: '[ $LOOPD_SEQ != 2 ] || echo PAUSE >"$LOOPD_NOTEBOOK/control.txt"', steps: 2 });
   const daemon = p.start();
-  await until(() => p.state().status === 'paused' && p.log().includes('executor [seq:2]'));
+  // Until then it is still writing, and a file that arrives during a deletion makes that fail.
+  await p.reaches({ waiting_for: 'paused by control.txt' });
   const before = contents(p);
   fs.rmSync(join(p.project, '.loopd'), { recursive: true });
   await until(() => p.read('state.json') && repairs(p).includes('restored from the journal'));

@@ -22,8 +22,8 @@ const ENDINGS = {
 describe.each(Object.entries(ENDINGS))('%s', (_, { end, code }) => {
   test.each([
     ['the checkout of the worktree', 'reset --quiet --hard', 'at once'],
-    ['the first checkpoint', 'add --all', 'at once'],
-    ["a step's checkpoint", 'add --all', 'in the step'],
+    ['the first checkpoint', 'add --update', 'at once'],
+    ["a step's checkpoint", 'add --update', 'in the step'],
     ["a step's diff", '--patch', 'in the step'],
     ['a commit', 'commit-tree', 'in the step'],
   ])('does not wait for %s, and the next start loses nothing', async (_, words, when) => {
@@ -48,7 +48,7 @@ describe.each(Object.entries(ENDINGS))('%s', (_, { end, code }) => {
 
   test('does not wait for a rewind that the daemon is preparing', async () => {
     const p = shellPairing({ git: true, config: { approve: ['completion'] } });
-    stallGit(p, 'add --all');
+    stallGit(p, 'add --update');
     const daemon = p.start();
     await p.reaches({ reason: 'approval' });
     writeFiles(p.home, { armed: '' });
@@ -62,7 +62,7 @@ describe.each(Object.entries(ENDINGS))('%s', (_, { end, code }) => {
   test('does not let a complete pairing that could not be compared exit with 0', async () => {
     const p = shellPairing({ git: true });
     await p.run();
-    stallGit(p, 'add --all');
+    stallGit(p, 'add --update');
     writeFiles(p.home, { armed: '' });
     const daemon = p.start();
     await p.reached('git');
@@ -72,7 +72,7 @@ describe.each(Object.entries(ENDINGS))('%s', (_, { end, code }) => {
 });
 
 test.each([
-  ['lists the files', 'add --all'],
+  ['lists the files', 'add --update'],
   ['restores them', 'checkout-index'],
 ])('a rewind with no daemon takes git along when it is ended while it %s', async (_, words) => {
   const p = shellPairing({ git: true, files: { 'kept.txt': 'old\n' }, script: 'echo new >kept.txt' });

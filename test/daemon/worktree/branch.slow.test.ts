@@ -13,14 +13,14 @@ const HELD = { approve: ['completion'] };
 const isClean = (w) => git(w.workdir(), 'status', '--porcelain') === '';
 
 describe('a commit undoes nothing that it did not see', () => {
-  test("main is merged into the paused worktree, and the teammate's file survives the printed merge", async () => {
+  test("main is merged into the paused worktree, and the teammate's file survives the landing", async () => {
     const w = worktreePairing({ config: HELD });
     expect((await w.run()).code).toBe(3);
     w.commitToMain({ 'teammate.txt': 'theirs\n' });
     w.sh(w.workdir(), 'git merge -q --no-edit main');
-    const { code, stdout } = await w.resume();
+    const { code } = await w.resume();
     expect(code).toBe(0);
-    w.sh(w.root, stdout.match(/git -C .*/g).join('\n'));
+    expect((await w.loopd('land')).code).toBe(0);
     expect(w.onBranch('main')).toEqual(['shared.txt', 'step1.txt', 'teammate.txt']);
   });
 
@@ -234,9 +234,9 @@ describe('the branch holds the tree that passed', () => {
       steps: ['echo >config/routes.yml; echo 2 >config/app.yml; echo edited >>config/local.yml; : >.gitignore'],
     });
     writeFiles(w.project, { 'config/local.yml': 'secret' });
-    const { code, stdout } = await w.run();
+    const { code } = await w.run();
     expect([code, w.onBranch()]).toEqual([0, ['.gitignore', 'config/app.yml', 'config/routes.yml', 'step1.txt']]);
-    w.sh(w.root, stdout.match(/git -C .*/g).join('\n'));
+    expect((await w.loopd('land')).code).toBe(0);
     expect([w.git('show', 'main:config/app.yml'), existsSync(w.workdir())]).toEqual(['2', false]);
   });
 
@@ -377,7 +377,8 @@ describe('a start after completion', () => {
 
   test('checks what a merged and removed worktree has become, and leaves nothing behind if that passes', async () => {
     const w = worktreePairing();
-    w.sh(w.root, (await w.run()).stdout.match(/git -C .*/g).join('\n'));
+    await w.run();
+    w.sh(w.project, `git merge -q loopd/p; git worktree remove '${w.workdir()}'; git branch -d loopd/p`);
     const [woken, log] = [w.inHome('woken'), w.log()];
     expect([(await w.run()).code, w.log()]).toEqual([0, log]);
     w.commitToMain({ later: '' });

@@ -20,13 +20,13 @@ async function halfway() {
 test.each([
   ['moved', MOVE],
   ['cloned anew in its own place', `${CLONE}; rm -rf "$OLD"; mv "$NEW" "$OLD"`],
-])('a project that is %s goes on, and the printed commands merge it', async (_, command) => {
+])('a project that is %s goes on, and lands', async (_, command) => {
   const w = await halfway();
   const old = w.relocate(command);
   if (existsSync(old)) w.project = old;
-  const { code, stdout } = await w.resume();
+  const { code } = await w.resume();
   expect(code).toBe(0);
-  w.sh(w.root, stdout.match(/git -C .*/g).join('\n'));
+  expect((await w.loopd('land')).code).toBe(0);
   expect(w.onBranch('main')).toEqual(ALL);
 });
 
