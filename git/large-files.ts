@@ -7,10 +7,10 @@ import type { Shadow } from './shadow.ts';
 export class LargeFiles {
   readonly #shadow: Shadow;
   readonly #limit: () => number;
-  /** What the user's git does not track, and what has appeared since its index last changed. Any of them may grow. */
+  /** As the user's index has them. */
+  #tracked = new Set<RawPath>();
+  /** Any of these may grow, so each is measured before every checkpoint. */
   #untracked = new Set<RawPath>();
-  /** Large, but tracked. */
-  #exempt = new Set<RawPath>();
   /** From the repository's top. */
   found = new Map<RawPath, Stats>();
 
@@ -26,49 +26,39 @@ export class LargeFiles {
   /** Call it when the user's index or ignore rules have changed. */
   async relist(scope: string[]): Promise<void> {
     const { git, top } = this.#shadow.repository;
-    const others = await git(['ls-files', '-z', '--others', '--exclude-standard', ...scope], { cwd: top });
-    this.#untracked = new Set(records(others));
-    this.#exempt.clear();
+    const list = async (...which: string[]) =>
+      new Set(records(await git(['ls-files', '-z', ...which, ...scope], { cwd: top })));
+    this.#tracked = await list('--cached');
+    this.#untracked = await list('--others', '--exclude-standard');
   }
 
-  /** Brings `found` up to date, with these new files too. Returns whether it now has other files. */
+  /** Brings `found` up to date, with the files that are new to the checkpoints too. Returns whether it has gained any. */
   async look(appeared: readonly RawPath[] = []): Promise<boolean> {
-    const { top } = this.#shadow.repository;
+    const { git, repository } = this.#shadow;
     const limit = this.#limit();
     const large = new Map<RawPath, Stats>();
-    for (const path of appeared) this.#untracked.add(path);
+    for (const path of appeared) if (!this.#tracked.has(path)) this.#untracked.add(path);
     for (const path of this.#untracked) {
-      const stat = inspect(onDisk(top, path));
+      const stat = inspect(onDisk(repository.top, path));
       if (!stat) this.#untracked.delete(path);
       else if (stat.isFile() && stat.size > limit) large.set(path, stat);
     }
-    if (large.size) await this.#exemptSome(large);
-    const earlier = this.found;
+    for (const path of await this.#excused([...large.keys()])) large.delete(path);
+    const gained = [...large.keys()].filter((path) => !this.found.has(path));
     this.found = large;
-    const grown = [...large.keys()].filter((path) => !earlier.has(path));
-    if (grown.length)
-      await this.#shadow.git(['update-index', '-z', '--force-remove', '--stdin'], { input: asRecords(grown) });
-    return grown.length > 0 || large.size !== earlier.size;
+    if (gained.length) await git(['update-index', '-z', '--force-remove', '--stdin'], { input: asRecords(gained) });
+    return gained.length > 0;
   }
 
-  /** A step may have added a rule for LFS or an ignore rule, so those are asked for each time. */
-  async #exemptSome(large: Map<RawPath, Stats>): Promise<void> {
-    const { git, top } = this.#shadow.repository;
-    if ([...large.keys()].some((path) => !this.found.has(path) && !this.#exempt.has(path))) {
-      for (const path of records(await git(['ls-files', '-z'], { cwd: top })))
-        if (large.has(path)) this.#exempt.add(path);
-    }
-    const paths = [...large.keys()];
-    const [filters, ignored] = await Promise.all([
-      git(['check-attr', '-z', '--stdin', 'filter'], { cwd: top, input: asRecords(paths) }).then(records),
-      this.#shadow.git(['check-ignore', '--no-index', '-z', '--stdin'], {
-        input: asRecords(paths.map((path) => `./${path}`)),
-        allow: [1, 128],
-      }),
-    ]);
-    for (const path of records(ignored)) large.delete(path.slice(2));
-    for (const [index, path] of paths.entries()) {
-      if (this.#exempt.has(path) || filters[3 * index + 2] === 'lfs') large.delete(path);
-    }
+  /** Those that are under LFS or ignored. Any step may have added such a rule, so git is asked each time. */
+  async #excused(paths: RawPath[]): Promise<RawPath[]> {
+    if (paths.length === 0) return [];
+    const { git, repository } = this.#shadow;
+    const filters = records(
+      await repository.git(['check-attr', '-z', '--stdin', 'filter'], { cwd: repository.top, input: asRecords(paths) }),
+    );
+    const input = asRecords(paths.map((path) => `./${path}`));
+    const ignored = records(await git(['check-ignore', '--no-index', '-z', '--stdin'], { input, allow: [1, 128] }));
+    return [...paths.filter((_, index) => filters[3 * index + 2] === 'lfs'), ...ignored.map((path) => path.slice(2))];
   }
 }

@@ -110,3 +110,8 @@ test("gc frees what landed and discarded pairings held, and nothing of the user'
   expect((await p.cli('gc')).stdout).toContain('nothing to free');
   expect((await p.cli('rewind', '.', 'open', '1', '--yes')).code).toBe(0);
 });
+
+test('packages that the user has committed are not flagged', async () => {
+  const p = await finished({ files: { 'node_modules/a/index.js': '' } });
+  expect(p.read('turns/step-1/evidence.md')).not.toContain('Installed packages');
+});
