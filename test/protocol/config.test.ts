@@ -69,3 +69,17 @@ test.each([
 ])('the typed line %j', (line, expected) => {
   expect(parseTyped(line)).toEqual(expected);
 });
+
+test.each([
+  ['10MB', 10 * 1024 ** 2],
+  ['1.5 gb', 1.5 * 1024 ** 3],
+  ['500KiB', 500 * 1024],
+  ['10', 'expected a size with a unit'],
+  ['0MB', 'expected a size with a unit'],
+  ['10,5MB', 'expected a size with a unit'],
+])('limits.file_size: %s', (written, expected) => {
+  const read = () =>
+    mergeSettings([parseConfigFile('f', `limits:\n  file_size: ${written}\n`).values]).limits.file_size;
+  if (typeof expected === 'number') expect(read()).toBe(expected);
+  else expect(read).toThrow(expected);
+});
