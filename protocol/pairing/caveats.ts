@@ -8,8 +8,7 @@ import { type Caveat, UNREAD } from './caveat.ts';
 import { hasUnread } from './mail.ts';
 import { isReviewCurrent } from './proof.ts';
 import { standingChecks } from './standing-checks.ts';
-import type { PairingState } from './state.ts';
-import { isComplete } from './state-file.ts';
+import { isLandable, type PairingState } from './state.ts';
 
 const each = (kind: Caveat['kind'], texts: readonly (string | false | 0 | undefined)[]): Caveat[] =>
   texts.flatMap((text) => (text ? [{ kind, text }] : []));
@@ -20,7 +19,7 @@ export function caveatsOf(state: PairingState): Caveat[] {
   const results = [...new Map(standingChecks(state).map((result) => [result.command, result])).values()];
   const isOverruled = review?.verdict === 'overruled' && isReviewCurrent(state);
   return [
-    ...(isComplete(state) && hasUnread(state) ? [UNREAD] : []),
+    ...(isLandable(state) && hasUnread(state) ? [UNREAD] : []),
     ...each('weakened', change?.weakened ?? []),
     ...each('no-check', [brief?.checks.length === 0 && 'The brief has no check, so only the agents judged the work.']),
     ...results.flatMap(aboutTests),
