@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { collect, type Freed, lastActive } from '../daemon/ending/collect.ts';
 import { checkpointRefs, discardedCheckpoints } from '../daemon/ending/refs.ts';
 import { landingByHand, targetStillHas } from '../daemon/ending/settle.ts';
@@ -10,7 +9,7 @@ import { throwIfCancelled } from '../git/scope.ts';
 import { removeFolder } from '../notebooks/copies.ts';
 import { listDiscarded } from '../notebooks/discarded.ts';
 import { readState } from '../notebooks/history.ts';
-import { listPairings, type Place, privateFolder } from '../notebooks/paths.ts';
+import { checkpointsFolder, listPairings, type Place } from '../notebooks/paths.ts';
 import { errorMessage } from '../protocol/errors.ts';
 import { landedAs } from '../protocol/pairing/state.ts';
 import { isComplete } from '../protocol/pairing/state-file.ts';
@@ -79,7 +78,7 @@ async function collectPairing(place: Place, repository: Repository | null, isNam
       if (!pairing.state.change) await recordWholeChange(site);
       pairing.dispatch({ type: 'collected' });
     }
-    await removeFolder(join(privateFolder(dir), 'git'));
+    await removeFolder(checkpointsFolder(dir));
     const refs = repository ? await checkpointRefs(repository, place) : [];
     return {
       pairing: name,

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { describeSpend } from '../protocol/budget.ts';
-import { checkNote } from '../protocol/checks.ts';
 import { goalOf } from '../protocol/pairing/commit-message.ts';
-import { countChecks, standingChecks } from '../protocol/pairing/standing-checks.ts';
+import { countChecks, standingChecks, standingOf } from '../protocol/pairing/standing-checks.ts';
 import { type PairingState, totalSpend } from '../protocol/pairing/state.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import type { TurnRole } from '../protocol/turn.ts';
@@ -25,9 +24,8 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
   const results = standingChecks(state);
   const { brief, settings, outlook, qualifications, worktree, mail } = state;
   const standing = (command: string) => {
-    const result = results.find((each) => each.command === command);
-    const note = checkNote(result ?? {}) + (result?.isEarlier ? ' (at its last run)' : '');
-    return { command, passed: result?.passed ?? null, ...(note && { note }) };
+    const { passed, note } = standingOf(results, command);
+    return { command, passed, ...(note && { note }) };
   };
   const file = stateFile(state);
   const present = withPresent(place, file);

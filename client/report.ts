@@ -11,12 +11,15 @@ import { type Report, reportOf } from '../protocol/report/report.ts';
 import { plural } from '../protocol/text.ts';
 import { withCheckpoints } from './checkpoints.ts';
 import { lookAt, type Row } from './overview.ts';
-import { readStatus } from './status.ts';
+import { type PairingStatus, readStatus } from './status.ts';
 
 /** A pairing's report as it stands now. It changes nothing, and is safe beside a running daemon. */
 export async function readReport(place: Place): Promise<Report> {
+  return reportWith(place, await readStatus(place));
+}
+
+async function reportWith(place: Place, status: PairingStatus): Promise<Report> {
   const state = readState(place.dir);
-  const status = await readStatus(place);
   const hasMoved = status.caveats?.some(({ kind }) => kind === 'moved');
   const examine = () =>
     withCheckpoints(place, state, (checkpoints) => examineChange(place.dir, state, checkpoints)).catch(
@@ -45,7 +48,7 @@ export async function readReports(project: string): Promise<ReportEntry[]> {
   for (const place of listPairings(project)) {
     const { row, status } = await lookAt(place);
     const { state, tone, need, next } = row;
-    const report = status && (await readReport(place).catch(() => undefined));
+    const report = status && (await reportWith(place, status).catch(() => undefined));
     const byTone = {
       attention: 'Needs you',
       trouble: 'Needs you',

@@ -6,7 +6,7 @@ import { throwIfCancelled } from '../git/scope.ts';
 import { lookUp } from '../git/standing.ts';
 import { worktreeEnv } from '../git/worktree.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
-import { privateFolder } from '../notebooks/paths.ts';
+import { checkpointsFolder } from '../notebooks/paths.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { generatedPaths, maxFileSizeOf } from '../protocol/pairing/state.ts';
 import { isWithin } from '../protocol/text.ts';
@@ -46,7 +46,7 @@ export class Workspace {
     if (opened?.workdir === workdir && opened.hadGit === hadGit) return null;
     const { pairing, dir } = this.#pairing.place;
     const maxFileSize = () => maxFileSizeOf(this.#pairing.state);
-    const privateDir = join(privateFolder(dir), 'git');
+    const privateDir = checkpointsFolder(dir);
     const checkpoints = await this.attempt(() =>
       openCheckpoints({ workdir, pairing, privateDir, exclude: [dir], maxFileSize }),
     );

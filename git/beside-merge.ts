@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Repository } from './repository.ts';
-import { differingPaths, indexInfo, line, treeChanges } from './run.ts';
+import { differingPaths, indexInfo, line, removal, treeChanges } from './run.ts';
 import { withScratch } from './shadow.ts';
 import { forkPoint } from './standing.ts';
 
@@ -18,7 +18,7 @@ export async function workBesideMerge(repository: Repository, [first = '', ...ot
   }
   const own = (await treeChanges(git, first, content, { cwd: top }))
     .filter(({ path }) => !brought.has(path))
-    .map(({ path, after }) => after ?? { path, mode: '0', id: '0'.repeat(content.length) });
+    .map(({ path, after }) => after ?? removal(path, content));
   if (own.length === 0) return undefined;
   return withScratch(async (scratch) => {
     const plain = ['-c', 'core.sparseCheckout=false', '-c', 'core.splitIndex=false'];

@@ -6,7 +6,7 @@ import { adminFolders, mendLink } from './link.ts';
 import { readRecord } from './record.ts';
 import type { Repository } from './repository.ts';
 import { fromRaw, line, records, userGit } from './run.ts';
-import { contains, lookUp } from './standing.ts';
+import { commitsAhead, contains, lookUp } from './standing.ts';
 
 /** Which commit a pairing's branch starts from, or goes on from. Each function returns warnings for the user. */
 
@@ -77,7 +77,7 @@ export async function clearEarlierPairing(
     );
   };
   if (tip && !(await contains(git, head, tip))) {
-    const count = Number(line(await git(['rev-list', '--count', tip, ...(head ? [`^${head}`] : [])])));
+    const count = await commitsAhead(git, tip, head);
     throw refuse(`${plural(count, 'unmerged commit')} on the branch ${branch}`);
   }
   if (link.kind === 'ours') {

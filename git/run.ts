@@ -156,6 +156,19 @@ export async function treeChanges(git: Git, from: string, to: string, call?: Par
   });
 }
 
+/** The entry that takes a path out of an index. `anyId` gives the length of this repository's ids. */
+export function removal(path: RawPath, anyId: string): Entry {
+  return { path, mode: '0', id: '0'.repeat(anyId.length) };
+}
+
+/** Runs a command on exactly these paths. With none it does nothing, where git would take all. */
+export async function onPaths(git: Git, paths: readonly RawPath[], ...args: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  await git(['--literal-pathspecs', ...args, '--pathspec-from-file=-', '--pathspec-file-nul'], {
+    input: asRecords(paths),
+  });
+}
+
 /** The folders above a path, outermost first. */
 export function ancestors(path: RawPath): RawPath[] {
   const parent = dirname(path);

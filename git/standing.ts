@@ -81,6 +81,11 @@ export async function contains(git: Git, commit: string, ancestor: string): Prom
   return (await git(['merge-base', '--is-ancestor', ancestor, commit], { allow: [1, 128] })).code === 0;
 }
 
+/** How many commits `tip` has that `other` lacks; all of them if that is empty. */
+export async function commitsAhead(git: Git, tip: string, other: string): Promise<number> {
+  return Number(line(await git(['rev-list', '--count', tip, ...(other ? [`^${other}`] : [])])));
+}
+
 /** Where two commits parted, or the empty tree if they share no history. */
 export async function forkPoint(git: Git, one: string, other: string): Promise<string> {
   const fork = one && line(await git(['merge-base', one, other], { allow: [1, 128] }));

@@ -6,7 +6,7 @@ import { quotedList } from '../protocol/quote.ts';
 import { inspect } from './inspect.ts';
 import { clearStaleLock } from './locks.ts';
 import { findRepository, type Repository } from './repository.ts';
-import { ancestors, asRecords, fromRaw, line, onDisk, type RawPath, records, toRaw, treeChanges } from './run.ts';
+import { ancestors, fromRaw, line, onDisk, onPaths, type RawPath, records, toRaw, treeChanges } from './run.ts';
 import { withoutInterruption } from './scope.ts';
 import { checkedOutAt, lookUp } from './standing.ts';
 
@@ -136,11 +136,8 @@ export async function undoHalfMove(repository: Repository, branch: string, to: s
     reset.push(path);
     if (before) restore.push(path);
   }
-  const onPaths = (paths: RawPath[], ...args: string[]) =>
-    paths.length &&
-    git(['--literal-pathspecs', ...args, '--pathspec-from-file=-', '--pathspec-file-nul'], { input: asRecords(paths) });
-  await onPaths(reset, 'reset', '--quiet', 'HEAD');
-  await onPaths(restore, 'checkout', '--quiet', 'HEAD');
+  await onPaths(git, reset, 'reset', '--quiet', 'HEAD');
+  await onPaths(git, restore, 'checkout', '--quiet', 'HEAD');
 }
 
 /** The subjects of the commits that `tip` has and `others` lack, the oldest first. */

@@ -108,6 +108,9 @@ export function stateRoot(): string {
   return join(configured && isAbsolute(configured) ? configured : join(homedir(), '.local', 'state'), 'loopd');
 }
 
+/** Where a pairing's checkpoints keep their index. */
+export const checkpointsFolder = (dir: string) => join(privateFolder(dir), 'git');
+
 /** The folder that belongs to `dir` in the user's state folder, where `git clean` cannot reach it. */
 export function privateFolder(dir: string, group = 'notebooks'): string {
   const real = realPath(dir);

@@ -3,13 +3,14 @@ import { delimiter, resolve } from 'node:path';
 
 export function isRunnable(program: string, path: string | undefined, cwd: string): boolean {
   const folders = program.includes('/') ? [''] : (path ?? '/usr/bin:/bin').split(delimiter);
-  return folders.some((folder) => {
-    try {
-      const file = resolve(cwd, folder, program);
-      accessSync(file, constants.X_OK);
-      return statSync(file).isFile();
-    } catch {
-      return false;
-    }
-  });
+  return folders.some((folder) => isProgram(resolve(cwd, folder, program)));
+}
+
+export function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
 }

@@ -1,5 +1,5 @@
-import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { isProgram } from '../../processes/path.ts';
 
 /** The argv that runs a shell command of the user's: under bash where it exists, else under sh. */
 export function shellArgv(script: string, searchPath = `${process.env.PATH}:/usr/bin:/bin`): string[] {
@@ -8,13 +8,4 @@ export function shellArgv(script: string, searchPath = `${process.env.PATH}:/usr
   // A command must mean the same for everyone. With --norc bash leaves ~/.bashrc alone, which it would read if it took
   // its stdin for a remote login; with -p it ignores BASH_ENV, SHELLOPTS, CDPATH and exported functions.
   return bash ? [bash, '--norc', '-p', '-c', script, 'bash'] : ['/bin/sh', '-c', script, 'sh'];
-}
-
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 }

@@ -7,9 +7,9 @@ import { type PairingStatus, withPresent } from '../../client/status.ts';
 import type { PairingResult } from '../../daemon/run.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
 import { describeSpend } from '../../protocol/budget.ts';
-import { checkNote, inline } from '../../protocol/checks.ts';
-import { standingChecks } from '../../protocol/pairing/standing-checks.ts';
-import { type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import { inline } from '../../protocol/checks.ts';
+import { standingChecks, standingOf } from '../../protocol/pairing/standing-checks.ts';
+import { isMidStep, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { style } from './style.ts';
@@ -23,9 +23,7 @@ export function summary(place: Place, { state, status, changedFiles }: PairingRe
   const colour = isComplete(found) && !found.caveats?.length ? style.green : style.yellow;
   const detail = oneLine(explain(found), 2000);
   const open = state.jobs.filter(({ status }) => status !== 'ended');
-  const { step } = state;
-  const uncompared =
-    step?.attempts && !step.after && !step.audited ? `, before step ${step.seq}, which is unfinished` : '';
+  const uncompared = isMidStep(state) ? `, before step ${state.step?.seq}, which is unfinished` : '';
   const rows: [string, string[]][] = [
     ...doubtRows(found),
     ['question', reviewQuestion(found)],
@@ -71,8 +69,8 @@ function criteriaRows(state: PairingState, found: PairingStatus): string[] {
 
 function criterionRows(state: PairingState, { text, commands }: { text: string; commands: string[] }): string[] {
   return commands.map((command) => {
-    const result = standingChecks(state).find((candidate) => candidate.command === command);
-    return `[${result ? (result.passed ? 'passes' : 'FAILS') : 'not run'}] ${text} \`${oneLine(inline(command))}\`${checkNote(result ?? {})}${result?.isEarlier ? ' (at its last run)' : ''}`;
+    const { passed, note } = standingOf(standingChecks(state), command);
+    return `[${passed === null ? 'not run' : passed ? 'passes' : 'FAILS'}] ${text} \`${oneLine(inline(command))}\`${note}`;
   });
 }
 

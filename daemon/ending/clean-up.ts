@@ -9,7 +9,7 @@ import { line } from '../../git/run.ts';
 import { bundleUnsavedSubmodules } from '../../git/submodules.ts';
 import { uncommittedPaths } from '../../git/trial.ts';
 import { removeBranch, removeWorktree } from '../../git/worktree.ts';
-import { privateFolder } from '../../notebooks/paths.ts';
+import { checkpointsFolder } from '../../notebooks/paths.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
 import type { Site } from '../context.ts';
 import { type Desk, warn } from './bench.ts';
@@ -57,7 +57,7 @@ export async function removeWorktreeAndBranch(
   await removeWorktree(project, state.worktree.path);
   const obstacle = await removeBranch(project, state.worktree.branch, tip);
   if (obstacle) warn(desk, `the branch ${state.worktree.branch} stays, as ${obstacle}`);
-  rmSync(join(privateFolder(place.dir), 'git'), { recursive: true, force: true });
+  rmSync(checkpointsFolder(place.dir), { recursive: true, force: true });
 }
 
 /** Commits that were made on a detached HEAD would go with the worktree's reflog. */

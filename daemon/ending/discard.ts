@@ -8,15 +8,15 @@ import { writePatch } from '../../git/patch.ts';
 import { updateRefs } from '../../git/prune.ts';
 import { findRepository, type Repository } from '../../git/repository.ts';
 import { planRestore, restoreTree } from '../../git/restore.ts';
-import { asRecords, fromRaw, line, onDisk, records, toRaw, treeChanges } from '../../git/run.ts';
+import { fromRaw, line, onDisk, onPaths, records, removal, toRaw, treeChanges } from '../../git/run.ts';
 import { lookUp, readStanding } from '../../git/standing.ts';
 import { secureSubmodules } from '../../git/submodules.ts';
 import { treeOf } from '../../git/user-edits.ts';
 import { discardId, moveToDiscarded } from '../../notebooks/discarded.ts';
 import { readState } from '../../notebooks/history.ts';
-import { commandFor, type Place, privateFolder } from '../../notebooks/paths.ts';
+import { checkpointsFolder, commandFor, type Place } from '../../notebooks/paths.ts';
 import { LoopdError } from '../../protocol/errors.ts';
-import type { PairingState } from '../../protocol/pairing/state.ts';
+import { isMidStep, type PairingState } from '../../protocol/pairing/state.ts';
 import { quotedList } from '../../protocol/quote.ts';
 import type { Discard } from '../../protocol/stored/pairing-ending.ts';
 import type { OpenPairing } from '../open.ts';
@@ -60,7 +60,7 @@ export async function discardPairing(desk: Desk & OpenPairing): Promise<void> {
       refs.map(({ name }) => `delete ${name}`),
     );
   }
-  rmSync(join(privateFolder(place.dir), 'git'), { recursive: true, force: true });
+  rmSync(checkpointsFolder(place.dir), { recursive: true, force: true });
   afterClosing(() => moveToDiscarded(place, id));
 }
 
@@ -94,8 +94,7 @@ async function savePatch(desk: Desk, id: string): Promise<Partial<Discard>> {
   const { pairing, workspace } = desk;
   const checkpoints = await workspace.checkpoints();
   // A step that was cut short may have left large files that are not on record yet.
-  const { step } = pairing.state;
-  await workspace.checkpoint('discard', step?.attempts && !step.after && !step.audited ? 'step' : undefined);
+  await workspace.checkpoint('discard', isMidStep(pairing.state) ? 'step' : undefined);
   if (!checkpoints || pairing.state.isCollected) return {};
   const trees = await planRevert(pairing.place, pairing.state, checkpoints);
   if (!trees) return {};
@@ -141,9 +140,7 @@ async function compareWithPresent(
   const [notAsLeft, notAsFound] = [sinceEnd, sinceStart].map((changes) => new Set(changes.map(({ path }) => path)));
   const isHalfWritten = (path: string) => mayBeHalfWritten && !inspect(onDisk(repository.workdir, path))?.size;
   const changed = own.filter(({ path }) => notAsLeft?.has(path) && notAsFound?.has(path) && !isHalfWritten(path));
-  const removals = own
-    .filter(({ before }) => !before)
-    .map(({ path }) => ({ path, mode: '0', id: '0'.repeat(now.length) }));
+  const removals = own.filter(({ before }) => !before).map(({ path }) => removal(path, now));
   const wanted = await treeOf(git, [...removals, ...own.flatMap(({ before }) => before ?? [])], now);
   return { now, wanted, changed: changed.map(({ path }) => fromRaw(path)) };
 }
@@ -185,8 +182,5 @@ async function unstage({ git }: Repository, paths: readonly string[]): Promise<v
     git(['diff', '-z', '--name-only', '--relative', '--no-renames', ...args]).then(records);
   const [staged, edited] = [new Set(await list('--cached')), new Set(await list())];
   const own = paths.map(toRaw).filter((path) => staged.has(path) && !edited.has(path));
-  if (own.length)
-    await git(['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'], {
-      input: asRecords(own),
-    });
+  await onPaths(git, own, 'reset', '--quiet');
 }

@@ -1,9 +1,8 @@
 import { startOfWork, tipsOf } from '../../git/fork.ts';
 import { updateRefs } from '../../git/prune.ts';
 import type { Repository } from '../../git/repository.ts';
-import { line } from '../../git/run.ts';
 import { withoutInterruption } from '../../git/scope.ts';
-import { contains, forkPoint, lookUp } from '../../git/standing.ts';
+import { commitsAhead, contains, forkPoint, lookUp } from '../../git/standing.ts';
 import { checkoutOf, moveTarget, refuseOverlap } from '../../git/target.ts';
 import { repositoryForWorktree } from '../../git/worktree.ts';
 import { waitingNotes } from '../../notebooks/inbox.ts';
@@ -79,7 +78,7 @@ async function planFor(bench: Bench, into: string, how: Plan['how']): Promise<Pl
   say(`Combining ${worktree.branch} with ${into} at ${before.slice(0, 12)}`);
   const start = await startOfWork(git, [tip], targetsOf(state), state.base);
   if (start && !(await contains(git, before, start))) {
-    const count = Number(line(await git(['rev-list', '--count', start, `^${before}`])));
+    const count = await commitsAhead(git, start, before);
     warn(
       bench,
       `${into} lacks ${plural(count, 'commit')} that the pairing was built on, and gets ${count === 1 ? 'that' : 'those'} too`,

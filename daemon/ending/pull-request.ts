@@ -1,5 +1,5 @@
 import { line } from '../../git/run.ts';
-import { contains, forkPoint, lookUp } from '../../git/standing.ts';
+import { commitsAhead, contains, forkPoint, lookUp } from '../../git/standing.ts';
 import { hooksFolder } from '../../git/trial.ts';
 import { commandFor } from '../../notebooks/paths.ts';
 import type { CheckResult } from '../../protocol/checks.ts';
@@ -83,7 +83,7 @@ async function warnOfUnpushed(bench: Bench, remote: string, { into, before, tip 
   const { git } = bench.project;
   const [theirs, fork] = [await lookUp(git, `refs/remotes/${remote}/${into}`), await forkPoint(git, before, tip)];
   if (!theirs || (await contains(git, theirs, fork))) return;
-  const count = Number(line(await git(['rev-list', '--count', fork, `^${theirs}`])));
+  const count = await commitsAhead(git, fork, theirs);
   warn(bench, `the request also holds ${plural(count, 'commit')} of ${into} that ${remote}/${into} lacks`);
 }
 

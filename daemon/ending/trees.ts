@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import type { Checkpoints } from '../../git/checkpoints.ts';
 import { contentOf } from '../../git/content.ts';
 import { startOfWork } from '../../git/fork.ts';
-import { toRaw } from '../../git/run.ts';
+import { removal, toRaw } from '../../git/run.ts';
 import { lookUp, readStanding } from '../../git/standing.ts';
 import { treeOf, uncommittedAmong, unignoredSince, withUserEdits } from '../../git/user-edits.ts';
 import { readState } from '../../notebooks/history.ts';
-import { hasFinished, landedAs, type PairingState } from '../../protocol/pairing/state.ts';
+import { hasFinished, isMidStep, landedAs, type PairingState } from '../../protocol/pairing/state.ts';
 import { targetsOf } from '../../protocol/pairing/view.ts';
 
 /** The two git trees between which a pairing's whole change lies. */
@@ -26,8 +26,6 @@ export interface Trees {
 export function findTrees(dir: string, state: PairingState, checkpoints: Checkpoints): Promise<Trees | undefined> {
   return state.worktree ? onBranch(state, state.worktree, checkpoints) : inOwnTree(dir, state, checkpoints);
 }
-
-const isMidStep = ({ step }: PairingState) => Boolean(step?.attempts && !step.after && !step.audited);
 
 /** What the branch has of its own, so nothing that it took in from its target. Unfinished work counts too. */
 async function onBranch(
@@ -61,7 +59,7 @@ async function inOwnTree(dir: string, state: PairingState, checkpoints: Checkpoi
   const to = isMidStep(state) ? await checkpoints.take('preview') : end;
   const { tree, entangled } = await withUserEdits(shadow, start, edits);
   // A file that has outgrown the limit is not deleted.
-  const large = state.largeFiles.map(({ path }) => ({ mode: '0', id: '0'.repeat(tree.length), path: toRaw(path) }));
+  const large = state.largeFiles.map(({ path }) => removal(toRaw(path), tree));
   const corrections = [...large, ...(await unignoredSince(shadow, [tree, to], state.startedAt ?? 0))];
   const from = corrections.length ? await treeOf(shadow.git, corrections, tree) : tree;
   const paths = await checkpoints.changedPaths(from, to);

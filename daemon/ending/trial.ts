@@ -1,4 +1,3 @@
-import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import { fallbackIdentity } from '../../git/commit.ts';
 import { line } from '../../git/run.ts';
@@ -7,6 +6,7 @@ import { lookUp } from '../../git/standing.ts';
 import { subjectsOf } from '../../git/target.ts';
 import { hooksFolder, mergeUncommitted, stagedTree } from '../../git/trial.ts';
 import { commandFor } from '../../notebooks/paths.ts';
+import { isProgram } from '../../processes/path.ts';
 import type { CheckResult } from '../../protocol/checks.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { landingMessage } from '../../protocol/pairing/commit-message.ts';
@@ -105,7 +105,7 @@ async function commitResult(bench: Bench, { how, before, tip, message }: Plan): 
   const hooks = await hooksFolder(project);
   // Git runs this one only if it makes the commit of a merge itself, and then leaves out pre-commit.
   const beforeMerge = join(hooks, 'pre-merge-commit');
-  const first = how === 'merge' && isExecutable(beforeMerge) ? await runAsUser(bench, [beforeMerge]) : undefined;
+  const first = how === 'merge' && isProgram(beforeMerge) ? await runAsUser(bench, [beforeMerge]) : undefined;
   if (first && first.exitCode !== 0) return first.output;
   const settings = [`core.hooksPath=${hooks}`, 'gc.auto=0', 'maintenance.auto=false'].flatMap((setting) => [
     '-c',
@@ -123,13 +123,4 @@ async function commitResult(bench: Bench, { how, before, tip, message }: Plan): 
     `Nothing was landed, as ${cause}:\n${output}\n${wayOut}, then run "${commandFor(pairing.place, 'land')}" again. The pairing stays complete.`,
     EXIT.needsPerson,
   );
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

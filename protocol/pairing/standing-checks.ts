@@ -1,3 +1,4 @@
+import { checkNote } from '../checks.ts';
 import type { CheckResult } from '../stored/values.ts';
 import type { PairingState } from './state.ts';
 
@@ -16,6 +17,13 @@ export function standingChecks({ brief, results, fullResults }: PairingState): S
       return earlier ? [{ ...earlier, isEarlier: true }] : [];
     }),
   ];
+}
+
+/** One check as it is shown. `passed` is null if it has not run on this tree; `note` follows its command. */
+export function standingOf(checks: readonly StandingCheck[], command: string) {
+  const result = checks.find((each) => each.command === command);
+  const note = checkNote(result ?? {}) + (result?.isEarlier ? ' (at its last run)' : '');
+  return { passed: result?.passed ?? null, note };
 }
 
 /** Passing, and in all. Null if none has run on this tree, as after a rewind. */

@@ -373,6 +373,11 @@ export function landedAs({ landing }: PairingState): Landing | null {
   return landing?.phase === 'moving' ? null : landing;
 }
 
+/** The executor has begun the step, and no checkpoint shows yet what it has done. */
+export function isMidStep({ step }: PairingState): boolean {
+  return Boolean(step?.attempts && !step.after && !step.audited);
+}
+
 /** The step whose reply is recorded, but not yet checked and audited. */
 export function unaudited({ step }: PairingState): Step | undefined {
   return step?.reply && !step.audited ? step : undefined;

@@ -1,15 +1,13 @@
 import { briefLines, hasContent } from '../brief/sections.ts';
 import { type Usage, usageOf } from '../budget.ts';
-import { checkNote } from '../checks.ts';
 import type { Caveat } from '../pairing/caveat.ts';
-import { caveatsOf } from '../pairing/caveats.ts';
 import { goalOf } from '../pairing/commit-message.ts';
 import { standingGrounds } from '../pairing/grounds.ts';
 import { holdOf } from '../pairing/hold.ts';
 import { groundsOf, withCaveats } from '../pairing/outcome.ts';
 import { type Proof, proofOf } from '../pairing/proof.ts';
-import { standingChecks } from '../pairing/standing-checks.ts';
-import { landedAs, type PairingState, totalSpend } from '../pairing/state.ts';
+import { standingChecks, standingOf } from '../pairing/standing-checks.ts';
+import { type PairingState, totalSpend } from '../pairing/state.ts';
 import { isComplete, type StateFile } from '../pairing/state-file.ts';
 import { refusalOf, stateFile } from '../pairing/view.ts';
 import type { ChangedFile } from '../stored/pairing-ending.ts';
@@ -66,11 +64,13 @@ export function reportOf(
   state: PairingState,
   latest: Pick<StateFile, 'landed' | 'caveats'> = {},
 ): Report {
-  const landed = latest.landed ?? landedAs(state);
+  const recorded = stateFile(state);
+  const landed = latest.landed ?? recorded.landed ?? null;
   const { brief, change, reasoning, outlook, startedAt, completedAt } = state;
   const complete = isComplete(state);
   const since = latest.caveats?.filter(({ kind }) => kind === 'unread' || kind === 'moved') ?? [];
-  const caveats = [...since, ...caveatsOf(state).filter(({ kind }) => !since.some((each) => each.kind === kind))];
+  const others = recorded.caveats?.filter(({ kind }) => !since.some((each) => each.kind === kind)) ?? [];
+  const caveats = [...since, ...others];
   const iso = (at: number | null) => (at ? new Date(at).toISOString() : null);
   return {
     format: 1,
@@ -100,12 +100,12 @@ export function reportOf(
     decisions: decisionsOf(state),
     review: proofOf(state).review,
     branch: state.worktree?.branch ?? null,
-    landed: landed && { into: landed.into, how: landed.how, commit: landed.commit },
+    landed,
     pull_request: state.pullRequest?.url ?? null,
     started_at: iso(startedAt),
     completed_at: complete ? iso(completedAt) : null,
     usage: { steps: state.seqToExecutor, ...usageOf(totalSpend(state)) },
-    usage_by_agent: stateFile(state).usage_by_agent ?? [],
+    usage_by_agent: recorded.usage_by_agent ?? [],
   };
 }
 
@@ -135,9 +135,8 @@ function criteriaOf(state: PairingState): Report['criteria'] {
     return {
       text,
       checks: commands.map((command) => {
-        const result = results.find((each) => each.command === command);
-        const note = checkNote(result ?? {}) + (result?.isEarlier ? ' (at its last run)' : '');
-        return { command, passed: result?.passed ?? null, note: note.trim() };
+        const { passed, note } = standingOf(results, command);
+        return { command, passed, note: note.trim() };
       }),
       grounds: saw ? saw + (isOutdated ? ' (before later edits)' : '') : null,
     };
