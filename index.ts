@@ -1,3 +1,8 @@
+export { type Added, type AddOptions, addTicket } from './bootstrap/add.ts';
+export { type BacklogResult, runBacklog } from './client/backlog.ts';
+export { readRunStatus, type RunStatus } from './client/run-status.ts';
+export { controlRun } from './client/run-steering.ts';
+export type { RunEvent, RunOptions as BacklogOptions } from './daemon/backlog/run.ts';
 export { initNotebook } from './bootstrap/init.ts';
 export { writeWholeDiff } from './client/change.ts';
 export { discard, previewDiscard } from './client/discard.ts';

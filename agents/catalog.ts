@@ -1,5 +1,5 @@
 import { isRunnable } from '../processes/path.ts';
-import type { Limits, RoleConfig } from '../protocol/config/schema.ts';
+import type { Config, Limits, RoleConfig } from '../protocol/config/schema.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { type Candidate, configKey, lineupOf } from '../protocol/policy/lineup.ts';
 import { mayBeExternal, type Rights } from '../protocol/policy/rights.ts';
@@ -20,6 +20,20 @@ export function checkAgent(role: Role, config: RoleConfig, limits: Limits, cwd: 
   for (const candidate of lineupOf(config).slice(from)) {
     const problem = findProblem(role, configKey(role, candidate), candidate.config, limits, cwd);
     if (problem) throw new LoopdError(problem);
+  }
+}
+
+/** Refuses a pairing that a run's budget would not hold, since one of its agents does not report what that counts. */
+export function checkReportsSpend(config: Config, { costUsd, tokens }: { costUsd: number | null; tokens: number | null }): void {
+  for (const role of ['architect', 'executor', 'reviewer', 'researcher'] as const) {
+    for (const { config: { agent } } of config[role] ? lineupOf(config[role]) : []) {
+      const cli = cliOf(agent);
+      const flag = (costUsd !== null && !cli?.reportsCost && '--cost-usd') || (tokens !== null && !cli && '--tokens');
+      if (!flag || AGENTS[agent].kind === 'external') continue;
+      throw new LoopdError(
+        `${flag} cannot be kept: ${agent}, an agent of the ${role}, does not report it. Choose another agent, or use ${cli ? '--tokens' : '--until'} in its place.`,
+      );
+    }
   }
 }
 

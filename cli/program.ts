@@ -1,3 +1,4 @@
+import { registerBacklog } from './register-backlog.ts';
 import { Command, CommanderError } from 'commander';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
@@ -9,7 +10,7 @@ import { registerSetup } from './register-setup.ts';
 import { endOutput, neverWaitForReader } from './terminal/output.ts';
 
 /** Even their refusals wait for no reader. A research command joins them once it runs a job. */
-const LONG_COMMANDS = ['start', 'land', 'draft', 'ui', 'demo'];
+const LONG_COMMANDS = ['start', 'run', 'land', 'draft', 'ui', 'demo'];
 
 /** Runs one command line, and sets the exit code. */
 export async function main(args: string[], version: string, loadDashboard: LoadDashboard): Promise<void> {
@@ -23,6 +24,7 @@ export async function main(args: string[], version: string, loadDashboard: LoadD
     .showHelpAfterError('Add --help for the usage and examples.')
     .addHelpText('after', EPILOGUE);
   registerPairing(program);
+  registerBacklog(program);
   registerEnding(program);
   registerSetup(program, loadDashboard);
   const known = program.commands.some((command) => command.name() === args[0]);
@@ -50,6 +52,7 @@ const EPILOGUE = `
 Examples:
   loopd demo
   loopd start . csv --goal "Parse quoted fields" --check "npm test"
+  loopd add . --plan plan.md && loopd run . --into night
   loopd status
   loopd report . csv
 

@@ -40,7 +40,11 @@ export function registerPairing(program: Command): void {
     ['stop', 'STOP', 'end the running turn now, and the daemon', 'loopd stop . csv "use the old parser instead"'],
   ] as const;
   for (const [name, word, description, example] of words) {
-    pairingCommand(program, name, description, example)
+    examples(program.command(name), example, `loopd ${name} .`)
+      .description(description)
+      .argument('<project>', "the project's folder")
+      .argument('[pairing]', "the pairing's name; without one, the project's run and all its daemons")
+      .addOption(notebookOption())
       .argument(
         '[text...]',
         `a note for the architect${word === 'STOP' ? ', who reads it before any more work' : "'s next prompt"}`,

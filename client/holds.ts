@@ -1,3 +1,5 @@
+import { isBlank } from '../protocol/text.ts';
+import { writeWord } from './control-word.ts';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -38,6 +40,12 @@ async function send(place: Place, verb: Verb, text: string, { hold: named, dispa
   const assumed = state.assumptions.find(
     ({ hold, isLatest }) => verb === 'answer' && (named ? hold === named : isLatest),
   );
+  // A BLOCKED is no hold, and what the user says to it is a note to go on with.
+  if (verb === 'answer' && !named && !open && state.ticket && stateFile(state).reason === 'blocked') {
+    if (isBlank(text)) throw new Conflict('The answer is empty, so it stays blocked. Say what you have mended.');
+    writeWord(place, 'RUN', text);
+    return `The architect gets your answer. ${takesEffectAtStart(place)}`;
+  }
   const id = named ?? assumed?.hold ?? open?.id;
   const isPastApproval = verb === 'reject' && state.turn === 'executor' && open?.kind !== 'dispatch';
   const wayOut = isPastApproval

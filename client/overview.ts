@@ -11,6 +11,7 @@ import { localTime } from './local-time.ts';
 import { proofInBrief, whoseTurn } from './proof.ts';
 import {
   endingCommands,
+  isQueued,
   needOf,
   nextCommands,
   type StateWord,
@@ -70,6 +71,13 @@ export async function lookAt(place: Place): Promise<{ row: Row; status?: Pairing
   }
 }
 
+/** The project's pairings by name, and then its tickets in the order of the queue. */
+export async function lookAtAll(places: readonly Place[]) {
+  const all = await Promise.all(places.map(async (place) => ({ place, ...(await lookAt(place)) })));
+  const addedAt = ({ status }: (typeof all)[number]) => Date.parse(status?.ticket?.added_at ?? '') || 0;
+  return all.sort((a, b) => addedAt(a) - addedAt(b));
+}
+
 const BLANK = { turn: '', step: '', checks: '', spend: '', remark: '', caveats: 0 };
 
 function pairingRow(place: Place, found: PairingStatus): Row {
@@ -82,7 +90,7 @@ function pairingRow(place: Place, found: PairingStatus): Row {
     caveats: found.caveats?.length ?? 0,
     isReadyToLand: !found.landed && endingCommands(place, found).length > 0,
     tone: toneOf(found),
-    turn: reason === 'complete' || found.landed || found.status === 'awaiting_brief' ? '' : whoseTurn(found),
+    turn: reason === 'complete' || found.landed || found.status === 'awaiting_brief' || (isQueued(found) && !usage.turns) ? '' : whoseTurn(found),
     step: found.seq_to_executor ? String(found.seq_to_executor) : '',
     checks: checks.length ? checkScore(checks) : '',
     spend: shortSpend(usage),
@@ -97,8 +105,10 @@ function pairingRow(place: Place, found: PairingStatus): Row {
 function waitingFor(found: PairingStatus): string {
   const { status, running, waiting_for, next_wake, turn_started } = found;
   const need = needOf(found);
-  if (found.assumes && running) return `you, until ${localTime(Date.parse(found.assumes.at))}: ${need}`;
-  if (need) return status === 'active' ? need : `you${running || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;
+  const isLookedAfter = running || found.queue?.run_is_up;
+  if (isQueued(found)) return `${found.queue?.phase === 'timed' ? `${localTime(Date.parse(next_wake ?? ''))}: ` : ''}${found.queue?.why}`;
+  if (found.assumes && isLookedAfter) return `you, until ${localTime(Date.parse(found.assumes.at))}: ${need}`;
+  if (need) return status === 'active' ? need : `you${isLookedAfter || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;
   if (!running || status === 'stopped') return '';
   const what = waiting_for ?? 'loopd';
   if (turn_started) return `${what}, since ${localTime(Date.parse(turn_started))}`;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { commandFor, type Place } from '../notebooks/paths.ts';
+import type { Place } from '../notebooks/paths.ts';
 import { describeSpend } from '../protocol/budget.ts';
 import { goalOf } from '../protocol/pairing/commit-message.ts';
 import { countChecks, standingChecks, standingOf } from '../protocol/pairing/standing-checks.ts';
@@ -12,7 +12,7 @@ import { heldText } from './from-journal.ts';
 import { assumptions, comingAssumption, nameOf, passedOver, spendByAgent } from './night.ts';
 import { lookAt } from './overview.ts';
 import { architectNotes, groundsFor, ignoredFiles, reviewFindings, reviewVerdict, serviceStandings } from './proof.ts';
-import { explain } from './standing.ts';
+import { explain, startCommand } from './standing.ts';
 import { type PairingStatus, withPresent } from './status.ts';
 import type { Timeline } from './timeline.ts';
 
@@ -35,12 +35,14 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
   };
   return {
     ...row,
-    status: state.status,
+    status: file.status,
     running: status?.running ?? false,
-    detail: state.detail,
+    detail: file.detail,
     explanation: status ? explain(status) : '',
     waitingNotes: status?.waiting_notes ?? 0,
-    start: commandFor(place, 'start'),
+    start: startCommand(place),
+    /** A run gives it a daemon when it can go on. */
+    isInRun: status?.queue?.run_is_up ?? false,
     goal: goalOf(brief?.goal ?? ''),
     checksNow: countChecks(state),
     ending: endingView(state, status ?? present),
@@ -57,7 +59,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     proof: proofView(place, present, state),
     night: {
       agents: [...passedOver(file), ...spendByAgent(file)],
-      assumes: status ? comingAssumption(status, status.running) : '',
+      assumes: status ? comingAssumption(status, status.running || Boolean(status.queue?.run_is_up)) : '',
       assumed: assumptions(place, file),
     },
     maxCostUsd: settings?.config.limits.cost_usd ?? null,

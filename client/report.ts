@@ -1,3 +1,4 @@
+import { type ReportedRun, runText, tipFailuresText } from '../protocol/report/run.ts';
 import { needsExamining } from '../daemon/ending/report-file.ts';
 import { examineChange } from '../daemon/ending/whole-change.ts';
 import { throwIfCancelled } from '../git/scope.ts';
@@ -10,7 +11,7 @@ import { bullets, joined, section, sentence, standingText } from '../protocol/re
 import { type Report, reportOf } from '../protocol/report/report.ts';
 import { plural } from '../protocol/text.ts';
 import { withCheckpoints } from './checkpoints.ts';
-import { lookAt, type Row } from './overview.ts';
+import { lookAtAll, type Row } from './overview.ts';
 import { type PairingStatus, readStatus } from './status.ts';
 
 /** A pairing's report as it stands now. It changes nothing, and is safe beside a running daemon. */
@@ -29,7 +30,7 @@ async function reportWith(place: Place, status: PairingStatus): Promise<Report> 
   return reportOf(place.pairing, { ...state, change }, status);
 }
 
-const GROUPS = ['Needs you', 'Ready to land', 'At work', 'Done', 'Stopped'] as const;
+const GROUPS = ['Needs you', 'Ready to land', 'At work', 'Queued', 'Done', 'Stopped'] as const;
 
 export interface ReportEntry extends Partial<Report> {
   pairing: string;
@@ -38,15 +39,17 @@ export interface ReportEntry extends Partial<Report> {
   /** What the user has to do something about, and the command for it. */
   need: string;
   next: string | null;
+  /** What a queued one waits for. */
+  waiting?: string;
   /** The command that shows its own report. */
   more: string;
 }
 
-/** All of a project's pairings, those that need the user first. */
-export async function readReports(project: string): Promise<ReportEntry[]> {
+/** All of a project's pairings, or `only` those, with the ones that need the user first. */
+export async function readReports(project: string, only?: ReadonlySet<string>): Promise<ReportEntry[]> {
   const entries: ReportEntry[] = [];
-  for (const place of listPairings(project)) {
-    const { row, status } = await lookAt(place);
+  const places = listPairings(project).filter(({ pairing }) => only?.has(pairing) ?? true);
+  for (const { place, row, status } of await lookAtAll(places)) {
     const { state, tone, need, next } = row;
     const report = status && (await reportWith(place, status).catch(() => undefined));
     const byTone = {
@@ -56,22 +59,24 @@ export async function readReports(project: string): Promise<ReportEntry[]> {
       done: 'Done',
       idle: 'Stopped',
     } as const;
-    const group = row.isReadyToLand ? 'Ready to land' : byTone[tone];
-    entries.push({ ...report, pairing: place.pairing, state, group, need, next, more: commandFor(place, 'report') });
+    const group = row.isReadyToLand ? 'Ready to land' : state === 'queued' ? 'Queued' : byTone[tone];
+    entries.push({ ...report, pairing: place.pairing, state, group, need, next, ...(group === 'Queued' && { waiting: row.waiting }), more: commandFor(place, 'report') });
   }
   const rank = ({ group, caveats }: ReportEntry) => 2 * GROUPS.indexOf(group) + (caveats?.length ? 0 : 1);
   return entries.sort((a, b) => rank(a) - rank(b));
 }
 
-export function reportsText(entries: readonly ReportEntry[]): string {
+export function reportsText(entries: readonly ReportEntry[], run?: ReportedRun): string {
   const inGroup = (group: string) => entries.filter((entry) => entry.group === group);
   const counts = GROUPS.flatMap((group) =>
     inGroup(group).length ? `${group.toLowerCase()}: ${inGroup(group).length}` : [],
   );
   const spend = entries.reduce((total, { usage }) => (usage ? addSpend(total, spendOf(usage)) : total), NO_SPEND);
   return `${joined([
+    run && tipFailuresText(run),
     `# ${plural(entries.length, 'pairing')}`,
     `${sentence(counts.join('; '))} In all: ${describeSpend(spend)}.`,
+    run && runText(run),
     ...GROUPS.map((group) => section(group, ...inGroup(group).map(entryText))),
   ])}\n`;
 }
@@ -82,7 +87,7 @@ function entryText(entry: ReportEntry): string {
   return joined([
     `### ${asText(pairing)}: ${complete ? outcome : state}`,
     goal && `> ${asText(goal, 200)}`,
-    joined([complete && standingText(entry as Report), need && `Waits for you: ${asText(need, 600)}`], ' '),
+    joined([complete && standingText(entry as Report), need && `Waits for you: ${asText(need, 600)}`, entry.waiting && `Waits for ${asText(entry.waiting, 600)}.`], ' '),
     bullets([
       ...caveats.map(({ text }) => `Caveat: ${asText(text, 400)}`),
       ...notes.map((note) => `The architect notes: ${asText(note, 400)}`),

@@ -1,15 +1,19 @@
+import { runCommand, runIsUp } from './run-status.ts';
+import { isTicket } from './ticket.ts';
 import { existsSync } from 'node:fs';
-import { commandFor, type Place } from '../notebooks/paths.ts';
+import { commandFor, type Place, projectWord } from '../notebooks/paths.ts';
 import { describeLanding, groundsOf, withCaveats } from '../protocol/pairing/outcome.ts';
 import { furtherProof } from '../protocol/pairing/proof.ts';
 import { isComplete } from '../protocol/pairing/state-file.ts';
 import type { Reason } from '../protocol/stored/pairing-records.ts';
-import { plural } from '../protocol/text.ts';
+import { join } from 'node:path';
+import { oneLine, plural } from '../protocol/text.ts';
 import type { PairingStatus } from './status.ts';
 
 /** How a pairing stands and what moves it on, in the words that every front end uses. */
 
 export type StateWord =
+  | 'queued'
   | 'active'
   | 'dead'
   | 'pausing'
@@ -28,11 +32,28 @@ export type StateWord =
 /** `attention` needs a person; `trouble` has died or cannot be read. */
 export type Tone = 'working' | 'done' | 'attention' | 'trouble' | 'idle';
 
+/** It has no daemon and needs nobody: a run will give it one. */
+export function isQueued(found: PairingStatus): boolean {
+  const { queue, status, running } = found;
+  if (!queue || running || queue.phase === 'needs-you' || isComplete(found) || found.landed) return false;
+  return status === 'queued' || (queue.run_is_up && queue.phase === 'ready');
+}
+
+/** Why the queue leaves it alone, where its own status does not say. */
+function heldInQueue(found: PairingStatus): string {
+  const { queue, status, landed } = found;
+  if (queue?.phase !== 'needs-you' || landed) return '';
+  return isComplete(found) ? `it has not landed: ${queue.why}` : status === 'queued' || status === 'active' ? queue.why : '';
+}
+
 export function stateWord(found: PairingStatus): StateWord {
   const { status, reason, outcome, pausing, pending, running, landed, unfinished } = found;
   if (unfinished === 'discard') return 'discarding';
   if (landed) return 'landed';
   if (unfinished) return 'landing';
+  if (isQueued(found)) return 'queued';
+  if (status === 'queued' && running) return 'active';
+  if (status === 'queued') return found.ticket?.gates.length ? 'paused (approval)' : pending ? 'paused (user)' : 'blocked';
   if (status === 'active') return running ? 'active' : 'dead';
   if (pausing) return 'pausing';
   if (pending === 'RUN' && !running) return 'ready';
@@ -49,7 +70,9 @@ export function stateLabel(found: PairingStatus): string {
 
 export function toneOf(found: PairingStatus): Tone {
   const { status, reason, running, pausing, hold, waiting_notes, landed, unfinished } = found;
-  if (status === 'active' || pausing || unfinished) return running ? 'working' : 'trouble';
+  if (isQueued(found)) return 'idle';
+  if (heldInQueue(found)) return 'attention';
+  if (status === 'active' || status === 'queued' || pausing || unfinished) return running ? 'working' : 'trouble';
   if (isComplete(found) || landed) return waiting_notes ? 'attention' : 'done';
   return status === 'stopped' && reason === 'user' && !hold ? 'idle' : 'attention';
 }
@@ -60,6 +83,8 @@ export function explain(found: PairingStatus): string {
   if (found.landed) return describeLanding(found.landed);
   if (found.unfinished)
     return found.running ? `loopd ${found.unfinished} is at work` : `loopd ${found.unfinished} was cut short`;
+  if (isQueued(found)) return `it waits for ${found.queue?.why}`;
+  if (found.status === 'queued') return heldInQueue(found);
   if (pausing) return `${waiting_for ?? 'the running turn'} must finish first; then nobody is woken`;
   if (found.asks_about_review && found.reason === 'escalated') return 'loopd asks what to do about the review';
   return outcome && detail ? groundsOf(outcome, checks) + (isComplete(found) ? furtherProof(found) : '') : detail;
@@ -69,9 +94,11 @@ export function explain(found: PairingStatus): string {
 export function needOf(found: PairingStatus): string {
   const { status, hold, detail, pending, running, pausing, waiting_notes: notes, seq_to_executor: seq } = found;
   if (found.unfinished) return running ? '' : `another ${found.unfinished}, as the last was cut short`;
-  if (status === 'active') return running ? '' : 'a restart: its daemon is gone';
+  if (isQueued(found) || heldInQueue(found)) return heldInQueue(found);
+  if (status === 'active' || status === 'queued') return running ? '' : 'a restart: its daemon is gone';
   if (pausing || (pending === 'RUN' && running)) return '';
   if (pending === 'RUN') return 'a start, as it has been told to go on';
+  if (found.queue?.run_is_up && found.queue.phase === 'ready') return '';
   if (found.brief_edited) return 'a start, which reopens it for your edit of the brief';
   if (isComplete(found) || found.landed)
     return notes ? `a start, which reopens it for the ${plural(notes, 'waiting note')}` : '';
@@ -89,9 +116,17 @@ export function reviewQuestion({ asks_about_review, hold }: PairingStatus): stri
 
 /** The command lines that move a pairing on, the usual one first. */
 export function nextCommands(place: Place, found: PairingStatus): string[] {
-  const { status, hold, running, pending, waiting_notes } = found;
-  const start = commandFor(place, 'start');
+  const { status, hold, pending, waiting_notes, queue } = found;
+  // A run takes up whatever can go on.
+  const running = found.running || queue?.run_is_up === true;
+  const start = queue && !found.brief_edited ? queue.run_command : commandFor(place, 'start');
   const command = (verb: string, rest = '') => `${commandFor(place, verb, rest)}${running ? '' : ` && ${start}`}`;
+  if (queue?.phase === 'needs-you' && !hold && !found.landed && !found.running && found.unfinished !== 'discard') {
+    if (found.ticket?.gates.length) return [`loopd ui ${projectWord(place.project)}`];
+    if (status === 'queued' && !pending) return [commandFor(place, 'add')];
+    const isAsked = found.reason === 'blocked' && !found.ticket?.trouble;
+    return [...(isAsked ? [command('answer', '"WHAT YOU HAVE MENDED"')] : []), command('resume')];
+  }
   if (found.unfinished) return running ? [] : [commandFor(place, found.unfinished)];
   if (found.asks_about_review) return [command('answer', '"WHAT TO DO"'), command('answer', 'accept')];
   if (hold?.kind === 'question') return [command('answer', '"YOUR ANSWER"')];
@@ -111,6 +146,25 @@ export function endingCommands(place: Place, found: PairingStatus): string[] {
   return [commandFor(place, 'land'), commandFor(place, 'discard')];
 }
 
-export function takesEffectAtStart(place: Place, start = commandFor(place, 'start')): string {
+/** The command that gives it a daemon. */
+export function startCommand(place: Place): string {
+  return isTicket(place) ? runCommand(place.project) : commandFor(place, 'start');
+}
+
+export function takesEffectAtStart(place: Place, start = startCommand(place)): string {
+  if (isTicket(place) && runIsUp(place.project)) return 'The run takes it from here.';
   return `No daemon is running; it takes effect at: ${start}`;
+}
+
+export function describeAdded(place: Place, found: PairingStatus, wasQueued: boolean): string {
+  const { ticket, queue } = found;
+  const after = ticket?.after.length ? `, after ${ticket.after.join(', ')}` : '';
+  const need = needOf(found);
+  return [
+    `${wasQueued ? 'Already in the queue' : 'Queued'}: ${place.pairing}${after}. Its brief is ${join(place.dir, 'brief.md')}`,
+    need && `It waits for you first: ${oneLine(need, 600)}\n  ${nextCommands(place, found)[0]}`,
+    queue?.run_is_up ? 'The run that is up takes it from here.' : `To work through the queue: ${queue?.run_command}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }

@@ -1,3 +1,4 @@
+import { type InQueue, inQueue } from './ticket.ts';
 import { join } from 'node:path';
 import { readControl } from '../notebooks/control.ts';
 import { readJsonObject } from '../notebooks/files.ts';
@@ -16,6 +17,8 @@ export interface PairingStatus extends StateFile, SinceComplete {
   pending: ControlWord | null;
   /** Notes in the inbox, which no daemon has taken yet, and changes that will reopen a complete pairing. */
   waiting_notes: number;
+  /** Only a ticket has it. */
+  queue?: InQueue;
 }
 
 // Shell prompts ask for the status, so the journal's code is loaded only when it is needed.
@@ -53,7 +56,8 @@ async function readStateFile(place: Place): Promise<StateFile> {
 }
 
 /** Adds what is not on record yet: whether a daemon is up, and what waits for one. */
-export function withPresent({ dir }: Place, file: StateFile): PairingStatus {
+export function withPresent(place: Place, file: StateFile): PairingStatus {
+  const { dir } = place;
   const daemon = daemonOf(dir);
   const pending = pendingWord(dir, file);
   const notes = waitingNotes(dir).length;
@@ -73,6 +77,7 @@ export function withPresent({ dir }: Place, file: StateFile): PairingStatus {
     pid: daemon?.pid ?? null,
     pending,
     waiting_notes: notes + (file.reopening_changes ?? 0),
+    ...(file.ticket && { queue: inQueue(place, file) }),
   };
 }
 
@@ -85,5 +90,5 @@ function pendingWord(dir: string, { control_stamp, status, reason, hold }: State
   const edit = readControl(dir);
   if (!edit || edit.stamp === control_stamp) return null;
   const hasFinished = reason === 'complete' || reason === 'changed';
-  return { RUN: hold !== null, PAUSE: status === 'active', STOP: !hasFinished }[edit.word] ? edit.word : null;
+  return { RUN: hold !== null, PAUSE: status === 'active' || status === 'queued', STOP: !hasFinished }[edit.word] ? edit.word : null;
 }

@@ -1,3 +1,4 @@
+import { writeWord } from './control-word.ts';
 import { writeControl } from '../notebooks/control.ts';
 import { postNote } from '../notebooks/inbox.ts';
 import { daemonOf } from '../notebooks/lock.ts';
@@ -8,15 +9,9 @@ import { isBlank } from '../protocol/text.ts';
 import { nextCommands, takesEffectAtStart } from './standing.ts';
 import { type PairingStatus, readStatus } from './status.ts';
 
-export { postNote, writeControl };
+export { postNote, writeControl, writeWord };
 
 /** Steering that names no hold. Each function resolves to what happens now, in words for the user. */
-
-/** The note goes first, so that a RUN finds its answer waiting. */
-export function writeWord({ dir }: Place, word: ControlWord, note = ''): void {
-  if (!isBlank(note)) postNote(dir, note, ({ RUN: undefined, PAUSE: 'pause', STOP: 'stop' } as const)[word]);
-  writeControl(dir, word);
-}
 
 export async function control(place: Place, word: ControlWord, note?: string): Promise<string> {
   const before = await statusIfReadable(place);
@@ -44,7 +39,8 @@ function withDaemon(word: ControlWord, before: PairingStatus | undefined): strin
 }
 
 async function withoutDaemon(place: Place, word: ControlWord, before: PairingStatus | undefined): Promise<string> {
-  const isUnderWay = before?.status === 'active' || before?.status === 'paused';
+  const isUnderWay = before?.status === 'active' || before?.status === 'paused' || before?.status === 'queued';
+  if (word === 'PAUSE' && before?.queue) return `No run starts or lands it until: ${commandFor(place, 'resume')}`;
   if (word === 'PAUSE' && !isUnderWay) {
     return `Nothing is under way to pause, and "${commandFor(place, 'start')}" will run the pairing all the same.`;
   }
@@ -65,7 +61,8 @@ export async function say(place: Place, note: string, { now = false } = {}): Pro
     ? 'The note is saved. Any turn that loopd runs ends now and its work is kept; the architect comes next.'
     : `The note is saved for the architect's next prompt.${whenRead(place, before)}`;
   const next = before && nextCommands(place, { ...before, waiting_notes: 1 })[0];
-  if (hold) return `${saved}\nThe pairing still waits for you: ${next}`;
+  if (hold || (next && before?.queue?.run_is_up && (await readStatus(place)).queue?.phase === 'needs-you'))
+    return `${saved}\nThe pairing still waits for you: ${next}`;
   return daemonOf(place.dir) ? saved : `${saved}\n${takesEffectAtStart(place, next)}`;
 }
 

@@ -1,3 +1,4 @@
+import type { Lead } from './backlog/lead.ts';
 import type { ProcessOwner } from '../processes/owner.ts';
 import type { TurnRole } from '../protocol/turn.ts';
 import type { BriefGate } from './gate.ts';
@@ -15,6 +16,8 @@ export interface Context {
   services: ServiceGroup;
   /** The daemon ends where it would wait for a person, and so does not sit out an outage. */
   noWait: boolean;
+  /** The run that has started this daemon, if one has. */
+  lead?: Lead;
   /** What agents' CLIs have warned of in this run. */
   warned: Set<string>;
   beat(who: TurnRole | 'daemon'): void;

@@ -1,3 +1,4 @@
+import { reasonToMakeWay } from '../protocol/pairing/ticket.ts';
 import { inGitScope } from '../git/scope.ts';
 import { messageName } from '../notebooks/derived.ts';
 import { type Watcher, watchFolder } from '../notebooks/watch.ts';
@@ -29,6 +30,8 @@ import { setUpWorktree } from './tasks/worktree.ts';
 const BRIEF_TASK_MS = 50;
 /** After a STOP, a commit or a rewind gets this long to finish. What is left of it, the next start does. */
 const AFTER_STOP_MS = 2000;
+
+const FOR_A_PERMIT: Action = { kind: 'wait', for: 'budget', why: "the turns that hold the rest of the run's budget" };
 
 type PreparedFor = { role: TurnRole; seq: number; take: TakeTurn };
 
@@ -74,6 +77,7 @@ export class Loop {
       this.#alarm.poke();
     };
     signal.addEventListener('abort', interrupt);
+    this.#context.lead?.onNews(this.#alarm.poke);
     try {
       while (!signal.aborted && !this.#failure) {
         const due = await this.#tick();
@@ -106,14 +110,17 @@ export class Loop {
     learnSharedLimits(pairing);
     const timetable = await this.#timetable();
     const childrenDue = await this.#tickChildren(timetable);
-    const action = nextAction(pairing.state, timetable);
+    const due = nextAction(pairing.state, timetable);
+    if (this.#makesWay(due)) return 'exit';
+    const action = due.kind === 'wake' && context.lead && !context.lead.permit(pairing.state) ? FOR_A_PERMIT : due;
     const { status, reason } = pairing.state;
     const { signal } = this.#options;
     if (status === 'stopped' && reason === 'user') this.#leaveAt = Math.min(this.#leaveAt, Date.now() + AFTER_STOP_MS);
     if (signal.aborted || Date.now() >= this.#leaveAt) return 'exit';
     const isGitWork = this.#task?.action.kind === 'commit' || this.#task?.action.kind === 'restore';
     if (action.kind === 'interrupt' || (status === 'stopped' && !isGitWork)) this.#task?.abort.abort();
-    const isOver = action.kind === 'exit' || (action.kind === 'wait' && action.for === 'person' && context.noWait);
+    const staysForPerson = !context.noWait && !context.lead;
+    const isOver = action.kind === 'exit' || (action.kind === 'wait' && action.for === 'person' && !staysForPerson);
     if (isOver && !this.#task) return 'exit';
     this.#awake.set(
       configOf(pairing.state).keep_awake && (this.#task !== undefined || needsMachineAwake(pairing.state, action)),
@@ -138,6 +145,15 @@ export class Loop {
     if (action.kind !== 'wake' || pairing.state.running) this.#whileWaiting();
     else this.#watchFiles();
     return Math.min(waiting.until ?? Infinity, externalDue ?? Infinity, childrenDue ?? Infinity);
+  }
+
+  /** A run's daemon holds its slot only while it has work to do. */
+  #makesWay(action: Action): boolean {
+    const { pairing, lead } = this.#context;
+    lead?.report(pairing.state);
+    const waiting = lead && !this.#task && reasonToMakeWay(pairing.state, action, lead.halt(), Date.now());
+    if (waiting) pairing.dispatch({ type: 'made-way', waiting });
+    return Boolean(waiting);
   }
 
   #begin(action: Exclude<Action, { kind: 'exit' | 'wait' | 'interrupt' }>, prepared: PreparedFor | undefined): void {
@@ -189,6 +205,7 @@ export class Loop {
       workdir: () => workspace.workdir,
       owner,
       noWait: this.#context.noWait,
+      lead: this.#context.lead,
       state: () => pairing.state,
       dispatch: (event) => {
         if (pairing.dispatch(event).length) this.#alarm.poke();

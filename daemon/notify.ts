@@ -1,3 +1,6 @@
+import type { Place } from '../notebooks/paths.ts';
+import type { ProcessOwner } from '../processes/owner.ts';
+import type { StateFile } from '../protocol/pairing/state-file.ts';
 import { existsSync } from 'node:fs';
 import { agentEnvironment } from '../agents/environment.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
@@ -18,28 +21,12 @@ export function notifier({ pairing, owner }: Context, signal: AbortSignal) {
   const pending = new Set<Promise<void>>();
   const hurry = new AbortController();
 
-  async function run(argv: string[], { event, message }: Notice): Promise<void> {
-    const { project, pairing: name, dir } = pairing.place;
-    const { status, reason, seq_to_executor, next_wake, usage, caveats } = stateFile(pairing.state);
-    const time = new Date().toISOString();
-    const facts = { status, reason, seq: seq_to_executor, next_wake, usage, caveats };
-    const input = `${JSON.stringify({ format: 1, event, message, time, project, pairing: name, notebook: dir, ...facts })}\n`;
-    const env = agentEnvironment(process.env);
-    const result = await runOwned(owner, {
-      argv,
-      // The notice may be that the project has gone.
-      cwd: existsSync(project) ? project : '/',
-      name: 'the notify program',
-      usersTmux: true,
-      env,
-      input,
-      signal: AbortSignal.any([signal, hurry.signal]),
-      timeoutMs: TIMEOUT_MS,
-    });
-    if (result.exitCode === 0 || result.cancelled) return;
-    const ending = result.timedOut ? `no end after ${TIMEOUT_MS / 1000} s` : `exit ${result.exitCode ?? result.signal}`;
-    const text = `the notify program failed on "${event}": ${result.spawnError?.message ?? ending}`;
-    pairing.dispatch({ type: 'remark', tag: 'notify', text });
+  async function run(argv: string[], notice: Notice): Promise<void> {
+    const { place, state } = pairing;
+    const facts = aboutPairing(place, stateFile(state));
+    const call = { argv, project: place.project, notice, facts, signal: AbortSignal.any([signal, hurry.signal]) };
+    const text = await runNotifyProgram(owner, call);
+    if (text) pairing.dispatch({ type: 'remark', tag: 'notify', text });
   }
 
   function send(notice: Notice): void {
@@ -67,4 +54,31 @@ export function notifier({ pairing, owner }: Context, signal: AbortSignal) {
       clearTimeout(timer);
     },
   };
+}
+
+export function aboutPairing({ pairing, dir }: Place, file: StateFile): object {
+  const { status, reason, seq_to_executor: seq, next_wake, usage, caveats } = file;
+  return { pairing, notebook: dir, status, reason, seq, next_wake, usage, caveats };
+}
+
+/** Resolves to a line for the log, if the program failed. */
+export async function runNotifyProgram(
+  owner: ProcessOwner,
+  { argv, project, notice, facts, signal }: { argv: string[]; project: string; notice: Notice; facts: object; signal: AbortSignal },
+): Promise<string | undefined> {
+  const { event, message } = notice;
+  const result = await runOwned(owner, {
+    argv,
+    // The notice may be that the project has gone.
+    cwd: existsSync(project) ? project : '/',
+    name: 'the notify program',
+    usersTmux: true,
+    env: agentEnvironment(process.env),
+    input: `${JSON.stringify({ format: 1, event, message, time: new Date().toISOString(), project, ...facts })}\n`,
+    signal,
+    timeoutMs: TIMEOUT_MS,
+  });
+  if (result.exitCode === 0 || result.cancelled) return undefined;
+  const ending = result.timedOut ? `no end after ${TIMEOUT_MS / 1000} s` : `exit ${result.exitCode ?? result.signal}`;
+  return `the notify program failed on "${event}": ${result.spawnError?.message ?? ending}`;
 }

@@ -1,3 +1,4 @@
+import type { Lead } from './backlog/lead.ts';
 import { removeCopy } from '../notebooks/copies.ts';
 import { heartbeats } from '../notebooks/heartbeat.ts';
 import { type Place, reaperRecord } from '../notebooks/paths.ts';
@@ -50,9 +51,15 @@ export function runPairing(place: Place, options: PairingOptions = {}): Promise<
   return withPairing(place, 'start', (open) => run(open, options), options.observe);
 }
 
+/** The same as one of a run's daemons, which leaves wherever it would wait. */
+export function runTicket(place: Place, options: PairingOptions, lead: Lead): Promise<PairingResult> {
+  return withPairing(place, 'start', (open) => run(open, options, lead), options.observe);
+}
+
 async function run(
   { pairing, workspace, token, lockTree }: OpenPairing,
   options: PairingOptions,
+  lead?: Lead,
 ): Promise<PairingResult> {
   const { signal = new AbortController().signal, noWait = false } = options;
   refuseIfDiscarded(pairing);
@@ -70,6 +77,7 @@ async function run(
     services: pairingServices(pairing, owner),
     gate: new BriefGate(pairing),
     noWait,
+    lead,
     warned: new Set(),
     beat: heartbeats(pairing.place.dir),
   };
@@ -87,7 +95,8 @@ async function run(
     if (!cutShort) await new Loop(context, { ...times, token, signal }).run();
     if (!cutShort && hasFinished(pairing.state)) await removeAfterChecking(context, { justChecked: true });
     const interrupted = signal.aborted && (cutShort || pairing.state.status !== 'stopped');
-    if (interrupted) {
+    if (interrupted && lead) pairing.dispatch({ type: 'made-way', waiting: { why: lead.halt() ?? 'the next run' } });
+    else if (interrupted) {
       const text = `interrupted${typeof signal.reason === 'string' ? ` by ${signal.reason}` : ''}; start goes on from here`;
       pairing.dispatch({ type: 'remark', tag: 'signal', text });
     }

@@ -17,7 +17,8 @@ import { addHistory, checkOutCopy } from './clone.ts';
 import { trialCommit } from './commit.ts';
 import { confined, copyOnce, filesUnder } from './copy.ts';
 import { inspect } from './inspect.ts';
-import { findRepository } from './repository.ts';
+import type { WorktreeRecord } from './record.ts';
+import { findRepository, type Repository } from './repository.ts';
 import { fromRaw, records, userGit } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
 import { lookUp, readStanding } from './standing.ts';
@@ -41,8 +42,17 @@ export async function makeCleanCopy(
   target: string,
 ): Promise<string> {
   const standing = await readStanding(workdir);
-  const { repository, record } = standing;
-  await checkOutCopy(repository, target, commit ?? (await trialCommit(standing, tree)), record.branch);
+  const source = { commit: commit ?? (await trialCommit(standing, tree)), copy, project, record: standing.record };
+  return copyOfCommit(standing.repository, source, target);
+}
+
+/** The same for any commit. `record` is that of the worktree whose work the commit is. */
+export async function copyOfCommit(
+  repository: Repository,
+  { commit, copy, project, record }: Pick<CleanCopy, 'copy' | 'project'> & { commit: string; record?: WorktreeRecord },
+  target: string,
+): Promise<string> {
+  await checkOutCopy(repository, target, commit, record?.branch);
   const folder = resolve(target, repository.prefix);
   mkdirSync(folder, { recursive: true });
   const entries = copy.map((entry) => confined(project, entry));
@@ -51,7 +61,7 @@ export async function makeCleanCopy(
   const tracked = records(await userGit(project)(['--literal-pathspecs', 'ls-files', '-z', '--', ...entries])).map(
     fromRaw,
   );
-  const deleted = tracked.filter((path) => !inspect(join(folder, path)) && !record.copiedFiles?.includes(path));
+  const deleted = tracked.filter((path) => !inspect(join(folder, path)) && !record?.copiedFiles?.includes(path));
   for (const entry of entries) {
     const source = join(project, entry);
     if (existsSync(source)) await copyOnce(realPath(source), join(folder, confined(folder, entry)));

@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
 import { type ConfigFile, parseConfigFile } from '../protocol/config/parse.ts';
 import type { Tree } from '../protocol/config/tree.ts';
 import { readUserText } from './user-text.ts';
@@ -6,17 +7,22 @@ import { readUserText } from './user-text.ts';
 const MAX_CONFIG_BYTES = 64 * 1024;
 
 export interface ConfigFiles {
-  /** For `mergeSettings`: the project's file, then the notebook's. */
+  /** For `mergeSettings`: the user's file, the project's, then the notebook's. */
   layers: Tree[];
   /** The text of the notebook's config.yaml, if it has one. */
   notebookText: string | null;
 }
 
-/** Reads and checks `<project>/loopd.yaml`, and the config.yaml in `dir` if one is given. */
+export function userConfigPath(): string {
+  const configured = process.env.XDG_CONFIG_HOME;
+  return join(configured && isAbsolute(configured) ? configured : join(homedir(), '.config'), 'loopd', 'config.yaml');
+}
+
+/** Reads and checks the user's config, `<project>/loopd.yaml`, and the config.yaml in `dir` if one is given. */
 export async function readConfigFiles(project: string, dir?: string): Promise<ConfigFiles> {
   const layers: Tree[] = [];
   let text: string | undefined;
-  for (const path of [join(project, 'loopd.yaml'), ...(dir ? [join(dir, 'config.yaml')] : [])]) {
+  for (const path of [userConfigPath(), join(project, 'loopd.yaml'), ...(dir ? [join(dir, 'config.yaml')] : [])]) {
     text = readUserText(path, MAX_CONFIG_BYTES)?.text;
     const file = parseConfigFile(path, text ?? '');
     await checkSchedules(file);

@@ -36,10 +36,15 @@ export function postCommand(dir: string, command: Command): string {
   return id;
 }
 
+export function waitingCommands(dir: string): string[] {
+  return listFolder(join(dir, 'inbox'))
+    .filter((name) => /^[^.].*\.command$/.test(name))
+    .sort();
+}
+
 /** Oldest first. One that cannot be read has no `command`. */
 export function readCommands(dir: string): { id: string; path: string; command: Command | undefined }[] {
-  const ids = listFolder(join(dir, 'inbox')).filter((name) => /^[^.].*\.command$/.test(name));
-  return ids.sort().map((id) => {
+  return waitingCommands(dir).map((id) => {
     const path = join(dir, 'inbox', id);
     const { format, verb, hold, text } = readJsonObject(path) ?? {};
     const isVerb = verb === 'approve' || verb === 'reject' || verb === 'answer';

@@ -54,15 +54,20 @@ export function locateProject(project: string): string {
   return realPath(path);
 }
 
-function hasNotebook(dir: string): boolean {
+export function hasNotebook(dir: string): boolean {
   return ['brief.md', 'journal.jsonl', 'state.json'].some((name) => existsSync(join(dir, name)));
+}
+
+/** Whatever in `<project>/.loopd/` has a name that a pairing could have. */
+export function listPairingNames(project: string): string[] {
+  return listFolder(join(project, '.loopd'))
+    .filter((name) => NAME.test(name))
+    .sort();
 }
 
 /** The pairings in `<project>/.loopd/`. */
 export function listPairings(project: string): Place[] {
-  return listFolder(join(project, '.loopd'))
-    .filter((name) => NAME.test(name))
-    .sort()
+  return listPairingNames(project)
     .map((pairing) => ({ project, pairing, dir: realPath(join(project, '.loopd', pairing)) }))
     .filter(({ dir }) => hasNotebook(dir));
 }

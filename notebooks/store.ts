@@ -14,7 +14,7 @@ import { closeToOthers, makeFolder, privateFolder, stateRoot } from './paths.ts'
 export interface StoreOptions<Fact> {
   project: string;
   dir: string;
-  kind: 'pairing' | 'job';
+  kind: 'pairing' | 'job' | 'run';
   /** Gets every entry that is already recorded, in order, before the constructor returns. */
   replay(entry: Entry<Fact>): void;
   /** Whether lines that someone else wrote into log.md stay. */
@@ -25,7 +25,7 @@ export interface StoreOptions<Fact> {
   onRestored?(): void;
 }
 
-/** The journal and the log of a pairing or a job, kept in step. Take the folder's lock first. */
+/** The journal and the log of a pairing, a job or a run, kept in step. Take the folder's lock first. */
 export class Store<Fact> {
   readonly #options: StoreOptions<Fact>;
   readonly #journal: Journal<Fact>;

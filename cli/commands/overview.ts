@@ -1,5 +1,6 @@
+import { describeRun, readRunStatus, runCommand } from '../../client/run-status.ts';
 import { join } from 'node:path';
-import { jobRow, lookAt, type Row } from '../../client/overview.ts';
+import { jobRow, lookAtAll, type Row } from '../../client/overview.ts';
 import { listFolder } from '../../notebooks/files.ts';
 import { listPairings, projectWord } from '../../notebooks/paths.ts';
 import { oneLine } from '../../protocol/text.ts';
@@ -10,7 +11,8 @@ const COLOURS = { working: style.architect, done: style.green, attention: style.
 
 /** `loopd status` without a pairing. Shell prompts run it, so it loads the research code only if there are jobs. */
 export async function overview(project: string, json: boolean): Promise<void> {
-  const pairings = await Promise.all(listPairings(project).map(lookAt));
+  const pairings = await lookAtAll(listPairings(project));
+  const run = readRunStatus(project);
   const hasJobs = listFolder(join(project, '.loopd', 'jobs.d')).length > 0;
   const jobs = hasJobs ? (await import('../../client/jobs.ts')).listJobs(project) : [];
   if (json) {
@@ -19,14 +21,18 @@ export async function overview(project: string, json: boolean): Promise<void> {
       state: row.state,
       ...(status ?? { error: row.waiting }),
     }));
-    print(JSON.stringify({ pairings: listed, jobs }, null, 2));
+    print(JSON.stringify({ pairings: listed, jobs, ...(run && { run }) }, null, 2));
     return;
   }
   const [pairingRows, jobRows] = [pairings.map(({ row }) => row), jobs.map((job) => jobRow(project, job))];
   const next = [...pairingRows, ...jobRows]
     .flatMap((row) => [row.next, row.overrule])
     .flatMap((line) => (line ? [`  ${oneLine(line, 2000)}`] : []));
+  if (run?.status === 'paused') next.unshift(`  loopd resume ${projectWord(project)}`);
+  if (run?.status === 'interrupted') next.unshift(`  ${runCommand(project)}`);
+  const colour = run?.final_checks?.failures.length ? style.red : style.bold;
   const parts = [
+    run && colour(`The run ${oneLine(describeRun(run), 400)}`),
     table(['PAIRING', 'STATE', 'TURN', 'STEP', 'CHECKS', 'SPEND', 'WAITING FOR'], pairingRows),
     table(['JOB', 'STATE', 'KIND', '', '', 'SPEND', 'WAITING FOR, OR RESULT'], jobRows),
     next.length ? [style.dim('TO GO ON'), ...new Set(next)].join('\n') : '',

@@ -1,3 +1,4 @@
+import { readRunStatus } from '../../client/run-status.ts';
 import { readReport, readReports, reportsText } from '../../client/report.ts';
 import { locateProject } from '../../notebooks/paths.ts';
 import { reportText } from '../../protocol/report/markdown.ts';
@@ -20,5 +21,6 @@ export async function report(
     return show(found, () => reportText(found));
   }
   const pairings = await endingGitOnSignal(() => readReports(project));
-  show({ format: 1, pairings }, () => (pairings.length ? reportsText(pairings) : `No pairings in ${project}.`));
+  const run = readRunStatus(project);
+  show({ format: 1, pairings, ...(run && { run }) }, () => (pairings.length ? reportsText(pairings, run) : `No pairings in ${project}.`));
 }

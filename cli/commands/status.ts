@@ -1,8 +1,9 @@
+import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { existsSync } from 'node:fs';
 import { localTime } from '../../client/local-time.ts';
 import { assumptionLines, comingAssumption, nameOf, passedOver, spendByAgent } from '../../client/night.ts';
 import { doubtRows, groundsFor, proofRows, whoseTurn } from '../../client/proof.ts';
-import { endingCommands, explain, nextCommands, reviewQuestion, stateLabel } from '../../client/standing.ts';
+import { endingCommands, explain, needOf, nextCommands, reviewQuestion, stateLabel } from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
 import { locateProject, type Place } from '../../notebooks/paths.ts';
 import { describeSpend, spendOf } from '../../protocol/budget.ts';
@@ -48,11 +49,13 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     lines.map((line, index): [string, string] => [index ? '' : label, line]);
   const rows: [string, string | false | null | undefined][] = [
     ['pairing', `${place.pairing} (${place.dir})`],
-    ['status', `${stateLabel(found)}${found.detail && `: ${explain(found)}`}`],
+    ['status', `${stateLabel(found)}${found.detail || (found.queue && explain(found)) ? `: ${explain(found)}` : ''}`],
+    ['queue', found.queue?.phase === 'needs-you' && isComplete(found) && needOf(found)],
+    ['after', found.ticket?.after.join(', ')],
     ...doubtRows(found).flatMap(([label, lines]) => each(label, lines)),
     ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${question ?? hold.text}`)],
     ...each('', aboutReview),
-    ['assumes', comingAssumption(found, found.running)],
+    ['assumes', comingAssumption(found, found.running || Boolean(found.queue?.run_is_up))],
     ['problem', found.hold_obstacle],
     ['daemon', found.running ? `running, pid ${found.pid}` : 'not running'],
     [

@@ -1,5 +1,6 @@
+import { namedPairing } from '../places.ts';
 import * as steering from '../../client/steering.ts';
-import { locateExisting } from '../../notebooks/paths.ts';
+import { locateExisting, locateProject } from '../../notebooks/paths.ts';
 import type { ControlWord } from '../../protocol/control.ts';
 import type { Verb } from '../../protocol/pairing/hold.ts';
 import { printable } from '../../protocol/text.ts';
@@ -11,9 +12,11 @@ interface Flags {
   now?: boolean;
 }
 
-export async function control(word: ControlWord, project: string, pairing: string, words: string[], flags: Flags) {
+export async function control(word: ControlWord, project: string, pairing: string | undefined, words: string[], flags: Flags) {
+  const place = namedPairing(project, pairing, flags.notebook);
+  if (!place) return print(await (await import('../../client/run-steering.ts')).controlRun(locateProject(project), word));
   const note = words.length ? words.join(' ') : undefined;
-  print(await steering.control(locateExisting(project, pairing, flags.notebook), word, note));
+  print(await steering.control(place, word, note));
 }
 
 export async function say(project: string, pairing: string, words: string[], flags: Flags) {

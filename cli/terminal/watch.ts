@@ -137,7 +137,7 @@ function banner(place: Place, state: PairingState): string {
   ].join('\n');
 }
 
-function logEntry(line: string): string {
+export function logEntry(line: string): string {
   const { who = '', tag = '', headline = line } = parseLogLine(line) ?? {};
   const trouble = [
     'pause',
@@ -150,6 +150,7 @@ function logEntry(line: string): string {
     'wait',
     'fallback',
     'assumed',
+    'restart',
   ].includes(tag);
   const colour = tag === 'complete' ? style.green : trouble ? style.yellow : (text: string) => text;
   return `${who} [${tag}] ${colour(headline)}`;

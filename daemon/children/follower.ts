@@ -100,9 +100,13 @@ export class Follower {
     }
     this.#briefed = state;
     if (!this.#wantedTurns || this.#job.grant) return;
-    this.#host.dispatch({ type: 'job-wake', number: this.#number, turns: this.#wantedTurns, timetable });
+    const { lead } = this.#host;
+    const share = lead?.permit(state);
+    if (lead && !share) return;
+    this.#host.dispatch({ type: 'job-wake', number: this.#number, turns: this.#wantedTurns, timetable, share });
     const { grant } = this.#job;
     if (!grant) return;
+    lead?.usePermit(this.#host.state());
     this.#wantedTurns = 0;
     this.#process?.send({ type: 'permit', grant });
   }

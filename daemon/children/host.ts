@@ -1,3 +1,4 @@
+import type { Lead } from '../backlog/lead.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import type { ProcessOwner } from '../../processes/owner.ts';
 import type { JobEvent } from '../../protocol/pairing/events.ts';
@@ -7,6 +8,7 @@ import type { PairingState } from '../../protocol/pairing/state.ts';
 export interface Host {
   place: Place;
   workdir(): string;
+  lead?: Lead;
   owner: ProcessOwner;
   /** Nobody stays through an outage. */
   noWait?: boolean;

@@ -1,6 +1,9 @@
+import type { Environment } from '../../agents/adapter.ts';
+import type { ProcessOwner } from '../../processes/owner.ts';
+import type { Config } from '../../protocol/config/schema.ts';
 import { join } from 'node:path';
 import { agentEnvironment } from '../../agents/environment.ts';
-import { runChecks } from '../../audit/checks/run.ts';
+import { type CheckRun, runChecks } from '../../audit/checks/run.ts';
 import { throwIfCancelled } from '../../git/scope.ts';
 import { submodulesBehind } from '../../git/submodules.ts';
 import { makeCleanCopy } from '../../git/throwaway.ts';
@@ -43,7 +46,7 @@ async function inCleanCopy(bench: Bench, run: Run): Promise<Checked> {
     const workdir = await makeCleanCopy(source, join(copyFolder(place.dir), 'copy'));
     const env = { ...workspace.env, PWD: workdir, LOOPD_PROJECT: workdir };
     say('Running worktree.setup in a clean copy');
-    const failure = await runSetup(bench, { workdir, env }, signal);
+    const failure = await runSetup(bench.owner, configOf(state), { workdir, env }, signal);
     throwIfCancelled();
     if (failure) return { setup: { how: failure.how, output: `$ ${setup}\n${failure.output}` } };
     return await runWithServices(bench, { workdir, env }, run);
@@ -62,32 +65,46 @@ async function inWorktree(bench: Bench, run: Run): Promise<Checked> {
   );
 }
 
-async function runWithServices(
+function runWithServices(
   { pairing, owner, signal }: Bench,
-  { workdir: cwd, env: own }: { workdir: string; env: Record<string, string | undefined> },
+  { workdir: cwd, env }: { workdir: string; env: Environment },
   { checks, baseline }: Run,
 ): Promise<Checked> {
   const { state, place, observe } = pairing;
-  const config = configOf(state);
-  const outputDir = join(place.dir, 'turns', baseline ? 'land' : 'land-target');
-  const group = new ServiceGroup({ owner, logFolder: serviceLogs(pairing) });
+  return checkWithServices(owner, configOf(state), env, {
+    checks,
+    cwd,
+    outputDir: join(place.dir, 'turns', baseline ? 'land' : 'land-target'),
+    serviceLogs: serviceLogs(pairing),
+    signal,
+    previous: baseline ? state.results : [],
+    testHistory: { folder: join(place.dir, 'test-names'), baseline },
+    onResult: (result) => observe({ type: 'check', result }),
+  });
+}
+
+type Particulars = Omit<CheckRun, 'env' | 'timeoutMs' | 'treeUnchanged'> & { serviceLogs: string; timeoutMs?: number };
+
+/** Runs checks beside services of their own. `own` goes over loopd's environment. */
+export async function checkWithServices(
+  owner: ProcessOwner,
+  config: Config,
+  own: Environment,
+  { serviceLogs: logFolder, ...run }: Particulars,
+): Promise<Checked> {
+  const { cwd, outputDir, signal } = run;
+  const group = new ServiceGroup({ owner, logFolder });
   try {
     const env = agentEnvironment(process.env, own);
     await group.ensure({ services: config.services ?? {}, cwd, env, tree: null, forChecks: true }, signal);
     const results = await runChecks(owner, {
-      checks,
-      cwd,
       env: agentEnvironment(process.env, own, group.env, {
         LOOPD_ARTIFACTS: openArtifacts(outputDir, { afresh: true }),
       }),
       configuredEnv: config.checks?.env,
       timeoutMs: config.limits.check_time,
-      outputDir,
-      signal,
-      previous: baseline ? state.results : [],
       treeUnchanged: false,
-      testHistory: { folder: join(place.dir, 'test-names'), baseline },
-      onResult: (result) => observe({ type: 'check', result }),
+      ...run,
     });
     throwIfCancelled();
     return { results, troubles: group.statuses.filter(({ trouble }) => trouble).map(describeTrouble) };

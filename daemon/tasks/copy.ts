@@ -57,7 +57,7 @@ export async function makeCopy(context: Context, tree: string | null, signal: Ab
   }
   const env = { ...workspace.env, PWD: workdir, LOOPD_PROJECT: workdir };
   if (isClean) pairing.dispatch({ type: 'remark', tag: 'worktree', text: `running worktree.setup in ${what}` });
-  const failure = isClean ? await runSetup(context, { workdir, env }, signal) : undefined;
+  const failure = isClean ? await runSetup(context.owner, configOf(pairing.state), { workdir, env }, signal) : undefined;
   if (!failure && !signal.aborted) return { root, top, workdir, env, isClean };
   await removeCopy(pairing.place.dir);
   if (failure && !signal.aborted) {

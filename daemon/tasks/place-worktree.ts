@@ -1,3 +1,4 @@
+import { startingPoint } from '../backlog/starting-point.ts';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { clearEarlierPairing, recoverBranch, resolveBase } from '../../git/branch.ts';
@@ -24,7 +25,7 @@ import { throwIfFatal } from '../workspace.ts';
 export async function ensureWorktree(site: Site, wanted: boolean, base?: string): Promise<void> {
   const { state, place } = site.pairing;
   if (state.worktree && base !== undefined) await refuseOtherBase(site, base);
-  if (!state.worktree && !wanted && !state.wantsWorktree) return;
+  if (!state.worktree && !wanted && !state.wantsWorktree && !state.ticket) return;
   const usualPath = realPath(join(stateRoot(), 'worktrees', basename(privateFolder(place.dir))));
   if (state.worktree) return findAgain(site, await repositoryForWorktree(place.project), state.worktree, usualPath);
   // After a checkout that was cut short, a plain `start` must not set the agents to work in the user's own tree.
@@ -63,7 +64,7 @@ async function createFirst(site: Site, repository: Repository, usualPath: string
   const isAbandoned =
     link?.kind === 'missing' || (link?.kind === 'ours' && !otherNotebook(site, readRecord(link.adminDir)));
   const path = earlier && isAbandoned ? earlier : freePath(repository, usualPath);
-  const base = await resolveBase(repository, site.pairing.state.wantedBase ?? undefined);
+  const base = await startingPoint(site.pairing, repository);
   warn(
     site,
     await patiently(path, () =>

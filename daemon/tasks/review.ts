@@ -11,7 +11,7 @@ import { reviewerPrompt } from '../prompts/reviewer.ts';
 import { stopServices } from '../services/index.ts';
 import { describeArtifacts, openArtifacts } from './artifacts.ts';
 import { type Copy, makeCopy, useCopy } from './copy.ts';
-import { keepInTurn, recordOutcome, type TakeTurn, wake } from './wake.ts';
+import { keepInTurn, recordOutcome, startTurn, type TakeTurn, wake } from './wake.ts';
 
 interface Prepared {
   tree: string | null;
@@ -41,8 +41,7 @@ export async function prepareReview(context: Context, signal: AbortSignal): Prom
 async function takeReview(context: Context, { tree, copy, change }: Prepared, signal: AbortSignal): Promise<void> {
   const { pairing, workspace } = context;
   const { place, state } = pairing;
-  pairing.dispatch({ type: 'turn-ready', tree });
-  const turn = pairing.state.running;
+  const turn = startTurn(context, { tree });
   if (!turn) return removeCopy(place.dir);
   const agent = playerOf(pairing.state, 'reviewer');
   const { rights } = reviewerRights(agent.config, place.project);

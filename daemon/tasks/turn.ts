@@ -15,7 +15,7 @@ import { ensureServices } from '../services/index.ts';
 import { openArtifacts } from './artifacts.ts';
 import { evidenceText } from './audit.ts';
 import { noteMainCheckout } from './surroundings.ts';
-import { keepInTurn, recordOutcome, type TakeTurn, wake } from './wake.ts';
+import { keepInTurn, recordOutcome, startTurn, type TakeTurn, wake } from './wake.ts';
 
 interface Prepared {
   role: PairRole;
@@ -56,8 +56,7 @@ async function takeTurn(context: Context, prepared: Prepared, signal: AbortSigna
   const { pairing, workspace, services } = context;
   const { place, state } = pairing;
   const { role, tree, head } = prepared;
-  pairing.dispatch({ type: 'turn-ready', tree, head });
-  const turn = pairing.state.running;
+  const turn = startTurn(context, { tree, head });
   if (!turn) return;
   const resume = turn.resumed ? state.conversations[role] : null;
   const agent = playerOf(pairing.state, role);

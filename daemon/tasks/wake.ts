@@ -27,6 +27,15 @@ export function keepInTurn({ pairing }: Context, turn: Turn, name: string, text:
   inFolder(path, () => writeFileSync(path, text));
 }
 
+/** Puts the turn that is due on record as started, if it may start. */
+export function startTurn({ pairing, lead }: Context, moment: { tree: string | null; head?: string }): Turn | null {
+  const share = lead?.permit(pairing.state);
+  if (lead && !share) return null;
+  pairing.dispatch({ type: 'turn-ready', ...moment, share });
+  if (pairing.state.running) lead?.usePermit(pairing.state);
+  return pairing.state.running;
+}
+
 /** Runs the agent of a turn that is on record as started. */
 export function wake(context: Context, turn: Turn, agent: Candidate, request: Particulars): Promise<TurnOutcome> {
   const { pairing, owner } = context;
@@ -67,7 +76,7 @@ export async function recordOutcome(context: Context, turn: Turn, outcome: TurnO
 }
 
 /** Journals the turn's spend as it accrues. If that fails, the turn is ended and `end` throws the cause. */
-function trackProgress({ pairing, beat, warned }: Context, role: TurnRole, outer: AbortSignal) {
+function trackProgress({ pairing, beat, warned, lead }: Context, role: TurnRole, outer: AbortSignal) {
   const stopwatch = startStopwatch();
   const controller = new AbortController();
   const abort = () => controller.abort();
@@ -84,6 +93,7 @@ function trackProgress({ pairing, beat, warned }: Context, role: TurnRole, outer
   const record = () => {
     const { usage = { tokens: 0, costUsd: 0 }, conversation = null } = latest ?? {};
     pairing.dispatch({ type: 'turn-progress', usage, conversation, ms: stopwatch.elapsedMs() });
+    lead?.report(pairing.state);
     pairing.keeper.publishState({ for: 'turn', why: `the ${role}` });
     pairing.observe({ type: 'state', state: pairing.state });
   };

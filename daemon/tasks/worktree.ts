@@ -1,3 +1,5 @@
+import type { ProcessOwner } from '../../processes/owner.ts';
+import type { Config } from '../../protocol/config/schema.ts';
 import type { Environment } from '../../agents/adapter.ts';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { shellArgv } from '../../audit/shell/argv.ts';
@@ -18,7 +20,7 @@ export async function setUpWorktree(context: Context, signal: AbortSignal): Prom
   const { setup } = configOf(pairing.state).worktree;
   if (setup) {
     pairing.dispatch({ type: 'remark', tag: 'worktree', text: `running worktree.setup: ${setup}` });
-    const failure = await runSetup(context, workspace, signal);
+    const failure = await runSetup(context.owner, configOf(pairing.state), workspace, signal);
     if (signal.aborted) return;
     if (failure) {
       const text = `worktree.setup ${failure.how} in ${workspace.workdir}. Mend it and start again.`;
@@ -31,11 +33,11 @@ export async function setUpWorktree(context: Context, signal: AbortSignal): Prom
 
 /** Runs `worktree.setup` in a folder, and says how it failed, if it did. */
 export async function runSetup(
-  { pairing, owner }: Pick<Context, 'pairing' | 'owner'>,
+  owner: ProcessOwner,
+  { worktree, limits }: Config,
   { workdir, env }: { workdir: string; env: Environment },
   signal: AbortSignal,
 ): Promise<{ how: string; output: string } | undefined> {
-  const { worktree, limits } = configOf(pairing.state);
   const output = new Tail(2000);
   const write = (chunk: Buffer) => output.write(chunk);
   const { exitCode, timedOut } = await runOwned(owner, {

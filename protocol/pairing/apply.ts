@@ -74,6 +74,7 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
         ...(fact.status === 'active' &&
           state.landing && { landing: null, change: null, pullRequest: null, commitSubject: null, setAsideIn: null }),
         ...(fact.status === 'active' && { isCollected: false }),
+        ticket: state.ticket && { ...state.ticket, waiting: null },
       };
     case 'command':
       return { lastCommandId: fact.id };
@@ -286,6 +287,8 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       return endingChanges(state, fact);
     case 'worktree':
       return { worktree: fact.worktree };
+    case 'ticket':
+      return { ticket: fact.ticket };
     case 'to-commit':
       return { toCommit: fact.commit };
     case 'rewind':

@@ -1,3 +1,5 @@
+import type { Ticket, TicketWait } from '../stored/backlog.ts';
+import type { Grant } from '../stored/values.ts';
 import type { Spend } from '../budget.ts';
 import type { ControlEdit } from '../control.ts';
 import type { ResearchOrder } from '../message/architect.ts';
@@ -56,7 +58,7 @@ export type JobEvent =
       news?: readonly News[];
     }
   /** It wants to start `turns` turns, and is granted one at a time. */
-  | { type: 'job-wake'; number: number; turns: number; timetable: Timetable }
+  | { type: 'job-wake'; number: number; turns: number; timetable: Timetable; share?: Grant }
   | { type: 'job-gate'; number: number; gate: string; message: string; summary: string }
   /** Its gate was answered. */
   | { type: 'job-reopened'; number: number }
@@ -98,13 +100,18 @@ export type Event =
   | { type: 'brief-unfinished'; problems: string[] }
   | { type: 'decisions-logged'; text: string; mtimeMs: number }
   | { type: 'deadline' }
+  | { type: 'added'; after: string[] }
+  /** Its daemon gives up its slot in a run. */
+  | { type: 'made-way'; waiting: TicketWait }
+  | { type: 'given-up'; trouble: NonNullable<Ticket['trouble']> }
   /** `assume_after` has passed. */
   | { type: 'question-due' }
   /** What others know of the agent with this key. */
   | { type: 'shared-limit'; agent: string; limit: SharedLimit }
   | { type: 'tree-changed'; tree: string; paths: string[] }
   | { type: 'handoff'; text: string }
-  | { type: 'turn-ready'; tree: string | null; head?: string }
+  /** `share` is what the turn may spend of a run's budget. */
+  | { type: 'turn-ready'; tree: string | null; head?: string; share?: Grant }
   | { type: 'turn-progress'; usage: TurnUsage; ms: number; conversation: Conversation | null }
   | { type: 'turn-compacted' }
   /** `noWait`: the daemon would not stay through an outage. */

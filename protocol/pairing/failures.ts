@@ -77,7 +77,8 @@ export function onFailure(
     if (reaction.kind === 'give-up') update.setMisses(otherRole(role), 0);
     announceWait(update, reaction.wait, earlier, cause);
   } else if (failure.kind === 'budget') {
-    update.log('loopd', 'retry', `${who} used up its share of limits.cost_usd, and goes on if any is left`);
+    const budget = state.ticket ? 'the budget' : 'limits.cost_usd';
+    update.log('loopd', 'retry', `${who} used up its share of ${budget}, and goes on if any is left`);
   } else if (reaction.kind === 'retry') {
     const { miss, wait } = reaction;
     if (miss) update.setMisses(otherRole(role), misses + 1);

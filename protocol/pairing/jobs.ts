@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { NO_SPEND } from '../budget.ts';
 import type { ResearchOrder } from '../message/architect.ts';
-import { admit, type Timetable, waitForTime } from '../policy/admission.ts';
+import { admit, type Timetable, waitForTime, within } from '../policy/admission.ts';
 import type { ChildJob } from '../stored/pairing-records.ts';
 import { clip, oneLine } from '../text.ts';
 import { budgetOf } from './budget.ts';
@@ -77,7 +77,7 @@ export function onJobEvent(update: StateUpdate, event: JobEvent): void {
   } else if (event.type === 'job-wake') {
     if (job.grant || !jobsMayRun(update.state, event.timetable)) return;
     const admission = admit(budgetOf(update.state, { job: job.number, turns: event.turns }), event.timetable);
-    if (admission.kind === 'grant') update.record({ type: 'job', job: { ...job, grant: admission.grant } });
+    if (admission.kind === 'grant') update.record({ type: 'job', job: { ...job, grant: within(admission.grant, event.share) } });
   } else if (event.type === 'job-reopened') {
     if (job.status === 'gate') update.record({ type: 'job', job: { ...job, status: 'open' } });
   } else if (event.type === 'job-ended') {

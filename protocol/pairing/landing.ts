@@ -1,3 +1,4 @@
+import { countFailedLanding } from './ticket.ts';
 import { quotedList } from '../quote.ts';
 import type { SentBack } from '../stored/pairing-ending.ts';
 import { fenced } from '../text.ts';
@@ -38,6 +39,7 @@ export function onSentBack(update: StateUpdate, { sentBack }: EventOf<'sent-back
   if (!sentBack) return;
   update.record({ type: 'sent-back', sentBack });
   update.stop('reopened', `it did not land in ${sentBack.into}, as ${sentBack.cause}`);
+  countFailedLanding(update, sentBack);
 }
 
 const ADVICE: Record<SentBack['kind'], string> = {

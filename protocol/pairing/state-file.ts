@@ -1,3 +1,4 @@
+import type { Ticket } from '../stored/backlog.ts';
 import type { Usage } from '../budget.ts';
 import type { NoTests, TestsSummary } from '../checks.ts';
 import { LoopdError } from '../errors.ts';
@@ -31,7 +32,8 @@ export interface AgentInRole {
 /** state.json. An earlier release wrote none of the optional keys. */
 export interface StateFile extends Partial<Proof> {
   format: number;
-  status: Status;
+  /** `queued`: it has no daemon, and a run will start one. */
+  status: Status | 'queued';
   reason: Reason | null;
   turn: 'architect' | 'executor';
   seq_to_executor: number;
@@ -88,5 +90,18 @@ export interface StateFile extends Partial<Proof> {
   /** `land` or `discard` was cut short, and finishes when it is run again. */
   unfinished?: 'land' | 'discard' | null;
   pull_request?: string | null;
+  /** Only a pairing that was added to the queue has it. */
+  ticket?: {
+    added_at: string;
+    after: string[];
+    /** What it waits for while it is `queued`, and the research jobs at whose gates it does. */
+    waiting: string | null;
+    gates: string[];
+    /** Its question is assumed at `next_wake`. */
+    will_assume: boolean;
+    /** The architect has yet to read something of the user's. */
+    unread: boolean;
+    trouble: Ticket['trouble'];
+  };
   worktree: { path: string; workdir: string; branch: string; git_dir: string } | null;
 }

@@ -1,3 +1,4 @@
+import type { Ticket } from '../stored/backlog.ts';
 import type { Brief } from '../brief/parse.ts';
 import { addSpend, NO_SPEND, type Spend } from '../budget.ts';
 import type { CheckResult } from '../checks.ts';
@@ -183,6 +184,8 @@ export interface PairingState {
   /** `--base`, as it was typed. */
   wantedBase: string | null;
   base: Base | null;
+  /** Its place in the queue, if it was added. */
+  ticket: Ticket | null;
   toCommit: WantedCommit | null;
   largeFiles: LargeFile[];
   change: WholeChange | null;
@@ -292,6 +295,7 @@ export const INITIAL_STATE: PairingState = {
   wantsWorktree: false,
   wantedBase: null,
   base: null,
+  ticket: null,
   toCommit: null,
   largeFiles: [],
   change: null,

@@ -1,3 +1,4 @@
+import { leaveQueue } from './ticket.ts';
 import type { ControlEdit } from '../control.ts';
 import { isBlank, oneLine } from '../text.ts';
 import { currentWait } from './agents.ts';
@@ -16,7 +17,16 @@ const OWN_WRITE_MS = 10_000;
 
 /** How the user moves a pairing without naming a hold: start, control.txt and notes. */
 
-export function onStart(update: StateUpdate, { edit, readiness }: EventOf<'start'>): void {
+export function onStart(update: StateUpdate, event: EventOf<'start'>): void {
+  const wasQueued = Boolean(update.state.ticket?.waiting);
+  leaveQueue(update);
+  start(update, event, wasQueued ? 'back from the queue' : 'daemon restarted');
+  // Any other new pairing has a PAUSE in control.txt that is loopd's own.
+  if (wasQueued && event.edit?.word === 'PAUSE' && update.state.status === 'active')
+    update.pause('user', 'paused by control.txt', 'user');
+}
+
+function start(update: StateUpdate, { edit, readiness }: EventOf<'start'>, how: string): void {
   const { status, reason, detail } = update.state;
   forgetServices(update);
   const isGo = status === 'awaiting_brief' || status === 'stopped';
@@ -24,11 +34,11 @@ export function onStart(update: StateUpdate, { edit, readiness }: EventOf<'start
   if (edit?.word === 'RUN' && (status === 'active' || (isGo && reason === 'limit'))) liftWaits(update);
   if (edit && isOwnPause(update, edit)) acknowledge(update, edit);
   else if (edit && (edit.word === 'STOP' || !isGo)) {
-    if (status === 'active' && edit.word !== 'STOP') update.log('loopd', 'start', 'daemon restarted');
+    if (status === 'active' && edit.word !== 'STOP') update.log('loopd', 'start', how);
     obey(update, edit, readiness);
     return;
   } else if (edit) acknowledge(update, edit);
-  if (status === 'active') update.log('loopd', 'start', 'daemon restarted, going on');
+  if (status === 'active') update.log('loopd', 'start', `${how}, going on`);
   if (!isGo) return;
   if (hasFinished(update.state)) {
     const asked = update.state.mail.some(({ kind }) => kind === 'note' || kind === 'change');

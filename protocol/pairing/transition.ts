@@ -1,3 +1,4 @@
+import { onAdded, onGivenUp, onMadeWay } from './ticket.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
 import { onBrief, onBriefUnfinished } from './brief-gate.ts';
 import { onCommand } from './commands.ts';
@@ -54,6 +55,9 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   'brief-unfinished': onBriefUnfinished,
   'decisions-logged': record,
   deadline: (update) => update.stop('limit', 'the time given with --until has come'),
+  added: onAdded,
+  'made-way': onMadeWay,
+  'given-up': onGivenUp,
   'question-due': onQuestionDue,
   'shared-limit': onSharedLimit,
   'tree-changed': onTreeChanged,

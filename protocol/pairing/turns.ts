@@ -1,3 +1,4 @@
+import { within } from '../policy/admission.ts';
 import { NO_SPEND } from '../budget.ts';
 import { describeIdentity } from '../policy/identity.ts';
 import type { Turn } from '../stored/pairing-records.ts';
@@ -14,7 +15,7 @@ import { dueRole, isExternal, seqFor } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
 /** The daemon is ready to start a turn. Whether it may, and with which conversation, mail and money, is decided here. */
-export function onTurnReady(update: StateUpdate, { tree, head }: EventOf<'turn-ready'>): void {
+export function onTurnReady(update: StateUpdate, { tree, head, share }: EventOf<'turn-ready'>): void {
   const { state, now } = update;
   const admission = admitTurn(state, { now });
   if (nextAction(state, { now }).kind !== 'wake' || admission.kind !== 'grant') return;
@@ -33,7 +34,7 @@ export function onTurnReady(update: StateUpdate, { tree, head }: EventOf<'turn-r
     mailUpTo: mailToSend(state).at(-1)?.id ?? 0,
     spend: { ...NO_SPEND, turns: external ? 0 : 1 },
     agent,
-    grant: admission.grant,
+    grant: external ? admission.grant : within(admission.grant, share),
   };
   if (!turn.resumed) update.saveConversation(role, null);
   logWhoWorks(update, turn, agent);

@@ -21,6 +21,8 @@ export interface Notice {
     | 'fallback'
     | 'waiting'
     | 'gate'
+    | 'restarted'
+    | 'run-ended'
     | 'failed';
   message: string;
 }

@@ -4,7 +4,7 @@ import type { AgentIdentity, PairRole } from '../stored/values.ts';
 import { currentWait, lineupFor, withTurnSpend } from './agents.ts';
 import { caveatsOf } from './caveats.ts';
 import { assumesAt, holdOf, obstacleToApproval } from './hold.ts';
-import { notesSinceQuestion } from './mail.ts';
+import { hasUnread, notesSinceQuestion } from './mail.ts';
 import { proofOf } from './proof.ts';
 import { standingChecks } from './standing-checks.ts';
 import { dueRole, hasFinished, landedAs, otherRole, type PairingState, totalSpend } from './state.ts';
@@ -94,8 +94,26 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
       branch: worktree.branch,
       git_dir: worktree.gitDir,
     },
+    ...asTicket(state),
     ...state.extra,
   };
+}
+
+/** In the queue a pairing keeps its status, with its waits and misses, and only shows another. */
+function asTicket(state: PairingState): Partial<StateFile> {
+  if (!state.ticket) return {};
+  const { addedAt, after, waiting, trouble } = state.ticket;
+  const ticket = {
+    added_at: new Date(addedAt).toISOString(),
+    after,
+    waiting: waiting?.why ?? null,
+    gates: waiting?.gates ?? [],
+    will_assume: assumesAt(state) !== undefined,
+    unread: hasUnread(state),
+    trouble,
+  };
+  if (trouble && !state.outcome) return { ticket, status: 'stopped', reason: 'blocked', detail: trouble.text };
+  return waiting ? { ticket, status: 'queued', reason: null, detail: '', next_wake: iso(waiting.until) } : { ticket };
 }
 
 export function targetsOf({ base, pullRequest, sentBack }: PairingState): string[] {

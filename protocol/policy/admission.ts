@@ -55,6 +55,12 @@ function reserve({ limits, spent, reservedUsd = 0, claimants = 1 }: Budget): Adm
   return { kind: 'grant', grant: { budgetUsd: Math.floor(share * 1e6 + 1e-3) / 1e6, isShare: share < left } };
 }
 
+/** A grant, cut down to the `share` that a run has given its pairing. */
+export function within(grant: Grant, share: Grant | undefined): Grant {
+  const budgetUsd = share?.budgetUsd ?? Infinity;
+  return budgetUsd < (grant.budgetUsd ?? Infinity) ? { budgetUsd, isShare: true } : grant;
+}
+
 /** What a running turn may still spend. */
 export function unspent(grant: Grant | undefined, costUsd = 0): number {
   return Math.max(0, (grant?.budgetUsd ?? 0) - costUsd);

@@ -109,10 +109,11 @@ export function reportOf(
   };
 }
 
-function outcomeWord({ status, reason, outcome, discard }: PairingState, isLanded: boolean): string {
+function outcomeWord({ status, reason, outcome, discard, ticket }: PairingState, isLanded: boolean): string {
   if (discard) return 'discarded';
   if (isLanded) return 'landed';
   if (outcome) return outcome === 'rewound' ? outcome : 'complete';
+  if (ticket?.waiting || ticket?.trouble) return ticket.waiting ? 'queued' : 'blocked';
   if (reason === 'blocked' || reason === 'changed' || reason === 'reopened') return reason;
   return { active: 'unfinished', awaiting_brief: 'not started', paused: 'paused', stopped: 'stopped' }[status];
 }
@@ -122,6 +123,8 @@ function detailOf(state: PairingState): string {
   const hold = holdOf(state);
   if (outcome)
     return groundsOf(outcome, results) + (areResultsFromCleanCopy && results.length ? ', in a clean copy' : '');
+  if (state.ticket?.waiting) return `it waits for ${state.ticket.waiting.why}`;
+  if (state.ticket?.trouble) return state.ticket.trouble.text;
   if (hold?.kind === 'question') return `it waits for an answer to: ${hold.text}`;
   return status === 'active' ? `it is at step ${seqToExecutor}` : detail;
 }

@@ -1,3 +1,4 @@
+import type { Ticket } from './backlog.ts';
 import type { Base, Discard, Landing, LargeFile, SentBack, WholeChange } from './pairing-ending.ts';
 import type {
   Ack,
@@ -126,6 +127,7 @@ export type Fact =
   | { type: 'completed'; at: number; recheck?: boolean }
   | { type: 'committed'; commit: string }
   | { type: 'worktree-wanted'; wanted: boolean; base?: string }
+  | { type: 'ticket'; ticket: Ticket }
   | { type: 'base'; base: Base }
   | { type: 'large-files'; files: LargeFile[] }
   | { type: 'whole-change'; change: WholeChange }

@@ -1,0 +1,130 @@
+import { join } from 'node:path';
+import { explainDiskFault, fingerprint, readJsonObject } from '../../notebooks/files.ts';
+import { readState } from '../../notebooks/history.ts';
+import { jobFolder, readJob } from '../../notebooks/jobs.ts';
+import { journalPath } from '../../notebooks/journal.ts';
+import { holderOf, STEERING } from '../../notebooks/lock.ts';
+import { hasNotebook, listPairingNames, type Place, realPath } from '../../notebooks/paths.ts';
+import { readPresent } from '../../notebooks/present.ts';
+import type { Look } from '../../protocol/backlog/queue.ts';
+import { errorMessage } from '../../protocol/errors.ts';
+import { INITIAL_STATE, type PairingState } from '../../protocol/pairing/state.ts';
+import type { StateFile } from '../../protocol/pairing/state-file.ts';
+import { stateFile } from '../../protocol/pairing/view.ts';
+
+export interface Card extends Look {
+  place: Place;
+  /** Of a pairing that is no ticket, only state.json is read. */
+  state: PairingState;
+  /** Why its journal cannot be read. */
+  problem?: string;
+}
+
+/** A poll looks at this many quiet notebooks, in turn, so that it costs the same however long the queue is. */
+const QUIET_PER_POLL = 16;
+/** One that has just changed is likely to change again, and is looked at in every poll. */
+const LIVELY_MS = 3000;
+
+/** A run's picture of the project's pairings. Nothing is watched: 200 notebooks would need a thousand watches. */
+export class Board {
+  readonly cards = new Map<string, Card>();
+  readonly #project: string;
+  readonly #folders = new Map<string, { place: Place; stamp: string; changedAt: number }>();
+  #listing: string | undefined;
+  #next = 0;
+
+  constructor(project: string) {
+    this.#project = project;
+  }
+
+  /** Says whether anything has changed. It leaves out `busy`, which the run's own daemons have. */
+  poll(busy: { has(name: string): boolean }, { all = false } = {}): boolean {
+    const now = Date.now();
+    let hasChanged = this.#list(now);
+    const folders = [...this.#folders];
+    const isInTurn = (index: number) => (index - this.#next + folders.length) % folders.length < QUIET_PER_POLL;
+    for (const [index, [name, { changedAt }]] of folders.entries()) {
+      const isDue = all || isInTurn(index) || now - changedAt < LIVELY_MS || this.cards.get(name)?.present.hasDaemon;
+      if (isDue && !busy.has(name) && this.look(name)) hasChanged = true;
+    }
+    this.#next = (this.#next + QUIET_PER_POLL) % (folders.length || 1);
+    return hasChanged;
+  }
+
+  /** Reads one notebook again if its files have changed, and says whether they have. */
+  look(name: string, { anyway = false } = {}): boolean {
+    const folder = this.#folders.get(name);
+    if (!folder) return false;
+    const { place } = folder;
+    const known = this.cards.get(name);
+    const gates = known?.file.ticket?.gates.map((id) => journalPath(jobFolder(place.project, id))) ?? [];
+    const paths = [journalPath(place.dir), join(place.dir, 'control.txt'), join(place.dir, 'inbox'), ...gates];
+    const stamp = paths.map(stampOf).join();
+    const isSame = stamp === folder.stamp && !anyway;
+    if (isSame && !known?.present.hasDaemon) return false;
+    const holder = stampOf(place.dir) ? holderOf(place.dir) : undefined;
+    if (isSame && holder) return false;
+    folder.changedAt = Date.now();
+    // A command is halfway through recording its effect.
+    if (holder?.purpose === STEERING && !anyway) return false;
+    folder.stamp = holder?.purpose === STEERING ? '' : stamp;
+    if (hasNotebook(place.dir)) this.cards.set(name, readCard(place, known));
+    else this.cards.delete(name);
+    return true;
+  }
+
+  /** A command is at work on a notebook, so what is known of that one is about to be out of date. */
+  get isSettling(): boolean {
+    const now = Date.now();
+    return [...this.#folders.values()].some(
+      ({ place, changedAt }) => now - changedAt < LIVELY_MS && holderOf(place.dir)?.purpose === STEERING,
+    );
+  }
+
+  #list(now: number): boolean {
+    const root = join(this.#project, '.loopd');
+    const listing = stampOf(root);
+    if (listing === this.#listing) return false;
+    this.#listing = listing;
+    const names = new Set(listPairingNames(this.#project));
+    const gone = [...this.#folders.keys()].filter((name) => !names.has(name));
+    for (const name of gone) for (const map of [this.#folders, this.cards]) map.delete(name);
+    for (const pairing of names) {
+      if (this.#folders.has(pairing)) continue;
+      const place = { project: this.#project, pairing, dir: realPath(join(root, pairing)) };
+      this.#folders.set(pairing, { place, stamp: '', changedAt: now });
+    }
+    return gone.length > 0;
+  }
+}
+
+function stampOf(path: string): string | undefined {
+  try {
+    return fingerprint(path);
+  } catch {
+    // A stray file in .loopd, or a folder that may not be read, must not end the run.
+    return undefined;
+  }
+}
+
+function readCard(place: Place, known: Card | undefined): Card {
+  const { dir, pairing: name } = place;
+  let published: Partial<StateFile> | undefined;
+  try {
+    published = readJsonObject(join(dir, 'state.json'));
+    const isStranger = published?.format && !published.ticket && !known?.file.ticket;
+    const state = isStranger ? INITIAL_STATE : readState(dir);
+    const file = { ...stateFile(state), ...(isStranger && published) };
+    const isGateAnswered = file.ticket?.gates.some((id) => !isAtGate(place.project, id)) ?? false;
+    return { name, place, state, file, present: { ...readPresent(dir, file), isGateAnswered } };
+  } catch (error) {
+    const file = { ...stateFile(INITIAL_STATE), ticket: known?.file.ticket ?? published?.ticket };
+    const present = { hasDaemon: false, notes: [], commands: [], isGateAnswered: false };
+    return { name, place, state: INITIAL_STATE, file, present, problem: errorMessage(explainDiskFault(error)) };
+  }
+}
+
+function isAtGate(project: string, id: string): boolean {
+  const job = readJob(jobFolder(project, id));
+  return job?.ending?.kind === 'gate' && !job.open;
+}

@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { anchorProject } from '../../notebooks/anchor.ts';
+import { removeCopy } from '../../notebooks/copies.ts';
+import { explainDiskFault, writeAtomic } from '../../notebooks/files.ts';
+import { type Holder, type Lock, lockFolder, STEERING } from '../../notebooks/lock.ts';
+import { makeFolder, projectWord, reaperRecord } from '../../notebooks/paths.ts';
+import { runFolder } from '../../notebooks/run-folder.ts';
+import { Store } from '../../notebooks/store.ts';
+import { type ProcessOwner, reapDead, startOwner } from '../../processes/owner.ts';
+import type { RunFile } from '../../protocol/backlog/run-file.ts';
+import { applyToRun, noRun } from '../../protocol/backlog/run-state.ts';
+import { EXIT, LoopdError } from '../../protocol/errors.ts';
+import { logLine, type Who } from '../../protocol/log-line.ts';
+import type { RunFact } from '../../protocol/stored/backlog.ts';
+import { AlreadyRunning } from '../open.ts';
+
+const STEERING_PATIENCE_MS = 10_000;
+
+/** `.loopd/run.d/`, open: the run's state joined to its journal and its log. The caller holds the lock. */
+export class RunBook {
+  readonly project: string;
+  readonly dir: string;
+  readonly owner: ProcessOwner;
+  readonly state = noRun();
+  readonly store: Store<RunFact>;
+  #published = '';
+
+  constructor(project: string, lock: Lock, onLog?: (line: string) => void) {
+    this.project = project;
+    this.dir = runFolder(project);
+    this.store = new Store<RunFact>({
+      project,
+      dir: this.dir,
+      kind: 'run',
+      replay: ({ facts }) => {
+        for (const fact of facts) applyToRun(this.state, fact);
+      },
+      onLog,
+      onRestored: () => {
+        this.#published = '';
+        const other = lock.renew();
+        if (other) throw new LoopdError(runIsUp(project, other).message, EXIT.failed);
+      },
+    });
+    this.owner = startOwner(lock.token, { record: reaperRecord(this.dir) });
+  }
+
+  record(fact: RunFact | undefined, ...line: [who: Who, tag: string, headline: string] | []): void {
+    const at = Date.now();
+    this.store.append({ at, facts: fact ? [fact] : [], log: line.length ? [logLine(at, ...line)] : [] });
+    if (fact) applyToRun(this.state, fact);
+  }
+
+  log(tag: string, headline: string): void {
+    this.record(undefined, 'loopd', tag, headline);
+  }
+
+  publish(file: RunFile): void {
+    const text = `${JSON.stringify(file, null, 2)}\n`;
+    if (text !== this.#published) writeAtomic(join(this.dir, 'state.json'), text, { sync: false });
+    this.#published = text;
+  }
+}
+
+/** Takes the project's one lock for runs, and ends whatever a dead run left, before anything else is started. */
+export async function withRun<T>(
+  project: string,
+  purpose: string,
+  work: (book: RunBook) => Promise<T>,
+  onLog?: (line: string) => void,
+): Promise<T> {
+  const dir = runFolder(project);
+  const dropAnchor = anchorProject(project, dir);
+  let [lock, book]: [Lock?, RunBook?] = [];
+  try {
+    makeFolder(project, dir);
+    lock = await takeLock(project, purpose);
+    const reaped = await reapDead(lock, reaperRecord(dir));
+    await removeCopy(dir);
+    book = new RunBook(project, lock, onLog);
+    if (reaped) book.log('recover', reaped);
+    const result = await work(book);
+    book.store.close();
+    return result;
+  } catch (error) {
+    if (error instanceof LoopdError && error.exitCode > EXIT.failed) book?.store.close();
+    throw explainDiskFault(error);
+  } finally {
+    await book?.owner.close();
+    lock?.release();
+    dropAnchor();
+  }
+}
+
+async function takeLock(project: string, purpose: string): Promise<Lock> {
+  for (const deadline = Date.now() + STEERING_PATIENCE_MS; ; await sleep(20)) {
+    const { lock, holder } = lockFolder(runFolder(project), purpose);
+    if (lock) return lock;
+    if (holder.purpose !== STEERING || Date.now() > deadline) throw runIsUp(project, holder);
+  }
+}
+
+function runIsUp(project: string, { pid }: Holder): LoopdError {
+  const word = projectWord(project);
+  return new AlreadyRunning(
+    `A run is already working through this project's queue (pid ${pid}), and it takes up new tickets by itself. ` +
+      `See "loopd status ${word}", or end it with "loopd stop ${word}".`,
+  );
+}

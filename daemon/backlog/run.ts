@@ -1,0 +1,171 @@
+import type { Repository } from '../../git/repository.ts';
+import { findRepository } from '../../git/repository.ts';
+import { inGitScope } from '../../git/scope.ts';
+import { readConfigFiles } from '../../notebooks/config.ts';
+import { readControl } from '../../notebooks/control.ts';
+import { STEERING } from '../../notebooks/lock.ts';
+import { readRunFile } from '../../notebooks/run-folder.ts';
+import { describeEnding, describeOrders, exitCodeOf } from '../../protocol/backlog/describe.ts';
+import { type RunFile, runFile } from '../../protocol/backlog/run-file.ts';
+import { isUnfinished } from '../../protocol/backlog/run-state.ts';
+import { describeSpend } from '../../protocol/budget.ts';
+import { mergeSettings } from '../../protocol/config/resolve.ts';
+import { EXIT, errorMessage, LoopdError } from '../../protocol/errors.ts';
+import { landedAs, totalSpend } from '../../protocol/pairing/state.ts';
+import type { RunOrders } from '../../protocol/stored/backlog.ts';
+import { plural } from '../../protocol/text.ts';
+import { Board, type Card } from './board.ts';
+import { obeyControl, ownControl, retryTickets } from './control.ts';
+import { lineUp } from './line-up.ts';
+import { runNotifier } from './notify.ts';
+import { type RunBook, withRun } from './open.ts';
+import { makeTarget, type RunRequest, readOrders } from './orders.ts';
+import { preflight } from './preflight.ts';
+import { Scheduler } from './scheduler.ts';
+
+export type RunEvent =
+  | { type: 'log'; line: string }
+  /** The checks before the run are over. */
+  | { type: 'began'; file: RunFile }
+  /** `doing` has a few words for each ticket at work. `isIdle`: all that is left waits for the user. */
+  | { type: 'queue'; file: RunFile; doing: Map<string, string>; isIdle: boolean };
+
+export interface RunOptions extends RunRequest {
+  /** End where all that is left waits for a person. */
+  noWait?: boolean;
+  /** `only`: make the checks before a run, and start none. `skip`: they have just been made. */
+  preflight?: 'only' | 'skip';
+  /** Ends the running turns. The run keeps its limits and its spend, for the next call. */
+  signal?: AbortSignal;
+  observe?(event: RunEvent): void;
+}
+
+export interface RunResult {
+  /** Undefined when the signal interrupted it. */
+  exitCode: number | undefined;
+  /** What run.d/state.json now holds. Undefined if no run began. */
+  run: RunFile | undefined;
+  isQueueEmpty?: boolean;
+}
+
+const NOBODY = { has: () => false };
+
+/** Works through a project's queue, or goes on with the run that was interrupted. */
+export async function workThroughQueue(project: string, options: RunOptions = {}): Promise<RunResult> {
+  const repository = await repositoryForTickets(project);
+  // It refuses the folder of a newer loopd.
+  readRunFile(project);
+  const onLog = (line: string) => options.observe?.({ type: 'log', line });
+  return withRun(project, 'run', (book) => run(book, repository, options), onLog);
+}
+
+export async function repositoryForTickets(project: string): Promise<Repository> {
+  const repository = await findRepository(project);
+  if (repository) return repository;
+  throw new LoopdError(`Each ticket gets a git worktree, but no repository holds ${project}. Run "git init" and commit first.`);
+}
+
+async function run(book: RunBook, repository: Repository, options: RunOptions): Promise<RunResult> {
+  const { signal = new AbortController().signal, noWait = false, observe } = options;
+  const { project, state } = book;
+  const isResumed = isUnfinished(state);
+  const orders = await readOrders(project, repository, options, isResumed ? state.orders : null);
+  const settings = mergeSettings((await readConfigFiles(project)).layers);
+  const board = readBoard(book);
+  const stamp = isResumed ? undefined : ownControl(book, 'RUN');
+  const { queue } = lineUpOf(book, board, orders, isResumed);
+  const isOpen = ({ phase }: { phase: string }) => phase !== 'done';
+  if (!isResumed && queue.length === 0 && (orders.at?.time ?? 0) <= Date.now()) return { exitCode: EXIT.complete, run: undefined, isQueueEmpty: true };
+
+  const open = queue.filter(isOpen).map(({ name }) => board.cards.get(name) as Card);
+  const isReady = await untilRunIsStopped(book, signal, async (stop) => {
+    if (options.preflight !== 'skip') await preflight(book, repository, orders, open, stop);
+    await makeTarget(book, repository, orders);
+  });
+  if (signal.aborted) return { exitCode: undefined, run: undefined };
+  if (!isReady && !isResumed) return { exitCode: EXIT.stopped, run: undefined };
+  if (options.preflight === 'only') return { exitCode: EXIT.complete, run: undefined };
+
+  const tickets = plural(open.length, 'ticket');
+  if (isResumed) {
+    const text = `the interrupted run goes on with ${tickets}, ${describeOrders(orders)}; so far ${describeSpend(state.spend)}`;
+    book.record({ type: 'orders', orders }, 'loopd', 'start', text);
+    obeyControl(book);
+    const kept = state.control.word !== 'STOP' && !readControl(book.dir) && ownControl(book, state.control.word);
+    if (kept) book.record({ type: 'control', stamp: kept, word: state.control.word });
+    if (state.control.word === 'PAUSE') book.log('pause', 'it was paused, and stays so until you resume it');
+  } else {
+    book.record({ type: 'began', at: Date.now(), orders }, 'loopd', 'start', `a run of ${tickets} begins, ${describeOrders(orders)}`);
+    book.record({ type: 'control', stamp: stamp ?? '', word: 'RUN' });
+    retryTickets(board.cards.values());
+  }
+  board.poll(NOBODY, { all: true });
+
+  const notifier = runNotifier(book, settings.notify, signal);
+  const scheduler = new Scheduler(book, board, {
+    repository,
+    orders,
+    noWait,
+    keepAwake: settings.keep_awake,
+    signal,
+    notify: notifier.aboutTicket,
+    show: (file, doing, isIdle) => observe?.({ type: 'queue', file, doing, isIdle }),
+  });
+  observe?.({ type: 'began', file: scheduler.publish() });
+  try {
+    const ending = await scheduler.run();
+    if (!ending) {
+      book.log('signal', `interrupted${typeof signal.reason === 'string' ? ` by ${signal.reason}` : ''}; run goes on from here`);
+      return { exitCode: undefined, run: scheduler.publish() };
+    }
+    const text = describeEnding({ ...scheduler.publish(), ending });
+    book.record({ type: 'ended', at: Date.now(), ending }, 'loopd', ending === 'complete' ? 'complete' : 'stop', text);
+    const file = scheduler.publish();
+    if (ending !== 'stopped') notifier.aboutRun({ event: 'run-ended', message: text }, file);
+    return { exitCode: exitCodeOf(ending), run: file };
+  } catch (error) {
+    notifier.aboutRun({ event: 'failed', message: errorMessage(error) });
+    throw error;
+  } finally {
+    await notifier.drain();
+  }
+}
+
+/** Also counts what the daemons of a killed run had spent and not yet reported. */
+function readBoard(book: RunBook): Board {
+  const board = new Board(book.project);
+  board.poll(NOBODY, { all: true });
+  for (const [ticket, { counted }] of book.state.tickets) {
+    const card = board.cards.get(ticket);
+    if (counted && card) book.record({ type: 'spent', ticket, spend: totalSpend(card.state) });
+    if (counted) book.record({ type: 'left', ticket });
+  }
+  return board;
+}
+
+function lineUpOf({ state }: RunBook, { cards }: Board, { into }: RunOrders, isResumed: boolean) {
+  const run = isResumed ? state : { ...state, tickets: new Map() };
+  return lineUp(cards, run, into, { isAtWork: () => false, problemOf: ({ problem }) => problem }, Date.now());
+}
+
+async function untilRunIsStopped(book: RunBook, signal: AbortSignal, work: (stop: AbortSignal) => Promise<void>) {
+  const stop = new AbortController();
+  const look = () => readControl(book.dir)?.word === 'STOP' && stop.abort();
+  const timer = setInterval(look, 200);
+  const either = AbortSignal.any([signal, stop.signal]);
+  look();
+  return inGitScope({ signal: either, env: book.owner.mark().env }, () => work(either)).finally(() => clearInterval(timer));
+}
+
+/** Ends a run that was killed or interrupted, so that the next starts afresh. False if there is none. */
+export function endInterruptedRun(project: string): Promise<boolean> {
+  return withRun(project, STEERING, async (book) => {
+    const { orders } = book.state;
+    if (!orders || !isUnfinished(book.state)) return false;
+    const { queue, landed } = lineUpOf(book, readBoard(book), orders, true);
+    book.record({ type: 'ended', at: Date.now(), ending: 'stopped' }, 'user', 'stop', 'the interrupted run is ended');
+    const landings = landed.map(({ state }) => landedAs(state)?.commit ?? '');
+    book.publish(runFile(book.state, orders, queue, landings));
+    return true;
+  });
+}

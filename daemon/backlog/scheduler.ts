@@ -1,0 +1,216 @@
+import type { Repository } from '../../git/repository.ts';
+import { inGitScope } from '../../git/scope.ts';
+import { heartbeats } from '../../notebooks/heartbeat.ts';
+import { watchFolder } from '../../notebooks/watch.ts';
+import { KeepAwake } from '../../processes/keep-awake.ts';
+import { endingOf, nextDue, startable } from '../../protocol/backlog/next.ts';
+import { type RunFile, runFile } from '../../protocol/backlog/run-file.ts';
+import { type Halt, haltOf } from '../../protocol/backlog/run-state.ts';
+import { inputsOf } from '../../protocol/backlog/standing.ts';
+import { landedAs, totalSpend } from '../../protocol/pairing/state.ts';
+import type { Notice } from '../../protocol/pairing/update.ts';
+import type { RunEnding, RunOrders } from '../../protocol/stored/backlog.ts';
+import { Alarm } from '../alarm.ts';
+import type { Board, Card } from './board.ts';
+import { obeyControl, retryTickets } from './control.ts';
+import { Crew } from './crew.ts';
+import { Departures } from './departures.ts';
+import { type LineUp, lineUp } from './line-up.ts';
+import { newsWriter } from './news.ts';
+import type { RunBook } from './open.ts';
+import { checkTip } from './tip-checks.ts';
+
+const POLL_MS = 500;
+
+export interface SchedulerOptions {
+  repository: Repository;
+  orders: RunOrders;
+  noWait: boolean;
+  keepAwake: boolean;
+  signal: AbortSignal;
+  notify(notice: Notice, card: Card): void;
+  /** `doing` has a few words for each ticket at work. `isIdle`: nothing is left that does not wait for the user. */
+  show(file: RunFile, doing: Map<string, string>, isIdle: boolean): void;
+}
+
+/** A run's tick. It polls the notebooks, fills the free slots, and shares out the budget. */
+export class Scheduler {
+  readonly #book: RunBook;
+  readonly #board: Board;
+  readonly #options: SchedulerOptions;
+  readonly #alarm = new Alarm();
+  readonly #crew: Crew;
+  readonly #departures: Departures;
+  readonly #awake: KeepAwake;
+  readonly #tellNews: ReturnType<typeof newsWriter>;
+  #failure: { error: unknown } | undefined;
+  #hasNews = true;
+  #checking: { abort: AbortController; done: Promise<void> } | undefined;
+  /** What the tip was last checked for. */
+  #checked = '';
+
+  constructor(book: RunBook, board: Board, options: SchedulerOptions) {
+    this.#book = book;
+    this.#board = board;
+    this.#options = options;
+    this.#crew = new Crew(book, this.#poke, this.#fail);
+    this.#departures = new Departures({ book, board, crew: this.#crew, notify: options.notify });
+    this.#awake = new KeepAwake(book.owner, (text) => book.log('warning', text));
+    this.#tellNews = newsWriter(book);
+  }
+
+  /** Resolves, with nothing left running, to how the run has ended; to undefined if the signal interrupted it. */
+  async run(): Promise<RunEnding | undefined> {
+    const { signal } = this.#options;
+    const watcher = watchFolder(this.#book.dir, ['control.txt'], this.#poke);
+    const beat = heartbeats(this.#book.dir);
+    signal.addEventListener('abort', this.#poke);
+    let ending: RunEnding | undefined;
+    try {
+      for (let [due, polledAt] = [0, 0]; !ending && !signal.aborted && !this.#failure; ) {
+        const now = Date.now();
+        if (Math.abs(now - polledAt) >= POLL_MS) {
+          polledAt = now;
+          if (this.#board.poll(this.#crew)) this.#hasNews = true;
+        }
+        if (this.#hasNews || now >= due) {
+          this.#hasNews = false;
+          beat('daemon');
+          const next = await this.#tick();
+          if (typeof next === 'number') due = next;
+          else ending = next;
+        }
+        if (!ending) await this.#alarm.sleep(Math.min(due, polledAt + POLL_MS));
+      }
+    } finally {
+      signal.removeEventListener('abort', this.#poke);
+      this.#checking?.abort.abort();
+      await Promise.all([this.#crew.dismiss(), this.#checking?.done, watcher.close(), this.#awake.close()]);
+    }
+    if (this.#failure) throw this.#failure.error;
+    await this.#settleDepartures();
+    this.#tellNews(this.#lineUp().queue, this.#board.cards);
+    return ending;
+  }
+
+  /** Writes state.json as things stand. */
+  publish({ queue, landed }: LineUp = this.#lineUp()): RunFile {
+    const file = runFile(this.#book.state, this.#options.orders, queue, commitsOf(landed));
+    this.#book.publish(file);
+    return file;
+  }
+
+  /** Returns when the next tick is due at the latest, or how the run ends. */
+  async #tick(): Promise<number | RunEnding> {
+    const [book, board, crew] = [this.#book, this.#board, this.#crew];
+    const { orders, noWait, keepAwake, show } = this.#options;
+    book.store.heal();
+    const order = obeyControl(book);
+    await this.#settleDepartures();
+    if (order) {
+      board.poll(crew, { all: true });
+      retryTickets([...board.cards.values()].filter(({ name }) => !crew.has(name)), { waitsToo: order === 'again' });
+      board.poll(crew, { all: true });
+    }
+    const now = Date.now();
+    const halt = haltOf(book.state, now);
+    crew.tell(halt?.why);
+    if (halt?.kind === 'stopped') return 'stopped';
+
+    const waiting = this.#lineUp();
+    this.#tellNews(waiting.queue, board.cards);
+    const moment = { orders, halt, now, noWait, isPaused: book.state.control.word === 'PAUSE' };
+    const ready = startable(waiting.queue, board.cards, moment);
+    const hasStarted = this.#fillSlots(ready, halt, now);
+    const current = hasStarted ? this.#lineUp() : waiting;
+    if (hasStarted) this.#tellNews(current.queue, board.cards);
+    const { queue } = current;
+    const open = queue.filter(({ phase }) => phase === 'working' || phase === 'ready').length;
+    if (!halt) crew.grantPermits(Math.min(orders.jobs, open));
+
+    const isBusy = crew.size > 0 || ready.length > 0;
+    const ending = isBusy ? undefined : endingOf(queue, moment);
+    const isIdle = !isBusy && halt?.kind !== 'paused' && (ending !== undefined || queue.every(waitsForUser));
+    const isChecked = isIdle && this.#haveTipChecked(current.landed, ending !== undefined);
+    const file = this.publish(current);
+    show(file, crew.doing(), isChecked && !ending);
+    const due = nextDue(queue, moment, ready.map((name) => this.#departures.notBefore(name)));
+    this.#awake.set(keepAwake && (crew.size > 0 || this.#checking !== undefined || (!halt && due < Infinity)));
+    if (!ending || (isIdle && !isChecked)) return due;
+    // A ticket may have been added or answered a moment ago.
+    if (board.poll(crew, { all: true }) || board.isSettling) return now + 20;
+    return ending === 'complete' && file.final_checks?.failures.length ? 'failed-checks' : ending;
+  }
+
+  #lineUp(): LineUp {
+    const knowledge = {
+      isAtWork: (name: string) => this.#crew.has(name),
+      problemOf: (card: Card) => this.#departures.problemOf(card),
+    };
+    return lineUp(this.#board.cards, this.#book.state, this.#options.orders.into, knowledge, Date.now());
+  }
+
+  async #settleDepartures(): Promise<void> {
+    for (let next = this.#crew.takeDeparture(); next; next = this.#crew.takeDeparture()) await this.#departures.settle(next);
+  }
+
+  #fillSlots(ready: readonly string[], halt: Halt | undefined, now: number): boolean {
+    const { orders, noWait } = this.#options;
+    const before = this.#crew.size;
+    // The tip is about to move again.
+    if (ready.length) this.#checking?.abort.abort();
+    for (const name of this.#checking ? [] : ready) {
+      if (this.#crew.size >= orders.jobs) break;
+      // The user may have paused it since the last poll, and a ticket that is about to restart keeps its place.
+      if (this.#board.look(name)) this.#poke();
+      if (this.#hasNews || this.#departures.notBefore(name) > now) break;
+      const { state, present, place } = this.#board.cards.get(name) as Card;
+      const hasOwnBase = state.ticket?.after.length || state.wantedBase;
+      const base = state.worktree ? undefined : (orders.into ?? (hasOwnBase ? undefined : orders.base));
+      const how = state.worktree ? 'goes on' : 'starts';
+      this.#book.record({ type: 'launched', ticket: name, spend: totalSpend(state) }, 'loopd', 'start', `${name}: ${how}`);
+      const { costUsd, tokens } = orders;
+      this.#crew.start(
+        { ...place, base, into: orders.into ?? undefined, until: orders.until?.time, costUsd, tokens, noWait, halt: halt?.why },
+        inputsOf(present),
+      );
+    }
+    return this.#crew.size > before;
+  }
+
+  /** Begins the checks if they are due. They are made ahead of the end too, so that an open question holds up no verdict. */
+  #haveTipChecked(landed: readonly Card[], isEnding: boolean): boolean {
+    const { repository, orders } = this.#options;
+    const { into } = orders;
+    // The user may have committed to the branch since, so it is looked at again at the end.
+    const key = [...commitsOf(landed), isEnding].join();
+    if (into === null || (this.#checked === key && !this.#checking)) return true;
+    if (this.#checking) return false;
+    const abort = new AbortController();
+    const { signal } = abort;
+    const done = inGitScope({ signal, env: this.#book.owner.mark().env }, async () => {
+      await checkTip(this.#book, repository, into, landed, signal);
+      this.#checked = key;
+    })
+      .then(() => {}, this.#fail)
+      .finally(() => {
+        this.#checking = undefined;
+        this.#poke();
+      });
+    this.#checking = { abort, done };
+    return false;
+  }
+
+  readonly #poke = (): void => {
+    this.#hasNews = true;
+    this.#alarm.poke();
+  };
+
+  readonly #fail = (error: unknown): void => {
+    this.#failure ??= { error };
+    this.#poke();
+  };
+}
+
+const commitsOf = (landed: readonly Card[]) => landed.map(({ state }) => landedAs(state)?.commit ?? '');
+const waitsForUser = ({ phase }: LineUp['queue'][number]) => ['done', 'needs-you', 'held-up'].includes(phase);

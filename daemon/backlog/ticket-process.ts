@@ -1,0 +1,56 @@
+// The daemon of one ticket, as a run starts it. It works until it would have to wait, and lands what is complete.
+import { explainDiskFault } from '../../notebooks/files.ts';
+import { readState } from '../../notebooks/history.ts';
+import { waitingNotes } from '../../notebooks/inbox.ts';
+import { locate, type Place } from '../../notebooks/paths.ts';
+import type { FromDaemon, TicketOrders, ToDaemon } from '../../protocol/backlog/messages.ts';
+import { EXIT, LoopdError } from '../../protocol/errors.ts';
+import { hasUnread } from '../../protocol/pairing/mail.ts';
+import { isComplete } from '../../protocol/pairing/state-file.ts';
+import { messageReader } from '../../protocol/research/child-messages.ts';
+import { AlreadyRunning } from '../open.ts';
+import { runTicket } from '../run.ts';
+import { Lead } from './lead.ts';
+
+const interruption = new AbortController();
+const { signal } = interruption;
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => interruption.abort(name));
+process.stdout.on('error', () => {});
+const send = (message: FromDaemon) => void process.stdout.write(`${JSON.stringify(message)}\n`);
+
+let lead: Lead | undefined;
+const hear = (message: ToDaemon) => {
+  if (message.type !== 'start') return lead?.hear(message);
+  lead = new Lead(message.orders, send);
+  void work(message.orders, lead).finally(() => process.stdin.destroy());
+};
+// Its input ends when the run has died.
+process.stdin.on('data', messageReader(hear)).on('end', () => interruption.abort());
+
+async function work({ project, pairing, base, into, noWait }: TicketOrders, lead: Lead): Promise<void> {
+  try {
+    const place = locate(project, pairing);
+    const { status } = await runTicket(place, { base, noWait, signal }, lead);
+    if (into && isComplete(status) && !signal.aborted && !lead.hold()) await landIn(status.landed?.into ?? into, place);
+    if (!signal.aborted) send({ type: 'leaving' });
+  } catch (thrown) {
+    const error = explainDiskFault(thrown);
+    if (signal.aborted) return;
+    const isRefusal = error instanceof LoopdError && error.exitCode !== EXIT.failed;
+    if (isRefusal) {
+      const isTrouble = !(error instanceof AlreadyRunning) && error.exitCode !== EXIT.stopped;
+      send({ type: 'leaving', ...(isTrouble && { trouble: error.message }) });
+    } else {
+      console.error(error instanceof LoopdError ? error.message : error);
+      process.exitCode = EXIT.failed;
+    }
+  }
+}
+
+async function landIn(into: string, place: Place): Promise<void> {
+  const { land } = await import('../ending/run-landing.ts');
+  await land(place, { into, signal }).catch((error) => {
+    // What the user has written meanwhile goes to the architect first, and that needs nobody.
+    if (waitingNotes(place.dir).length === 0 && !hasUnread(readState(place.dir))) throw error;
+  });
+}

@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { RUN_FORMAT, type RunFile } from '../protocol/backlog/run-file.ts';
+import { LoopdError } from '../protocol/errors.ts';
+import { fingerprint, readJsonObject } from './files.ts';
+import { realPath } from './paths.ts';
+
+/** No pairing can have this name. */
+export const runFolder = (project: string) => realPath(join(project, '.loopd', 'run.d'));
+
+let latest: { key: string; file: RunFile | undefined } | undefined;
+
+/** What the project's latest run last said of itself. Each ticket's status asks, so it is parsed once. */
+export function readRunFile(project: string): RunFile | undefined {
+  const path = join(runFolder(project), 'state.json');
+  const key = `${path} ${fingerprint(path)}`;
+  if (latest?.key === key) return latest.file;
+  const found = readJsonObject(path);
+  if (Number(found?.format) > RUN_FORMAT) {
+    throw new LoopdError(`${path} has format ${found?.format}, and this loopd reads up to ${RUN_FORMAT}. Upgrade loopd.`);
+  }
+  const isWhole = Array.isArray(found?.tickets) && found.usage && found.limits;
+  latest = { key, file: isWhole ? (found as unknown as RunFile) : undefined };
+  return latest.file;
+}

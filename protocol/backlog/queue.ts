@@ -1,0 +1,49 @@
+import { isComplete, type StateFile } from '../pairing/state-file.ts';
+import { judgeTicket, type Present, type Standing } from './standing.ts';
+
+/** The tickets in their order, and which of them hold up which. */
+
+export interface Look {
+  name: string;
+  file: StateFile;
+  present: Present;
+}
+
+export type Entry = { name: string } & (Standing | { phase: 'held-up'; why: string });
+
+export function inQueueOrder<Item extends { name: string; file: StateFile }>(items: readonly Item[]): Item[] {
+  const addedAt = ({ file }: Item) => Date.parse(file.ticket?.added_at ?? '');
+  return items.filter(({ file }) => file.ticket).sort((a, b) => addedAt(a) - addedAt(b) || (a.name < b.name ? -1 : 1));
+}
+
+/** `all` has every pairing of the project, since a ticket may come after one that is no ticket. */
+export function judgeInQueue(look: Look, all: ReadonlyMap<string, Look>, mustLand: boolean, now: number): Entry {
+  const { name, file, present } = look;
+  const standing = judgeTicket(file, present, mustLand, now);
+  if (standing.phase !== 'ready' || file.worktree) return { name, ...standing };
+  const after = file.ticket?.after ?? [];
+  const gone = after.find((other) => !all.has(other));
+  if (gone) return { name, phase: 'needs-you', why: `it comes after ${gone}, which is gone. Add it again` };
+  const awaited = after.filter((other) => {
+    const { file, present } = all.get(other) as Look;
+    if (!file.ticket) return present.hasDaemon || !(isComplete(file) || file.landed);
+    return judgeTicket(file, present, mustLand, now).phase !== 'done';
+  });
+  return awaited.length ? { name, phase: 'held-up', why: awaited.join(', ') } : { name, ...standing };
+}
+
+/** The names that would lead from `name` back to itself. */
+export function findCycle(name: string, afterOf: (name: string) => readonly string[]): string[] | undefined {
+  const visited = new Set<string>();
+  const follow = (trail: string[]): string[] | undefined => {
+    for (const next of afterOf(trail.at(-1) as string)) {
+      if (next === name) return [...trail, next];
+      if (visited.has(next)) continue;
+      visited.add(next);
+      const cycle = follow([...trail, next]);
+      if (cycle) return cycle;
+    }
+    return undefined;
+  };
+  return follow([name]);
+}
