@@ -7,11 +7,10 @@ import { readAdoption } from '../notebooks/adopt.ts';
 import { daemonOf } from '../notebooks/lock.ts';
 import type { Place } from '../notebooks/paths.ts';
 import type { AgentChoice } from '../protocol/config/resolve.ts';
-import { briefFromFlags, initNotebook, writeBrief } from './init.ts';
+import { type BriefFlags, briefFor, readBriefRequest } from './brief-request.ts';
+import { initNotebook, writeBrief } from './init.ts';
 
-export interface StartFlags extends AgentChoice {
-  goal?: string;
-  check?: string[];
+export interface StartFlags extends AgentChoice, BriefFlags {
   worktree?: boolean;
   base?: string;
   wait?: boolean;
@@ -25,7 +24,7 @@ export interface StartFlags extends AgentChoice {
 export async function prepareNotebook(place: Place, flags: StartFlags): Promise<void> {
   const holder = daemonOf(place.dir);
   if (holder) throw alreadyRunning(place, holder);
-  const brief = briefFromFlags(place, flags.goal, flags.check ?? []);
+  const brief = await briefFor(place, await readBriefRequest(place.project, flags));
   if (!hasJournal(place)) {
     const { config } = await loadSettings(place, flags, null);
     await readTimes(flags, config.schedule.timezone);

@@ -13,6 +13,17 @@ export function agentOption(role: TurnRole, note = ''): Option {
   return new Option(`--${role} <agent>`, `the ${role}'s agent${note}`).choices(AGENT_NAMES);
 }
 
+/** The flags from which a brief is made. */
+export function briefOptions(command: Command): Command {
+  const collect = (one: string, all: string[] = []) => [...all, one];
+  return command
+    .option('--goal <text>', 'fill in an unwritten brief with this goal')
+    .option('--plan <file>', 'or with this plan: any Markdown, or a prd.json; - for stdin')
+    .option('--issue <number|url>', 'or with this GitHub issue, read through gh')
+    .option('--check <command>', 'and with this check; may be repeated; default: checks.default', collect)
+    .option('--final-check <command>', 'a check that runs only first and last; may be repeated', collect);
+}
+
 /** A command that takes `<project> <pairing>`. */
 export function pairingCommand(program: Command, name: string, description: string, ...lines: string[]): Command {
   const command = program

@@ -1,21 +1,21 @@
 import type { Command } from 'commander';
 import { AGENT_NAMES } from '../protocol/turn.ts';
-import { agentOption, examples, notebookOption, pairingCommand } from './define.ts';
+import { agentOption, briefOptions, examples, notebookOption, pairingCommand } from './define.ts';
 
 const steer = () => import('./commands/steer.ts');
 
 /** The commands that run, steer and inspect a pairing. */
 export function registerPairing(program: Command): void {
-  pairingCommand(
+  const start = pairingCommand(
     program,
     'start',
     'run or resume a pairing in the foreground',
     'loopd start . csv --goal "Parse quoted fields" --check "npm test"',
     'loopd start . csv --architect claude --executor codex --worktree',
     'loopd start . csv --tmux --at 23:00 --until 07:00',
-  )
-    .option('--goal <text>', 'fill in an unwritten brief with this goal')
-    .option('--check <command>', 'and with this check; may be repeated', (one, all: string[] = []) => [...all, one])
+    'loopd start . csv --plan specs/csv/tasks.md --check "npm test"',
+  );
+  briefOptions(start)
     .addOption(agentOption('architect', '; remembered'))
     .addOption(agentOption('executor', '; remembered'))
     .addOption(

@@ -79,7 +79,7 @@ async function launch(place: Place, flags: StartFlags, session: string): Promise
   }
 }
 
-/** --goal and --check are in the brief by now. */
+/** The goal, the plan and the checks are in the brief by now. */
 function startArguments({ project, pairing, dir }: Place, flags: StartFlags): string[] {
   const valued = (['architect', 'executor', 'reviewer', 'base', 'at', 'until'] as const).filter(
     (name) => flags[name] !== undefined,

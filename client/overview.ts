@@ -4,6 +4,7 @@ import { dollars, type Usage } from '../protocol/budget.ts';
 import { checkScore } from '../protocol/checks.ts';
 import { formatDuration } from '../protocol/duration.ts';
 import { errorMessage } from '../protocol/errors.ts';
+import { describeTasks } from '../protocol/plan/progress.ts';
 import { plural } from '../protocol/text.ts';
 import type { JobListing } from '../research/jobs/manage.ts';
 import { researchCommand } from '../research/jobs/naming.ts';
@@ -34,6 +35,8 @@ export interface Row {
   turn: string;
   step: string;
   checks: string;
+  /** As in "3 of 5 tasks"; empty for most. */
+  tasks: string;
   spend: string;
   /** Completes "waiting for". */
   waiting: string;
@@ -70,7 +73,7 @@ export async function lookAt(place: Place): Promise<{ row: Row; status?: Pairing
   }
 }
 
-const BLANK = { turn: '', step: '', checks: '', spend: '', remark: '', caveats: 0 };
+const BLANK = { turn: '', step: '', checks: '', tasks: '', spend: '', remark: '', caveats: 0 };
 
 function pairingRow(place: Place, found: PairingStatus): Row {
   const { checks, usage, reason } = found;
@@ -85,6 +88,7 @@ function pairingRow(place: Place, found: PairingStatus): Row {
     turn: reason === 'complete' || found.landed || found.status === 'awaiting_brief' ? '' : whoseTurn(found),
     step: found.seq_to_executor ? String(found.seq_to_executor) : '',
     checks: checks.length ? checkScore(checks) : '',
+    tasks: describeTasks(found.tasks),
     spend: shortSpend(usage),
     waiting: waitingFor(found),
     need: needOf(found),

@@ -4,6 +4,7 @@ import { describeSpend } from '../protocol/budget.ts';
 import { goalOf } from '../protocol/pairing/commit-message.ts';
 import { countChecks, standingChecks, standingOf } from '../protocol/pairing/standing-checks.ts';
 import { type PairingState, totalSpend } from '../protocol/pairing/state.ts';
+import { standingTasks } from '../protocol/pairing/task-list.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import type { TurnRole } from '../protocol/turn.ts';
 import { artifactsView } from './artifacts.ts';
@@ -49,6 +50,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
       checks: commands.map(standing),
       grounds: groundsFor(present, { text, commands }, index),
     })),
+    taskList: standingTasks(state).map(({ text, done }) => ({ text, done })),
     agents: settings && {
       architect: playerOf('architect'),
       executor: playerOf('executor'),

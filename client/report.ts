@@ -4,6 +4,7 @@ import { throwIfCancelled } from '../git/scope.ts';
 import { readState } from '../notebooks/history.ts';
 import { commandFor, listPairings, type Place } from '../notebooks/paths.ts';
 import { addSpend, describeSpend, NO_SPEND, spendOf } from '../protocol/budget.ts';
+import { describeTasks } from '../protocol/plan/progress.ts';
 import { quoted } from '../protocol/quote.ts';
 import { asText } from '../protocol/report/as-text.ts';
 import { bullets, joined, section, sentence, standingText } from '../protocol/report/markdown.ts';
@@ -86,7 +87,11 @@ function entryText(entry: ReportEntry): string {
     bullets([
       ...caveats.map(({ text }) => `Caveat: ${asText(text, 400)}`),
       ...notes.map((note) => `The architect notes: ${asText(note, 400)}`),
-      usage && joined([size, `${plural(usage.steps, 'step')}, ${describeSpend(spendOf(usage))}`], '; '),
+      usage &&
+        joined(
+          [describeTasks(entry.tasks), size, `${plural(usage.steps, 'step')}, ${describeSpend(spendOf(usage))}`],
+          '; ',
+        ),
       next && `Next: ${quoted(next, 2000)}`,
       usage && `In full: ${quoted(more, 2000)}`,
     ]),

@@ -19,14 +19,15 @@ import type { PairingState } from '../protocol/pairing/state.ts';
 /** Finds the checkpoint that `to` names: a step's number, `undo` or `undo-K`. It changes nothing. */
 export function findRewind(place: Place, to: string): RewindTarget & { state: PairingState } {
   const targets = new Map<string, RewindTarget>();
-  const state = readState(place.dir, (fact, { step }, at) => {
+  const state = readState(place.dir, (fact, { step, brief, taskMarks: marks }, at) => {
+    const taskMarks = brief?.tasks && marks;
     // Where the journal does not say, git's reflog does, to the second.
     const head = ('head' in fact && fact.head) || `HEAD@{${new Date(Math.max(0, at - 1000)).toISOString()}}`;
     if (fact.type === 'turn-started' && step?.before && !targets.has(`${step.seq}`)) {
-      targets.set(`${step.seq}`, { label: `before dispatch ${step.seq}`, tree: step.before, head });
+      targets.set(`${step.seq}`, { label: `before dispatch ${step.seq}`, tree: step.before, head, taskMarks });
     }
     if (fact.type !== 'rewind') return;
-    const undo = { label: `before rewind ${fact.number}`, tree: fact.undo, head };
+    const undo = { label: `before rewind ${fact.number}`, tree: fact.undo, head, taskMarks };
     targets.set('undo', undo).set(`undo-${fact.number}`, undo);
   });
   if (!mayRewind(state) && holderOf(place.dir)) throw new LoopdError(busyMessage(place));
@@ -55,20 +56,20 @@ export async function prepareRewind(place: Place, to: string): Promise<ReturnTyp
 }
 
 /** Rewinds through the running daemon, or by itself if there is none. Returns the rewind's number. */
-export async function rewind(place: Place, { label, tree, head }: RewindTarget): Promise<number> {
+export async function rewind(place: Place, { label, tree, head, taskMarks }: RewindTarget): Promise<number> {
   const holder = holderOf(place.dir);
   if (!holder) {
     return withPairing(place, 'rewind', async (site) => {
       await site.lockTree();
       if (!mayRewind(site.pairing.state)) site.pairing.dispatch({ type: 'turn-lost' });
-      const number = await performRewind(site, { label, tree, head });
+      const number = await performRewind(site, { label, tree, head, taskMarks });
       await commitAccepted(site);
       await recordWholeChange(site);
       return number;
     });
   }
   const request = join(place.dir, 'inbox', inboxName('rewind'));
-  writeAtomic(request, JSON.stringify({ format: 1, token: holder.token, label, tree, head }));
+  writeAtomic(request, JSON.stringify({ format: 1, token: holder.token, label, tree, head, taskMarks }));
   let result: Record<string, unknown> | undefined;
   try {
     while (!existsSync(`${request}-done`) && holderOf(place.dir)?.token === holder.token) {

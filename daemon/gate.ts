@@ -7,9 +7,11 @@ import { critical } from '../notebooks/critical.ts';
 import { fingerprint, writeAtomic } from '../notebooks/files.ts';
 import { realPath } from '../notebooks/paths.ts';
 import { encodeLike, readUserText, type UserText } from '../notebooks/user-text.ts';
+import { withDefaultChecks } from '../protocol/brief/default-checks.ts';
 import { withDecisions } from '../protocol/brief/edit.ts';
 import { type Brief, MAX_BRIEF_BYTES, parseBrief } from '../protocol/brief/parse.ts';
 import { LoopdError } from '../protocol/errors.ts';
+import { defaultChecksFor } from '../protocol/pairing/brief-gate.ts';
 import { clip } from '../protocol/text.ts';
 import type { Pairing } from './pairing.ts';
 
@@ -17,6 +19,7 @@ import type { Pairing } from './pairing.ts';
 const STILL_MS = 100;
 const MISSING_MS = 500;
 
+const NEW_DEFAULTS = 'Its text is the same, but checks.default in the config now gives it other checks.';
 const READ_ANEW = 'Its text is the same, but loopd had misread its checks or rules. They now hold as written.';
 
 /** Compares brief.md with the accepted brief, and writes decisions into it. */
@@ -24,6 +27,7 @@ export class BriefGate {
   readonly #pairing: Pairing;
   readonly #path: string;
   #seen: string | undefined;
+  #seenDefaults: readonly string[] | undefined;
   /** Why the file on disk cannot be accepted. */
   problems: string[] = [];
 
@@ -42,7 +46,7 @@ export class BriefGate {
 
   /** False while it must look again. */
   #look(overdue: boolean): boolean {
-    const { brief: accepted, decisions } = this.#pairing.state;
+    const { brief: accepted, decisions, settings } = this.#pairing.state;
     const print = fingerprint(this.#path);
     if (print === undefined) {
       this.problems = [`${this.#path} is missing`];
@@ -52,14 +56,16 @@ export class BriefGate {
       // A dangling symlink cannot be restored.
       return overdue && fingerprint(this.#path) === undefined;
     }
-    if (print !== this.#seen) {
+    const defaults = defaultChecksFor(this.#pairing.state, settings?.config.checks?.default);
+    if (print !== this.#seen || !isDeepStrictEqual(defaults, this.#seenDefaults)) {
       const file = this.#read();
       const age = Date.now() - (file?.mtimeMs ?? 0);
       if (file && accepted && file.text !== accepted.text && !overdue && Math.abs(age) < STILL_MS) {
         if (file.text !== withDecisions(accepted.text, decisions)) return false;
       }
-      if (file) this.#take(file);
+      if (file) this.#take(file, defaults);
       this.#seen = print;
+      this.#seenDefaults = defaults;
     }
     return this.problems.length > 0 || this.#pairing.state.decisions.length === 0 || this.#logDecisions(print);
   }
@@ -74,16 +80,19 @@ export class BriefGate {
     }
   }
 
-  #take({ text, mtimeMs }: UserText): void {
+  #take({ text, mtimeMs }: UserText, defaults: readonly string[] | undefined): void {
     const { brief: accepted, decisions } = this.#pairing.state;
     const isOwnWrite = accepted && decisions.length > 0 && text === withDecisions(accepted.text, decisions);
     if (isOwnWrite) this.#pairing.dispatch({ type: 'decisions-logged', text, mtimeMs });
     // The accepted text is parsed again too: the version that stored it may have overlooked a check.
-    const { brief, problems } = parseBrief(text);
+    const { brief: written, problems } = parseBrief(text);
+    const brief = withDefaultChecks(written, defaults);
     const isSameText = accepted && (isOwnWrite || text === accepted.text);
     this.problems = problems;
     if (problems.length || (isSameText && sameRules(accepted, brief))) return;
-    const diff = isSameText ? READ_ANEW : accepted ? clip(lineDiff(accepted.text, text), 12_000, this.#path) : '';
+    const hasNewDefaults = written.checks.length === 0 && (brief.defaultChecks || accepted?.defaultChecks);
+    const why = hasNewDefaults ? NEW_DEFAULTS : READ_ANEW;
+    const diff = isSameText ? why : accepted ? clip(lineDiff(accepted.text, text), 12_000, this.#path) : '';
     this.#pairing.dispatch({ type: 'brief', brief: { ...brief, text, mtimeMs }, diff });
   }
 

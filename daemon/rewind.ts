@@ -6,9 +6,11 @@ import { throwIfCancelled } from '../git/scope.ts';
 import { readStanding } from '../git/standing.ts';
 import { listFolder, readJsonObject, writeAtomic } from '../notebooks/files.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
+import { isTree } from '../protocol/config/tree.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { mayRewind } from '../protocol/pairing/rewind.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
+import type { TaskMarks } from '../protocol/stored/pairing-records.ts';
 import type { Site } from './context.ts';
 import { untilStopped } from './interruption.ts';
 import { readHeldDispatch } from './steering.ts';
@@ -19,6 +21,8 @@ export interface RewindTarget {
   tree: string;
   /** The worktree's HEAD at that time. */
   head?: string;
+  /** The architect's marks on the plan's tasks at that time. */
+  taskMarks?: TaskMarks;
 }
 
 /** Serves the requests in the inbox. One that was meant for an earlier daemon is dropped. */
@@ -35,9 +39,15 @@ export async function serveRewinds(site: Site, token: string, working: boolean, 
     try {
       if (working) throw new LoopdError(busyMessage(place));
       const head = typeof request.head === 'string' ? request.head : undefined;
+      const taskMarks = isTree(request.taskMarks) ? (request.taskMarks as TaskMarks) : undefined;
       await untilStopped(site, signal, async () => {
         result = {
-          number: await performRewind(site, { label: String(request.label), tree: String(request.tree), head }),
+          number: await performRewind(site, {
+            label: String(request.label),
+            tree: String(request.tree),
+            head,
+            taskMarks,
+          }),
         };
       });
     } catch (error) {
@@ -61,7 +71,7 @@ function refuseIfEnding({ state, place }: Site['pairing']): void {
     );
 }
 
-export async function performRewind(site: Site, { label, tree, head }: RewindTarget): Promise<number> {
+export async function performRewind(site: Site, { label, tree, head, taskMarks }: RewindTarget): Promise<number> {
   const { pairing, workspace } = site;
   if (!mayRewind(pairing.state)) throw new LoopdError(busyMessage(pairing.place));
   refuseIfEnding(pairing);
@@ -73,7 +83,7 @@ export async function performRewind(site: Site, { label, tree, head }: RewindTar
   if (obstacle) throw new LoopdError(`Nothing was restored. ${obstacle}`);
   const undo = await checkpoints.take(`rewind-${pairing.state.rewinds + 1}`);
   await planRestore(checkpoints, undo, tree).finally(throwIfCancelled);
-  pairing.dispatch({ type: 'rewind', label, target: tree, undo, head: standing?.head });
+  pairing.dispatch({ type: 'rewind', label, target: tree, undo, head: standing?.head, taskMarks });
   const problem = await restore(site);
   if (problem) throw new LoopdError(problem, EXIT.failed);
   return pairing.state.rewinds;

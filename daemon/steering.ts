@@ -27,9 +27,13 @@ export async function obeyUser(context: Context): Promise<void> {
   const isStopped = pairing.state.status === 'stopped';
   if (isStopped && readCommands(pairing.place.dir).length === 0) return;
   await gate.pass();
+  const { settings } = pairing.state;
   await takeCommands(context, isStopped ? undefined : readSettings);
-  if (isStopped || edit?.word !== 'RUN' || newEdit(pairing)?.stamp !== edit.stamp) return;
-  pairing.dispatch({ type: 'control', edit, readiness: await readiness(context, await readSettings()) });
+  if (!isStopped && edit?.word === 'RUN' && newEdit(pairing)?.stamp === edit.stamp) {
+    pairing.dispatch({ type: 'control', edit, readiness: await readiness(context, await readSettings()) });
+  }
+  // A config that was read anew may give the brief other default checks.
+  if (pairing.state.settings !== settings) await gate.pass();
 }
 
 /** Has the state machine judge the commands in the inbox. Says whether any settled a hold. */

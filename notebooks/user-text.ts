@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync, statSync } from 'node:fs';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { LoopdError } from '../protocol/errors.ts';
 import { isAbsent } from './files.ts';
 
@@ -22,6 +22,18 @@ export function readUserText(path: string, maxBytes: number): UserText | undefin
     if (isAbsent(error)) return undefined;
     throw error;
   }
+}
+
+/** Reads a file, a pipe such as `<(pbpaste)`, or stdin for `-`. Undefined as soon as it is over `maxBytes`. */
+export async function readUserStream(file: string, maxBytes: number): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
+    size += chunk.length;
+    if (size > maxBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 /** UTF-8 or UTF-16, with or without a BOM, to text with `\n` line ends. A legacy code page cannot be told apart. */

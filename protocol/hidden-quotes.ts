@@ -1,5 +1,5 @@
 import { withoutHiddenChecks } from './brief/conceal.ts';
-import { briefLines } from './brief/sections.ts';
+import { briefLines, shownText } from './brief/sections.ts';
 import type { Check, CheckResult } from './checks.ts';
 import { printable } from './text.ts';
 
@@ -38,7 +38,7 @@ export function hiddenPhrases(
     .filter((line) => !LONE_PATH.test(line));
   const lines = [...new Set([...[...hidden].flatMap(linesOf), ...printed])].filter(isTelling).slice(0, MOST_LINES);
   const usersWords = briefLines(withoutHiddenChecks(brief.text)).filter(({ section }) => section !== 'Decisions log');
-  const shown = flat([...usersWords.map(({ text }) => text), ...outputs(visible).map(printable)].join(' '));
+  const shown = flat([...usersWords.map(shownText), ...outputs(visible).map(printable)].join(' '));
   return [...new Set([...commands, ...lines])].filter((phrase) => !shown.includes(phrase));
 }
 

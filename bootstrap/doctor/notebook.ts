@@ -6,11 +6,14 @@ import { readControl } from '../../notebooks/control.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
 import { readState } from '../../notebooks/history.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
+import { withDefaultChecks } from '../../protocol/brief/default-checks.ts';
 import { parseBrief } from '../../protocol/brief/parse.ts';
 import { errorMessage } from '../../protocol/errors.ts';
+import { defaultChecksFor } from '../../protocol/pairing/brief-gate.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
 import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
+import { defaultChecksOf } from '../brief-request.ts';
 import { currentBrief } from '../init.ts';
 import { type Finding, fromMessage, ok, problem, warning } from './finding.ts';
 
@@ -25,7 +28,9 @@ export async function examineNotebook(place: Place): Promise<{ findings: Finding
     findings.push(failure('notebook', error, `Put back a good copy of ${place.dir}`));
   }
   try {
-    findings.push(brief(place));
+    // A config that cannot be read has a finding of its own.
+    const defaults = await defaultChecksOf(place).catch(() => []);
+    findings.push(brief(place, state ? defaultChecksFor(state, defaults) : defaults));
   } catch (error) {
     findings.push(failure('brief', error, `Mend ${join(place.dir, 'brief.md')}`));
   }
@@ -73,16 +78,20 @@ function worktree({ worktree, outcome }: PairingState): Finding[] {
   return [warning('worktree', `${worktree.workdir} is gone`, `The next start checks out ${worktree.branch} again`)];
 }
 
-function brief(place: Place): Finding {
+function brief(place: Place, defaults: string[] | undefined): Finding {
   const path = join(place.dir, 'brief.md');
   const { brief, problems } = parseBrief(currentBrief(place));
   if (problems.length) {
     const fix = `Finish ${path}, or have it drafted: ${commandFor(place, 'draft', 'NOTES-FILE')}`;
     return problem('brief', ['it is unfinished:', ...problems.slice(0, 10)].join('\n'), fix);
   }
-  const { criteria, checks } = brief;
-  if (checks.length)
-    return ok('brief', `${plural(criteria.length, 'criterion', 'criteria')}, ${plural(checks.length, 'check')}`);
+  const { criteria, checks, tasks, defaultChecks } = withDefaultChecks(brief, defaults);
+  const counts = [
+    plural(criteria.length, 'criterion', 'criteria'),
+    plural(checks.length, 'check') + (defaultChecks ? ' from checks.default' : ''),
+    ...(tasks ? [plural(tasks.length, 'task')] : []),
+  ];
+  if (checks.length) return ok('brief', counts.join(', '));
   const fix = `In ${path}, end a success criterion with check: \`COMMAND\``;
   return warning('brief', 'it has no check, so only the agents would judge whether the work is done', fix);
 }

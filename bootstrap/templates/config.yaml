@@ -17,7 +17,7 @@
 #   turn_time: 60m
 #   check_time: 15m
 
-# checks: {env: {CI: true}}
+# checks: {default: [npm test], env: {CI: true}}
 # approve: [dispatch, completion]
 # notify: [prog, arg]   # gets each event as JSON on stdin
 # services: {web: {run: npm start, ready: "curl -fs localhost:$PORT"}}

@@ -5,7 +5,7 @@ import { listPairings, projectWord } from '../../notebooks/paths.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { print, style } from '../terminal/style.ts';
 
-const COLUMNS = ['name', 'label', 'turn', 'step', 'checks', 'spend', 'waiting'] as const;
+const COLUMNS = ['name', 'label', 'turn', 'step', 'checks', 'tasks', 'spend', 'waiting'] as const;
 const COLOURS = { working: style.architect, done: style.green, attention: style.yellow, trouble: style.red };
 
 /** `loopd status` without a pairing. Shell prompts run it, so it loads the research code only if there are jobs. */
@@ -26,9 +26,10 @@ export async function overview(project: string, json: boolean): Promise<void> {
   const next = [...pairingRows, ...jobRows]
     .flatMap((row) => [row.next, row.overrule])
     .flatMap((line) => (line ? [`  ${oneLine(line, 2000)}`] : []));
+  const planTitle = pairingRows.some(({ tasks }) => tasks) ? 'PLAN' : '';
   const parts = [
-    table(['PAIRING', 'STATE', 'TURN', 'STEP', 'CHECKS', 'SPEND', 'WAITING FOR'], pairingRows),
-    table(['JOB', 'STATE', 'KIND', '', '', 'SPEND', 'WAITING FOR, OR RESULT'], jobRows),
+    table(['PAIRING', 'STATE', 'TURN', 'STEP', 'CHECKS', planTitle, 'SPEND', 'WAITING FOR'], pairingRows),
+    table(['JOB', 'STATE', 'KIND', '', '', '', 'SPEND', 'WAITING FOR, OR RESULT'], jobRows),
     next.length ? [style.dim('TO GO ON'), ...new Set(next)].join('\n') : '',
   ];
   const start = `loopd start ${projectWord(project)} NAME --goal "..." --check "..."`;

@@ -8,6 +8,7 @@ import { locateProject, type Place } from '../../notebooks/paths.ts';
 import { describeSpend, spendOf } from '../../protocol/budget.ts';
 import { checkNote, inline } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
+import { describeTasks } from '../../protocol/plan/progress.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { namedPairing } from '../places.ts';
 import { print } from '../terminal/style.ts';
@@ -62,6 +63,7 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     ],
     ...each('fallback', passedOver(found)),
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
+    ['plan', found.tasks && `${describeTasks(found.tasks)} done`],
     ['waiting', found.status === 'active' && found.waiting_for && `for ${found.waiting_for}`],
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
     ...checks.map(({ command, passed, no_tests, tests, earlier }): [string, string] => [

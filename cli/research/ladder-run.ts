@@ -1,7 +1,6 @@
-import { createReadStream } from 'node:fs';
 import { closest, distance } from 'fastest-levenshtein';
 import { locateProject } from '../../notebooks/paths.ts';
-import { decodeText } from '../../notebooks/user-text.ts';
+import { decodeText, readUserStream } from '../../notebooks/user-text.ts';
 import { EXIT, errorCode, LoopdError } from '../../protocol/errors.ts';
 import { oneLine, printable } from '../../protocol/text.ts';
 import { checkTopic } from '../../research/jobs/naming.ts';
@@ -74,21 +73,12 @@ async function readAnswer(file: string): Promise<string> {
   const name = file === '-' ? 'The answer' : file;
   if (file === '-' && process.stdin.isTTY)
     process.stderr.write('Paste the compiled YAML, then press Enter and Ctrl-D.\n');
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
-      size += chunk.length;
-      if (size > MAX_ANSWER_KIB * 1024)
-        throw new LoopdError(`${name} is over its limit of ${MAX_ANSWER_KIB} KiB. Shorten it.`);
-      chunks.push(chunk);
-    }
-  } catch (error) {
-    if (error instanceof LoopdError) throw error;
+  const bytes = await readUserStream(file, MAX_ANSWER_KIB * 1024).catch((error) => {
     throw new LoopdError(
       `Cannot read the answer from "${oneLine(file, 120)}" (${errorCode(error)}). ` +
         'Give the file that holds the compiled YAML, or - to read it from stdin.',
     );
-  }
-  return decodeText(Buffer.concat(chunks), name);
+  });
+  if (!bytes) throw new LoopdError(`${name} is over its limit of ${MAX_ANSWER_KIB} KiB. Shorten it.`);
+  return decodeText(bytes, name);
 }

@@ -11,6 +11,7 @@ import { inline } from '../../protocol/checks.ts';
 import { standingChecks, standingOf } from '../../protocol/pairing/standing-checks.ts';
 import { isMidStep, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import { isComplete } from '../../protocol/pairing/state-file.ts';
+import { describeTasks } from '../../protocol/plan/progress.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
 import { style } from './style.ts';
 
@@ -28,6 +29,7 @@ export function summary(place: Place, { state, status, changedFiles }: PairingRe
     ...doubtRows(found),
     ['question', reviewQuestion(found)],
     ['turn', found.reviewing ? ['the reviewer is next'] : []],
+    ['plan', found.tasks ? [`${describeTasks(found.tasks)} done`] : []],
     ['criteria', criteriaRows(state, found)],
     ...proofRows(place.dir, found, reviewFolder(place, state)),
     [

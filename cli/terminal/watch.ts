@@ -10,7 +10,9 @@ import { type CheckResult, checkNote, inline } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { parseLogLine } from '../../protocol/log-line.ts';
 import { configOf, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
+import { countTasks } from '../../protocol/pairing/task-list.ts';
 import { stateFile } from '../../protocol/pairing/view.ts';
+import { describeTasks } from '../../protocol/plan/progress.ts';
 import { describeIdentity } from '../../protocol/policy/identity.ts';
 import { lineupOf, settingsOf } from '../../protocol/policy/lineup.ts';
 import { clip, oneLine } from '../../protocol/text.ts';
@@ -27,6 +29,7 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
   let waitingText = '';
   let announced = '';
   let warned = false;
+  let tasks = '';
   const stamp = (text: string) => screen.print(`${style.dim(localTime(Date.now()))} ${text}`);
   const statusLine = () => {
     const doing = activity
@@ -35,6 +38,7 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
     return [
       activity && state?.status === 'paused' && 'pausing',
       doing,
+      tasks,
       state && describeSpend(totalSpend(state)),
       activity?.tool,
     ]
@@ -48,6 +52,9 @@ export function watchPairing(place: Place, screen: Screen, noWait: boolean): Obs
 
   const onState = ({ state: next, waiting }: Extract<PairingEvent, { type: 'state' }>) => {
     const spent = state && state.spend.turns !== next.spend.turns;
+    const isNewBrief = state?.briefVersion !== next.briefVersion;
+    if (isNewBrief || state?.taskMarks !== next.taskMarks) tasks = describeTasks(countTasks(next));
+    if (isNewBrief && tasks) stamp(`the plan has ${tasks} done`);
     state = next;
     if (spent) screen.print(style.dim(`         so far: ${describeSpend(totalSpend(next))}`));
     if (!warned && next.status === 'active' && next.brief?.checks.length === 0) {

@@ -2,6 +2,7 @@ import { line } from '../../git/run.ts';
 import { commitsAhead, contains, forkPoint, lookUp } from '../../git/standing.ts';
 import { hooksFolder } from '../../git/trial.ts';
 import { commandFor } from '../../notebooks/paths.ts';
+import { QUIET_GH } from '../../processes/gh.ts';
 import type { CheckResult } from '../../protocol/checks.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { subjectOf } from '../../protocol/pairing/commit-message.ts';
@@ -14,7 +15,6 @@ import type { Plan } from './trial.ts';
 
 /** GitHub takes 65,536 characters. */
 const LONGEST_BODY = 60_000;
-const QUIET_GH = { GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', NO_COLOR: '1' };
 
 const requestUrlIn = (text: string) =>
   text.split(/\s/).find((word) => /^https?:/.test(word) && word.includes('/pull/'));

@@ -9,6 +9,7 @@ import type { Mail } from '../../protocol/stored/pairing-records.ts';
 import { clip, fenced, oneLine, tail } from '../../protocol/text.ts';
 import { criteriaToJudge, hiddenChecks } from './criteria.ts';
 import { assemble, delivery, doctrine, lastAttempt, ledger, opening, type PromptInput, section } from './parts.ts';
+import { tasksToMark } from './plan-tasks.ts';
 import { servicesForArchitect } from './services.ts';
 
 const REPLY_BUDGET = 24_000;
@@ -28,6 +29,7 @@ export function architectPrompt(input: PromptInput): string {
     ...(cold ? opening('architect', input) : []),
     criteriaToJudge(input),
     hiddenChecks(input),
+    tasksToMark(input),
     cold && ledger(input),
     cold && state.outlook && section('Your last Outlook', fenced(state.outlook)),
     open.length > 0 && section('Open qualifications', fenced(open.join('\n'))),

@@ -9,7 +9,7 @@ import { type PromptInput, section } from './parts.ts';
 
 const HIDDEN_BUDGET = 6000;
 
-function isBriefNew({ state, cold }: PromptInput): boolean {
+export function isBriefNew({ state, cold }: PromptInput): boolean {
   return cold || state.conversations.architect?.briefVersion !== state.briefVersion;
 }
 

@@ -1,5 +1,6 @@
 import { unloadedInstructions } from '../../agents/instructions.ts';
 import { briefForPrompt } from '../../protocol/brief/edit.ts';
+import { briefLines } from '../../protocol/brief/sections.ts';
 import { formatDuration } from '../../protocol/duration.ts';
 import { numbered } from '../../protocol/pairing/review.ts';
 import { configOf, type PairingState } from '../../protocol/pairing/state.ts';
@@ -23,11 +24,19 @@ export interface ReviewInput {
 }
 
 /** What the architect ratified stands in the brief's Decisions log, but is the pair's reasoning. */
-const RATIFIED = /^- \d{4}-\d\d-\d\d \(architect, step \d+\): .*\n?/gm;
+const RATIFIED = /^- \d{4}-\d\d-\d\d \(architect, step \d+\): /;
+
+function withoutRatified(brief: string): string {
+  const lines = briefLines(brief);
+  return brief
+    .split('\n')
+    .filter((line, index) => lines[index]?.inPlan !== undefined || !RATIFIED.test(line))
+    .join('\n');
+}
 
 export function reviewerPrompt(input: ReviewInput): string {
   const { state, change, notes, services } = input;
-  const brief = briefForPrompt((state.brief?.text ?? '').replace(RATIFIED, ''), 'the brief', 16_000);
+  const brief = briefForPrompt(withoutRatified(state.brief?.text ?? ''), 'the brief', 16_000);
   const earlier = state.review?.verdict === 'rejected' ? numbered(state.review.findings) : [];
   return assemble(
     doctrine('reviewer'),

@@ -73,7 +73,12 @@ function drawHome(overview: Overview) {
         h('p.clamp', null, words(withLocalTimes(need))),
       ),
     ),
-    table('Pairings', pairings.map(pairingItem), { Step: 'step', Checks: 'checks', Spend: 'spend' }),
+    table('Pairings', pairings.map(pairingItem), {
+      Step: 'step',
+      Checks: 'checks',
+      ...(pairings.some(({ tasks }) => tasks) && { Plan: 'tasks' }),
+      Spend: 'spend',
+    }),
     table('Research', jobs.toReversed().map(jobItem), { Kind: 'kind', Spend: 'spend' }),
     pairings.length + jobs.length === 0 &&
       h(
@@ -85,7 +90,7 @@ function drawHome(overview: Overview) {
   ];
 }
 
-function table(title: string, items: Item[], columns: Record<string, 'step' | 'checks' | 'spend' | 'kind'>) {
+function table(title: string, items: Item[], columns: Record<string, 'step' | 'checks' | 'tasks' | 'spend' | 'kind'>) {
   if (items.length === 0) return null;
   const row = (item: Item) =>
     h(

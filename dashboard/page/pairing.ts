@@ -7,6 +7,7 @@ import { nightPanel } from './night.ts';
 import { plots } from './plot.ts';
 import { proofPanel } from './proof.ts';
 import { stepList } from './steps.ts';
+import { drawTasks } from './tasks.ts';
 import type { PairingView, StepRow, Tone } from './views.ts';
 
 const HEAD = ['name', 'label', 'caveats', 'tone', 'status', 'running', 'agents', 'branch', 'spendInFull'] as const;
@@ -39,6 +40,7 @@ export function pairingPage(name: string) {
   const head = region(h('header'), (view: Part<typeof HEAD>) => drawHead(view, act));
   const notice = region(h('div'), drawNotice);
   const criteria = region(h('section.card.criteria'), drawCriteria);
+  const tasks = region(h('div'), drawTasks);
   const latest = region(h('section.card.latest'), drawLatest);
   const unread = region(h('small.soft'), (count: number) => count > 0 && `${plural(count, 'note')} not read yet`);
   const facts = h('div.columns', null, criteria.node, latest.node);
@@ -47,7 +49,7 @@ export function pairingPage(name: string) {
   const title = h('h2.label.part', null, 'Report');
   const top = [head.node, goal.node, title, notice.node, hold.node, ending.top, night.node];
   const bottom = [noteForm(name, act, unread.node), list.node];
-  const report = [facts, proof.node, ending.details];
+  const report = [facts, tasks.node, proof.node, ending.details];
   const node = h('div', { hidden: true });
   const steps = new Map<number, StepRow>();
   let cursor = '';
@@ -72,6 +74,7 @@ export function pairingPage(name: string) {
     proof.update(view.proof);
     void list.refreshArtifacts();
     criteria.update(view.criteria);
+    tasks.update({ tasks: view.tasks, taskList: view.taskList });
     latest.update(view.latest);
     unread.update(view.unreadNotes);
     if (view.reset) steps.clear();

@@ -1,6 +1,6 @@
 import { type Item, items } from './items.ts';
 import { CHECK, eachKeyword, isCheckKeyword, type Notes } from './keywords.ts';
-import { type BriefLine, briefLines } from './sections.ts';
+import { type BriefLine, briefLines, shownText } from './sections.ts';
 
 const IN_PLACE_OF_A_CRITERION = '(a hidden check)';
 
@@ -10,7 +10,7 @@ const IN_PLACE_OF_A_CRITERION = '(a hidden check)';
  */
 export function withoutHiddenChecks(brief: string): string {
   const lines = briefLines(brief);
-  const shown: (string | undefined)[] = lines.map(({ text }) => text);
+  const shown: (string | undefined)[] = lines.map(shownText);
   for (const section of new Set(lines.map((line) => line.section))) {
     for (const item of items(lines.filter((line) => line.section === section))) {
       const rest = restOf(item);

@@ -1,6 +1,7 @@
 import { fenceOf } from '../fences.ts';
 import { fenced, printable } from '../text.ts';
 import { holdsKeyword } from './keywords.ts';
+import { findPlanBlocks, type Plan, planBlock } from './plan-block.ts';
 import { briefLines, hasContent, type Title } from './sections.ts';
 
 /** Nothing stands yet under Goal or Success criteria, nor outside the known sections. */
@@ -9,15 +10,40 @@ export function isUnwritten(brief: string): boolean {
   return !briefLines(brief).some((line) => required.includes(line.section) && hasContent(line));
 }
 
+interface Extras {
+  finalChecks?: readonly string[];
+  plan?: Plan & { source: string };
+}
+
+const ABOUT_THE_PLAN =
+  'The user gave this plan as it stands. Do not tick boxes or mark stories in its file: loopd keeps track of the tasks.';
+
 /** Fills in an unwritten brief so that the goal and the commands read back as they are, whatever they hold. */
-export function fillBrief(brief: string, goal: string, commands: readonly string[]): string {
+export function fillBrief(
+  brief: string,
+  goal: string,
+  commands: readonly string[],
+  { finalChecks = [], plan }: Extras = {},
+): string {
   const text = printable(goal).trim();
   const plain = !text.includes('\n') && /^[\p{L}\d]/u.test(text) && !holdsKeyword(text);
-  const criteria = commands.map((command) => `- This command passes. check:${asCode(command.trim())}`);
+  const criteria = [
+    ...(plan ? ['- The plan is carried out, and what it asks for holds.'] : []),
+    ...commands.map((command) => `- This command passes. check:${asCode(command.trim())}`),
+    ...finalChecks.map((command) => `- This command passes at the end. final-check:${asCode(command.trim())}`),
+  ];
   const placeholders = new Set(briefLines(brief).flatMap((line) => (line.kind === 'placeholder' ? [line.index] : [])));
   const blank = brief.split('\n').filter((_, index) => !placeholders.has(index));
   const withGoal = addTo(blank.join('\n'), 'Goal', [plain ? text : verbatim(text, 'text')]);
-  return addTo(withGoal, 'Success criteria', criteria.length ? criteria : ['- The goal is met.']);
+  const filled = addTo(withGoal, 'Success criteria', criteria.length ? criteria : ['- The goal is met.']);
+  return plan && findPlanBlocks(blank).length === 0 ? withPlan(filled, planBlock(plan, plan.source)) : filled;
+}
+
+/** Before the Decisions log, which grows at the end. */
+function withPlan(brief: string, block: string): string {
+  const lines = brief.split('\n');
+  const log = briefLines(brief).find(({ section }) => section === 'Decisions log');
+  return lines.toSpliced(log?.index ?? lines.length, 0, '## Plan', '', ABOUT_THE_PLAN, '', block, '').join('\n');
 }
 
 /** A longer fence says that a keyword inside is meant as text. */
@@ -48,7 +74,8 @@ export function sameGoal(written: string, given: string): boolean {
 
 /** Adds the lines that the Decisions log does not have yet. */
 export function withDecisions(brief: string, decisions: readonly string[]): string {
-  const present = new Set(brief.split('\n'));
+  const lines = brief.split('\n');
+  const present = new Set(briefLines(brief).flatMap(({ index, inPlan }) => (inPlan === undefined ? lines[index] : [])));
   const missing = decisions.filter((line) => !present.has(line));
   return missing.length ? addTo(brief, 'Decisions log', missing) : brief;
 }
@@ -67,17 +94,20 @@ export function briefForPrompt(brief: string, path: string, maxLogLength = 4000)
   const cut = new Set<number>();
   let length = 0;
   for (const line of lines.toReversed()) {
-    if (line.section !== 'Decisions log' || line.kind === 'heading') continue;
+    if (line.section !== 'Decisions log' || line.kind === 'heading' || line.inPlan !== undefined) continue;
     length += line.text.length + 1;
     if (length > maxLogLength) cut.add(line.index);
   }
   const [latestCut] = cut;
-  const shown = lines.flatMap(({ index, text }) => {
-    if (index === latestCut) return [`[Earlier decisions are left out here; they are all in ${path}]`];
-    return cut.has(index) ? [] : [text];
-  });
-  return shown
-    .join('\n')
-    .replace(/\n{4,}/g, '\n\n')
-    .trim();
+  const shown: string[] = [];
+  let own = '';
+  const tidy = () => own.replace(/\n{4,}/g, '\n\n');
+  for (const { index, text, inPlan } of lines) {
+    if (inPlan !== undefined) {
+      shown.push(tidy(), `\n${inPlan}`);
+      own = '';
+    } else if (index === latestCut) own += `\n[Earlier decisions are left out here; they are all in ${path}]`;
+    else if (!cut.has(index)) own += `\n${text}`;
+  }
+  return [...shown, tidy()].join('').trim();
 }

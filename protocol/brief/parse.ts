@@ -1,11 +1,14 @@
 import type { Check } from '../checks.ts';
-import { errorMessage } from '../errors.ts';
+import { errorMessage, LoopdError } from '../errors.ts';
 import { fenceOf } from '../fences.ts';
+import { outlinePlan } from '../plan/read.ts';
+import type { PlanTask } from '../stored/pairing-records.ts';
 import { oneLine } from '../text.ts';
 import type { Forbid } from './forbid.ts';
 import { hiddenKeywords } from './hidden.ts';
 import { type Item, items } from './items.ts';
 import { CHECK, eachKeyword, FORBID, isCheckKeyword, type Notes } from './keywords.ts';
+import { findPlanBlocks } from './plan-block.ts';
 import { briefLines, hasContent, type Title } from './sections.ts';
 
 export const MAX_BRIEF_BYTES = 512 * 1024;
@@ -16,12 +19,31 @@ export interface Brief {
   criteria: { text: string; commands: string[] }[];
   checks: Check[];
   forbids: Forbid[];
+  /** The checkboxes or stories of its plan, if there are any. */
+  tasks?: PlanTask[];
+  /** Its checks are these, from `checks.default`, as its text has none. */
+  defaultChecks?: string[];
 }
 
 /** The brief is finished when there are no problems. */
 export function parseBrief(text: string): { brief: Brief; problems: string[] } {
   const { brief, problems } = readBrief(text);
-  return { brief, problems };
+  const tasks = readTasks(text, problems);
+  return { brief: tasks.length ? { ...brief, tasks } : brief, problems };
+}
+
+function readTasks(text: string, problems: string[]): PlanTask[] {
+  const [plan, another] = findPlanBlocks(text.split('\n'));
+  if (!plan) return [];
+  if (another) problems.push(`line ${another.start + 1}: this is a second plan. Put the two in one fence`);
+  try {
+    if (!plan.isClosed) throw new LoopdError('its fence is not closed. End it with a line of as many backticks');
+    return outlinePlan(plan).tasks;
+  } catch (error) {
+    if (!(error instanceof LoopdError)) throw error;
+    problems.push(`line ${plan.start + 1}: the plan cannot be read: ${error.message}`);
+    return [];
+  }
 }
 
 /** Also tells which keywords it took for examples. */

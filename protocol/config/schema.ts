@@ -70,6 +70,7 @@ export const configSchema = z.strictObject({
   // With no default, so that a config stored before this key existed does not count as changed.
   checks: z
     .strictObject({
+      default: z.array(shellCommand).optional().describe('The checks of a brief that has none, as shell commands.'),
       env: z.record(z.string(), word).optional().describe('More environment variables for the checks, such as CI.'),
     })
     .optional(),

@@ -5,6 +5,7 @@ import { doubtAboutCompletion, doubtInGrounds, isQuotation, isSketch } from './d
 import { type Grounds, groundsIn, separateGrounds } from './grounds.ts';
 import * as label from './labels.ts';
 import { readRecommendation } from './recommendation.ts';
+import { readTaskLines, type TaskLine } from './task-marks.ts';
 
 export interface ResearchOrder {
   kind: string;
@@ -30,6 +31,7 @@ export interface ArchitectAnswer {
   close: number[];
   ratify: string[];
   research: ResearchOrder[];
+  taskLines?: TaskLine[];
 }
 
 export type Parsed<T> = { value: T; problem?: undefined } | { value?: undefined; problem: string };
@@ -65,6 +67,7 @@ export function parseArchitectAnswer(text: string, seq: number, { tagRequired = 
 
   const ack = readAck(block);
   const verdict = ack && ack !== 'verified' && readVerdict(block.lines);
+  const taskLines = readTaskLines(ownLines(block.lines));
   return {
     value: {
       move,
@@ -76,6 +79,7 @@ export function parseArchitectAnswer(text: string, seq: number, { tagRequired = 
       close: matches(block, label.CLOSE).flatMap(([, ids]) => ids?.match(/\d+/g)?.map(Number) ?? []),
       ratify: matches(block, label.RATIFY).flatMap(([, decision = '']) => oneLine(decision, 600) || []),
       research,
+      ...(taskLines.length > 0 && { taskLines }),
     },
   };
 }
@@ -134,7 +138,8 @@ function readMove(block: Block, reasoning: string, hasOrders: boolean): Parsed<M
     if (!own.some((line) => label.STOP_REVIEW.test(line))) {
       return { problem: 'the dispatch has no "STOP-REVIEW:" line that says what the reply must report' };
     }
-    const text = block.lines.filter((_, index) => !label.RESEARCH.test(own[index] ?? '')).join('\n');
+    const isForLoopd = (line = '') => label.RESEARCH.test(line) || label.TASKS.test(line);
+    const text = block.lines.filter((_, index) => !isForLoopd(own[index])).join('\n');
     return { value: { kind: 'dispatch', text: `${text.trim()}\n`, headline: stepName(own.slice(decision)) } };
   }
   const verdicts = own.flatMap((line) => (label.isVerdict(line) ? [label.statusOf(line) ?? 'escalate'] : []));
@@ -157,7 +162,7 @@ function readMove(block: Block, reasoning: string, hasOrders: boolean): Parsed<M
 }
 
 function isBookkeeping(line: string): boolean {
-  return [label.RESEARCH, label.RATIFY, label.OPEN, label.CLOSE].some((pattern) => pattern.test(line));
+  return [label.RESEARCH, label.RATIFY, label.OPEN, label.CLOSE, label.TASKS].some((pattern) => pattern.test(line));
 }
 
 /** The first decision's first sentence. */

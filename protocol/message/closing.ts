@@ -12,7 +12,8 @@ const BARE =
 export function closingWords(answer: string): string {
   const lines = label.splitLines(answer).filter((line) => !fenceOf(line));
   const outlook = lines.findLastIndex((line) => label.OUTLOOK.test(line));
-  const isKeptApart = (line: string) => [BARE, label.OPEN, label.CLOSE, label.RATIFY].some((each) => each.test(line));
+  const isKeptApart = (line: string) =>
+    [BARE, label.OPEN, label.CLOSE, label.RATIFY, label.TASKS].some((each) => each.test(line));
   return withoutStatements(outlook === -1 ? lines : lines.slice(0, outlook))
     .filter((line) => !isKeptApart(line))
     .join('\n')

@@ -79,7 +79,9 @@ export function doubtAboutCompletion(lines: readonly string[], block: Block, seq
     (DENIES.test(line) && !OUT_OF_SCOPE.test(line));
   const denial = after
     .slice(0, outlook === -1 ? undefined : outlook)
-    .filter((line) => line.trim() && ![label.OPEN, label.CLOSE, label.RATIFY].some((each) => each.test(line)))
+    .filter(
+      (line) => line.trim() && ![label.OPEN, label.CLOSE, label.RATIFY, label.TASKS].some((each) => each.test(line)),
+    )
     .find(denies);
   return denial && `it is followed by ${shown(denial)}`;
 }

@@ -20,7 +20,7 @@ export interface Statement {
 const MOST = { met: 50, metLength: 400, notes: 10, noteLength: 600 };
 const ANY_MARKER = [
   ...[label.ACK, label.DECISION, label.ORDER, label.STOP_REVIEW, label.WAIT, label.ASKS_USER, label.UNFINISHED],
-  ...[label.RECOMMEND, label.RESEARCH, label.RATIFY, label.OPEN, label.CLOSE, label.OUTLOOK],
+  ...[label.RECOMMEND, label.RESEARCH, label.RATIFY, label.OPEN, label.CLOSE, label.TASKS, label.OUTLOOK],
 ];
 
 /**

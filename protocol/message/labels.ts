@@ -17,6 +17,7 @@ export const RESEARCH = label(`RESEARCH${COLON}(.*)`);
 export const RATIFY = label(`RATIFY${COLON}(.*)`);
 export const OPEN = label(String.raw`OPEN\s+Q(\d{1,6})(?:${COLON}|[*_]{0,3}\s+[-–—]\s+)(.*)`);
 export const CLOSE = label(String.raw`CLOSE\s+((?:Q\d{1,6}(?:\s*(?:,|and)\s*|\s+(?=Q))?)+)`);
+export const TASKS = label(`(?:TASKS?|Tasks?)[ _-](DONE|UNDONE)${COLON}(.*)`);
 export const REVIEW = label(`REVIEW${COLON}[*_]{0,3}(ACCEPT|REJECT)(?:ED)?(?![a-z])(.*)`, 'i');
 export const FINDING = label(String.raw`FINDING(?: ?#?\d{1,3})?(?: ?\([^)]{0,40}\))?${COLON}(.*)`);
 const CRITERIA = String.raw`(?:[Cc]riteri(?:on|a) )?#?(\d{1,4}(?:(?:, ?| and )\d{1,4}){0,20})(?: ?\([^)]{0,200}\))?`;

@@ -8,6 +8,7 @@ import type { LedgerRow, Step } from '../stored/pairing-records.ts';
 import { withTurnSpend } from './agents.ts';
 import { endingChanges } from './apply-ending.ts';
 import { type AcceptedConfig, INITIAL_STATE, type Outcome, type PairingState } from './state.ts';
+import { withMarks } from './task-list.ts';
 
 export const LEDGER_ROWS = 15;
 const MAX_OUTPUTS = 500;
@@ -248,6 +249,8 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       return { refusedCompletion: fact.refused, lastRefusal: fact.refused };
     case 'grounds':
       return { grounds: fact.grounds };
+    case 'tasks-marked':
+      return { taskMarks: withMarks(state, fact.marks) };
     case 'review':
       return { review: fact.review };
     case 'services':
@@ -289,12 +292,16 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
     case 'to-commit':
       return { toCommit: fact.commit };
     case 'rewind':
-      return { rewinds: fact.number, rewinding: { label: fact.label, target: fact.target, undo: fact.undo } };
+      return {
+        rewinds: fact.number,
+        rewinding: { label: fact.label, target: fact.target, undo: fact.undo, taskMarks: fact.taskMarks },
+      };
     case 'rewound':
       return {
         rewinding: null,
         ...(fact.done && {
           tree: state.rewinding?.target,
+          taskMarks: state.rewinding?.taskMarks ?? {},
           results: [],
           fullResults: [],
           lastRefusal: null,

@@ -3,8 +3,10 @@ import type { Brief } from '../brief/parse.ts';
 import { strayKeywords } from '../brief/strays.ts';
 import { keywordOf } from '../checks.ts';
 import { isoSeconds } from '../log-line.ts';
+import { quotedList } from '../quote.ts';
 import { oneLine } from '../text.ts';
 import type { EventOf } from './events.ts';
+import { hasFinished, isLandable, type PairingState } from './state.ts';
 import type { StateUpdate } from './update.ts';
 
 export function onBrief(update: StateUpdate, { brief, diff }: EventOf<'brief'>): void {
@@ -14,6 +16,13 @@ export function onBrief(update: StateUpdate, { brief, diff }: EventOf<'brief'>):
   const needsConfirming = suspect && altered && confirmedAt < brief.mtimeMs;
   update.record({ type: 'brief', brief, unconfirmed: needsConfirming ? altered : unconfirmed });
   for (const warning of strayKeywords(brief.text)) update.log('loopd', 'warning', warning);
+  if (brief.defaultChecks && (!before?.defaultChecks || altered)) {
+    update.log(
+      'loopd',
+      'checks',
+      `the brief has no check, so checks.default holds: ${quotedList(brief.defaultChecks)}`,
+    );
+  }
   if (!before) return;
 
   if (altered && dispatches === 0 && baseline) update.record({ type: 'baseline-dropped' });
@@ -23,6 +32,12 @@ export function onBrief(update: StateUpdate, { brief, diff }: EventOf<'brief'>):
   if (attempts === 0) return;
   const doubt = suspect ? ", so the edit may be the executor's rather than the user's" : '';
   update.mail('change', `The brief changed${when}${doubt}`, diff);
+}
+
+/** A finished pairing keeps the default checks that it had, or a change of the config would reopen it. */
+export function defaultChecksFor(state: PairingState, configured: string[] | undefined): string[] | undefined {
+  const isFinished = hasFinished(state) || isLandable(state) || state.completion?.recheck;
+  return isFinished ? state.brief?.defaultChecks : configured;
 }
 
 export function onBriefUnfinished(update: StateUpdate, { problems }: EventOf<'brief-unfinished'>): void {

@@ -5,6 +5,7 @@ export interface Caveat {
     | 'moved'
     | 'weakened'
     | 'missing-tests'
+    | 'unmarked-tasks'
     | 'no-check'
     | 'no-tests'
     | 'known-failures'

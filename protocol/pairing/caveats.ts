@@ -9,6 +9,7 @@ import { hasUnread } from './mail.ts';
 import { isReviewCurrent } from './proof.ts';
 import { standingChecks } from './standing-checks.ts';
 import { isLandable, type PairingState } from './state.ts';
+import { standingTasks } from './task-list.ts';
 
 const each = (kind: Caveat['kind'], texts: readonly (string | false | 0 | undefined)[]): Caveat[] =>
   texts.flatMap((text) => (text ? [{ kind, text }] : []));
@@ -32,6 +33,7 @@ export function caveatsOf(state: PairingState): Caveat[] {
     ...each('review-overruled', [
       isOverruled && `The reviewer rejected the work, and was overruled: ${oneLine(review.findings.join('; '), 600)}`,
     ]),
+    ...each('unmarked-tasks', [unmarkedTasks(state)]),
     ...each(
       'qualification',
       qualifications.map(({ id, point }) => `The architect left this unproven (Q${id}): ${point}`),
@@ -49,6 +51,14 @@ export function caveatsOf(state: PairingState): Caveat[] {
         `The change includes installed packages, as git does not ignore ${quotedList(change.packageFolders)}.`,
     ]),
   ];
+}
+
+/** Before a COMPLETE, they are only work to do. */
+function unmarkedTasks(state: PairingState): string | false {
+  const tasks = state.completion || state.outcome || state.sentBack ? standingTasks(state) : [];
+  const open = tasks.flatMap(({ text, done }) => (done ? [] : [oneLine(text, 100)]));
+  const count = `${open.length} of the plan's ${plural(tasks.length, 'task')}`;
+  return open.length > 0 && `The architect did not mark ${count} as done: ${quotedList(open, 10)}.`;
 }
 
 const named = (command: string) => quoted(inline(command));

@@ -5,7 +5,7 @@ import type { Timetable } from '../policy/admission.ts';
 import type { SharedLimit } from '../policy/waits.ts';
 import type { News } from '../stored/job-facts.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
-import type { ChildJob, Mail, ServiceStatus, Surroundings, Worktree } from '../stored/pairing-records.ts';
+import type { ChildJob, Mail, ServiceStatus, Surroundings, TaskMarks, Worktree } from '../stored/pairing-records.ts';
 import type { Conversation, TurnOutcome, TurnUsage } from '../turn.ts';
 import type { Verb } from './hold.ts';
 import type { AcceptedBrief, AcceptedConfig } from './state.ts';
@@ -130,7 +130,7 @@ export type Event =
   | { type: 'worktree'; worktree: Worktree; tip?: string }
   | { type: 'committed'; outcome: CommitOutcome }
   | { type: 'changed-since-complete'; what: string }
-  | { type: 'rewind'; label: string; target: string; undo: string; head?: string }
+  | { type: 'rewind'; label: string; target: string; undo: string; head?: string; taskMarks?: TaskMarks }
   | { type: 'rewound'; paths: string[]; heldDispatch?: Readiness['heldDispatch'] }
   | { type: 'rewind-failed'; problem: string }
   /** Something to log, and perhaps to tell the architect or the `notify` program. */

@@ -12,6 +12,7 @@ import { passOverFallback } from './failures.ts';
 import { keepGrounds } from './grounds.ts';
 import { withoutHiddenQuotes } from './hidden-checks.ts';
 import { orderJob } from './jobs.ts';
+import { markTasks } from './mark-tasks.ts';
 import { escalate } from './question.ts';
 import { onVerdict } from './review.ts';
 import { dueRole, isExternal, otherRole, type PairingState } from './state.ts';
@@ -94,6 +95,7 @@ function takeAnswer(update: StateUpdate, turn: Turn, text: string): void {
     outlook,
     qualifications,
   });
+  markTasks(update, answer.taskLines ?? []);
   const accepted = ack === null ? move.kind === 'dispatch' && processedFromExecutor < seq - 1 : ack !== 'rejected';
   if (accepted) commitStep(update);
   if (move.kind !== 'complete') update.setMisses('executor', 0);

@@ -12,11 +12,19 @@ export function mayRewind({ running, status }: PairingState): boolean {
   return !running || (running.external && (running.role === 'architect' || status !== 'active'));
 }
 
-export function onRewind(update: StateUpdate, { label, target, undo, head }: EventOf<'rewind'>): void {
+export function onRewind(update: StateUpdate, { label, target, undo, head, taskMarks }: EventOf<'rewind'>): void {
   if (!mayRewind(update.state)) return;
   const { running, rewinds, completion } = update.state;
   if (running) update.record({ type: 'turn-ended', spend: running.spend });
-  update.record({ type: 'rewind', number: rewinds + 1, label, target, undo, ...(head && { head }) });
+  update.record({
+    type: 'rewind',
+    number: rewinds + 1,
+    label,
+    target,
+    undo,
+    ...(head && { head }),
+    ...(taskMarks && { taskMarks }),
+  });
   if (completion) update.record({ type: 'completion', completion: null });
 }
 

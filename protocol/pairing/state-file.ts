@@ -1,6 +1,7 @@
 import type { Usage } from '../budget.ts';
 import type { NoTests, TestsSummary } from '../checks.ts';
 import { LoopdError } from '../errors.ts';
+import type { TaskCount } from '../plan/progress.ts';
 import type { Base, Landing } from '../stored/pairing-ending.ts';
 import type { Assumption, Reason, Status } from '../stored/pairing-records.ts';
 import type { PairRole, TurnRole } from '../stored/values.ts';
@@ -76,6 +77,8 @@ export interface StateFile extends Partial<Proof> {
   reviewing?: boolean;
   /** The open question is loopd's own, about a review, and the answer "accept" overrules that. */
   asks_about_review?: boolean;
+  /** Null unless the brief has a plan with tasks. */
+  tasks?: TaskCount | null;
   caveats?: Caveat[];
   /** Why loopd refused the latest COMPLETE or landing, and what the checks or git printed. */
   refused?: { cause: string; output: string } | null;

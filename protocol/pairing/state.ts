@@ -22,6 +22,7 @@ import type {
   ServiceStatus,
   Status,
   Step,
+  TaskMarks,
   Turn,
   WantedCommit,
   Worktree,
@@ -143,6 +144,7 @@ export interface PairingState {
   /** They hold until the work changes. */
   grounds: Grounds | null;
   review: Review | null;
+  taskMarks: TaskMarks;
   services: ServiceStatus[];
   /** Files that the executor claimed and git ignores. */
   ignoredFiles: string[];
@@ -204,7 +206,7 @@ export interface PairingState {
   /** The tip of the worktree's branch when loopd last committed or checked it out. */
   lastCommit: string | null;
   rewinds: number;
-  rewinding: { label: string; target: string; undo: string } | null;
+  rewinding: { label: string; target: string; undo: string; taskMarks?: TaskMarks } | null;
   spend: Spend;
   spendByAgent: AgentSpend[];
   jobs: ChildJob[];
@@ -267,6 +269,7 @@ export const INITIAL_STATE: PairingState = {
   lastRefusal: null,
   grounds: null,
   review: null,
+  taskMarks: {},
   services: [],
   ignoredFiles: [],
   wasComplete: false,

@@ -9,6 +9,7 @@ import { proofOf } from './proof.ts';
 import { standingChecks } from './standing-checks.ts';
 import { dueRole, hasFinished, landedAs, otherRole, type PairingState, totalSpend } from './state.ts';
 import { type AgentInRole, isComplete, STATE_FORMAT, type StateFile } from './state-file.ts';
+import { countTasks } from './task-list.ts';
 
 /** What the daemon is busy with, or waits for. */
 export interface Waiting {
@@ -80,6 +81,7 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     reviewing: (running?.role ?? dueRole(state)) === 'reviewer',
     asks_about_review: hold?.kind === 'question' && state.question?.isAboutReview === true,
     ...proofOf(state),
+    tasks: countTasks(state),
     caveats: caveatsOf(state),
     refused: refusalOf(state),
     base: state.base,

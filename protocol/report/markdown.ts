@@ -3,6 +3,7 @@ import { inline } from '../checks.ts';
 import { formatDuration } from '../duration.ts';
 import { describeLanding } from '../pairing/outcome.ts';
 import { describeReview } from '../pairing/proof.ts';
+import { describeTasks } from '../plan/progress.ts';
 import { describeIdentity } from '../policy/identity.ts';
 import { fenceable, quoted, quotedList } from '../quote.ts';
 import { clip, fenced, plural, printable } from '../text.ts';
@@ -13,7 +14,7 @@ import type { Report } from './report.ts';
 
 type Part = string | false | null | undefined;
 
-const MOST = { files: 100, decisions: 50 };
+const MOST = { files: 100, decisions: 50, tasks: 50 };
 
 export const joined = (parts: readonly Part[], between = '\n\n') => parts.filter(Boolean).join(between);
 export const bullets = (items: readonly Part[]) =>
@@ -39,6 +40,7 @@ export function reportText(report: Report): string {
       ),
     section('Goal', goal && asQuotation(clip(goal, 6000))),
     section('Success criteria', bullets(criteria.map((criterion) => criterionText(criterion, report.complete)))),
+    section('Tasks', tasksText(report)),
     section(
       "The architect's notes",
       !report.complete && report.notes.length > 0 && 'These came with a COMPLETE that does not stand.',
@@ -83,6 +85,15 @@ function criterionText({ text, checks, grounds }: Report['criteria'][number], is
     [asText(text) || 'A check', ...[...results, seen, unchecked].map((line) => line && `  - ${line}`)],
     '\n',
   );
+}
+
+/** Of a long plan, only what is left. */
+function tasksText({ tasks }: Report): string {
+  if (!tasks) return '';
+  const listed = tasks.list.filter(({ done }) => !done || tasks.total <= MOST.tasks);
+  const rows = listed.slice(0, MOST.tasks).map(({ text, done }) => `[${done ? 'x' : ' '}] ${asText(text)}`);
+  const more = listed.length > rows.length && `and ${listed.length - rows.length} more that are not done`;
+  return joined([`${describeTasks(tasks)} done.`, bullets([...rows, more])]);
 }
 
 function changeText({ change, usage }: Report): string {

@@ -9,7 +9,9 @@ import { type Proof, proofOf } from '../pairing/proof.ts';
 import { standingChecks, standingOf } from '../pairing/standing-checks.ts';
 import { type PairingState, totalSpend } from '../pairing/state.ts';
 import { isComplete, type StateFile } from '../pairing/state-file.ts';
+import { standingTasks } from '../pairing/task-list.ts';
 import { refusalOf, stateFile } from '../pairing/view.ts';
+import type { TaskCount } from '../plan/progress.ts';
 import type { ChangedFile } from '../stored/pairing-ending.ts';
 
 /** `loopd report --json`. All of it follows from the journal. */
@@ -31,6 +33,8 @@ export interface Report {
     /** What the architect saw. */
     grounds: string | null;
   }[];
+  /** Null unless the brief has a plan with tasks. */
+  tasks: (TaskCount & { list: { text: string; done: boolean }[] }) | null;
   notes: string[];
   /** The reasoning and the outlook of the architect's latest answer. */
   last_word: string;
@@ -82,6 +86,9 @@ export function reportOf(
     refused: landed ? null : refusalOf(state),
     goal: goalOf(brief?.goal ?? ''),
     criteria: criteriaOf(state),
+    tasks: recorded.tasks
+      ? { ...recorded.tasks, list: standingTasks(state).map(({ text, done }) => ({ text, done })) }
+      : null,
     notes: state.grounds?.notes ?? [],
     last_word: [reasoning.trim(), outlook && `Outlook: ${outlook}`].filter(Boolean).join('\n\n'),
     change: change && {

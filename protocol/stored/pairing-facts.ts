@@ -19,6 +19,7 @@ import type {
   StoredBrief,
   StoredSettings,
   Surroundings,
+  TaskMarks,
   Turn,
   WantedCommit,
   Worktree,
@@ -120,6 +121,7 @@ export type Fact =
   | { type: 'completion'; completion: Completion | null }
   | { type: 'completion-refused'; refused: RefusedCompletion }
   | { type: 'grounds'; grounds: Grounds }
+  | { type: 'tasks-marked'; marks: TaskMarks }
   | { type: 'review'; review: Review }
   | { type: 'services'; services: ServiceStatus[] }
   | { type: 'ignored-files'; paths: string[] }
@@ -145,7 +147,16 @@ export type Fact =
   | { type: 'collected' }
   | { type: 'worktree'; worktree: Worktree }
   | { type: 'to-commit'; commit: WantedCommit | null }
-  | { type: 'rewind'; number: number; label: string; target: string; undo: string; head?: string }
+  /** `taskMarks` are those that stood when the tree was `target`. */
+  | {
+      type: 'rewind';
+      number: number;
+      label: string;
+      target: string;
+      undo: string;
+      head?: string;
+      taskMarks?: TaskMarks;
+    }
   | { type: 'rewound'; done: boolean }
   | { type: 'job'; job: ChildJob; wrote?: string[] }
   | { type: 'awaiting'; jobs: number[] }

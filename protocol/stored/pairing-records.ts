@@ -27,7 +27,22 @@ export interface StoredBrief {
   criteria: { text: string; commands: string[] }[];
   checks: { command: string; final: boolean; criterion: string; hidden?: boolean; allowsKnownFailures?: boolean }[];
   forbids: ({ literal: string } | { pattern: string; flags: string })[];
+  tasks?: PlanTask[];
+  defaultChecks?: string[];
 }
+
+/** A checkbox or a story of a plan. */
+export interface PlanTask {
+  /** It opens with the id, if there is one. */
+  text: string;
+  done: boolean;
+  /** The plan's own, such as T003. */
+  id?: string;
+  priority?: string;
+}
+
+/** Whether the architect holds a task to be done. The key is `N:text`, for the Nth task with that text. */
+export type TaskMarks = Record<string, boolean>;
 
 export interface StoredSettings {
   /** It has the keys that its release knew. */
