@@ -15,7 +15,7 @@ async function plainStatus(): Promise<boolean> {
   if (command !== 'status' || words.length > 2 || words.some((word) => word.startsWith('-'))) return false;
   process.stdout.on('error', () => {});
   const { status } = await import('./cli/commands/status.ts');
-  return status(words[0] ?? '.', words[1], { json: args.includes('--json') }).then(
+  return status(words[0], words[1], { json: args.includes('--json') }).then(
     () => true,
     () => false,
   );

@@ -24,9 +24,14 @@ export function checkAgent(role: Role, config: RoleConfig, limits: Limits, cwd: 
 }
 
 /** Refuses a pairing that a run's budget would not hold, since one of its agents does not report what that counts. */
-export function checkReportsSpend(config: Config, { costUsd, tokens }: { costUsd: number | null; tokens: number | null }): void {
+export function checkReportsSpend(
+  config: Config,
+  { costUsd, tokens }: { costUsd: number | null; tokens: number | null },
+): void {
   for (const role of ['architect', 'executor', 'reviewer', 'researcher'] as const) {
-    for (const { config: { agent } } of config[role] ? lineupOf(config[role]) : []) {
+    for (const {
+      config: { agent },
+    } of config[role] ? lineupOf(config[role]) : []) {
       const cli = cliOf(agent);
       const flag = (costUsd !== null && !cli?.reportsCost && '--cost-usd') || (tokens !== null && !cli && '--tokens');
       if (!flag || AGENTS[agent].kind === 'external') continue;

@@ -67,7 +67,9 @@ export async function addTicket(path: string, options: AddOptions): Promise<Adde
 }
 
 const needsBrief = (name = 'a ticket') =>
-  new LoopdError(`Say what ${name} should achieve, with --goal "TEXT", --plan FILE or --issue N. Or name a pairing whose brief is written.`);
+  new LoopdError(
+    `Say what ${name} should achieve, with --goal "TEXT", --plan FILE or --issue N. Or name a pairing whose brief is written.`,
+  );
 
 function known(project: string): string {
   const names = listPairings(project).map(({ pairing }) => pairing);
@@ -96,7 +98,11 @@ async function isSameTicket(place: Place, request: BriefRequest): Promise<boolea
 }
 
 function nameFrom(title: string): string {
-  const letters = title.slice(0, 400).normalize('NFKD').toLowerCase().replace(/[\p{M}'’]/gu, '');
+  const letters = title
+    .slice(0, 400)
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/[\p{M}'’]/gu, '');
   let name = '';
   for (const word of letters.match(/[a-z0-9]+/g)?.filter((each) => !['a', 'an', 'the'].includes(each)) ?? []) {
     if (name && name.length + word.length >= LONGEST_NAME) break;

@@ -13,6 +13,31 @@ export function agentOption(role: TurnRole, note = ''): Option {
   return new Option(`--${role} <agent>`, `the ${role}'s agent${note}`).choices(AGENT_NAMES);
 }
 
+/** The flags that choose a pairing's agents. */
+export function agentOptions(command: Command): Command {
+  const reviewers = [...AGENT_NAMES.filter((name) => name !== 'external'), 'none'];
+  return command
+    .addOption(agentOption('architect', '; remembered'))
+    .addOption(agentOption('executor', '; remembered'))
+    .addOption(agentOption('reviewer', ', who tries the finished work; remembered').choices(reviewers));
+}
+
+/** For a flag that may be repeated. */
+export const collect = (one: string, all: string[] = []) => [...all, one];
+
+export const FOUND_PROJECT =
+  "the project's folder; default: the one that you are in, also from a subfolder or a worktree";
+
+/** The flags from which a brief is made. */
+export function briefOptions(command: Command): Command {
+  return command
+    .option('--goal <text>', 'fill in an unwritten brief with this goal')
+    .option('--plan <file>', 'or with this plan: any Markdown, or a prd.json; - for stdin')
+    .option('--issue <number|url>', 'or with this GitHub issue, read through gh')
+    .option('--check <command>', 'and with this check; may be repeated; default: checks.default', collect)
+    .option('--final-check <command>', 'a check that runs only first and last; may be repeated', collect);
+}
+
 /** A command that takes `<project> <pairing>`. */
 export function pairingCommand(program: Command, name: string, description: string, ...lines: string[]): Command {
   const command = program

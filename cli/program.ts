@@ -1,9 +1,9 @@
-import { registerBacklog } from './register-backlog.ts';
 import { Command, CommanderError } from 'commander';
 import { explainDiskFault } from '../notebooks/files.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { printable } from '../protocol/text.ts';
 import type { LoadDashboard } from './commands/ui.ts';
+import { registerBacklog } from './register-backlog.ts';
 import { registerEnding } from './register-ending.ts';
 import { registerPairing } from './register-pairing.ts';
 import { registerSetup } from './register-setup.ts';

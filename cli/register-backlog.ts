@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { agentOptions, briefOptions, examples } from './define.ts';
+import { agentOptions, briefOptions, collect, examples } from './define.ts';
 
 /** The commands for a queue of tickets. */
 export function registerBacklog(program: Command): void {
@@ -13,10 +13,14 @@ export function registerBacklog(program: Command): void {
     .argument('<project>', "the project's folder")
     .argument('[name]', "the pairing's name: a-z, 0-9, _ and -; default: one made from the goal");
   agentOptions(briefOptions(add))
-    .option('--after <name>', "start from this pairing's work, once that is complete; may be repeated", (one, all: string[] = []) => [...all, one])
+    .option('--after <name>', "start from this pairing's work, once that is complete; may be repeated", collect)
     .action(async (project, name, options) => (await import('./commands/add.ts')).add(project, name, options));
 
-  examples(program.command('run'), 'loopd run .', 'loopd run . --into night --jobs 3 --until 07:00 --cost-usd 40 --tmux')
+  examples(
+    program.command('run'),
+    'loopd run .',
+    'loopd run . --into night --jobs 3 --until 07:00 --cost-usd 40 --tmux',
+  )
     .description('work through the queue, each ticket in a worktree of its own, and report on them all')
     .argument('<project>', "the project's folder")
     .option('--jobs <n>', 'how many tickets are worked on at once; default: 1')

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { examples, notebookOption, pairingCommand } from './define.ts';
+import { examples, FOUND_PROJECT, notebookOption, pairingCommand } from './define.ts';
 
 /** The commands for a pairing's result: read it, then land it or throw it away. */
 export function registerEnding(program: Command): void {
   examples(program.command('report'), 'loopd report', 'loopd report . csv', 'loopd report . csv --json')
     .description("print one pairing's report, caveats first, or one page on all of them")
-    .argument('[project]', "the project's folder", '.')
+    .argument('[project]', FOUND_PROJECT)
     .argument('[pairing]')
     .option('--json', 'print JSON')
     .addOption(notebookOption())

@@ -1,29 +1,20 @@
 import type { Command } from 'commander';
-import { AGENT_NAMES } from '../protocol/turn.ts';
-import { agentOption, examples, notebookOption, pairingCommand } from './define.ts';
+import { agentOptions, briefOptions, examples, FOUND_PROJECT, notebookOption, pairingCommand } from './define.ts';
 
 const steer = () => import('./commands/steer.ts');
 
 /** The commands that run, steer and inspect a pairing. */
 export function registerPairing(program: Command): void {
-  pairingCommand(
+  const start = pairingCommand(
     program,
     'start',
     'run or resume a pairing in the foreground',
     'loopd start . csv --goal "Parse quoted fields" --check "npm test"',
     'loopd start . csv --architect claude --executor codex --worktree',
     'loopd start . csv --tmux --at 23:00 --until 07:00',
-  )
-    .option('--goal <text>', 'fill in an unwritten brief with this goal')
-    .option('--check <command>', 'and with this check; may be repeated', (one, all: string[] = []) => [...all, one])
-    .addOption(agentOption('architect', '; remembered'))
-    .addOption(agentOption('executor', '; remembered'))
-    .addOption(
-      agentOption('reviewer', ', who tries the finished work; remembered').choices([
-        ...AGENT_NAMES.filter((name) => name !== 'external'),
-        'none',
-      ]),
-    )
+    'loopd start . csv --plan specs/csv/tasks.md --check "npm test"',
+  );
+  agentOptions(briefOptions(start))
     .option('--worktree', 'work in a git worktree and branch of its own; remembered')
     .option('--base <branch>', 'cut that worktree from this branch, and land in it; default: the current one')
     .option('--no-wait', 'exit 3 wherever it would wait for a person')
@@ -80,7 +71,7 @@ export function registerPairing(program: Command): void {
 
   examples(program.command('status'), 'loopd status', 'loopd status . csv --json')
     .description("show one pairing, or all of a project's pairings and jobs")
-    .argument('[project]', "the project's folder", '.')
+    .argument('[project]', FOUND_PROJECT)
     .argument('[pairing]')
     .option('--json', 'print JSON')
     .addOption(notebookOption())

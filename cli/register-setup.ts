@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { LoadDashboard } from './commands/ui.ts';
-import { agentOption, examples, notebookOption, pairingCommand } from './define.ts';
+import { agentOption, examples, FOUND_PROJECT, notebookOption, pairingCommand } from './define.ts';
 
 const setup = () => import('./commands/setup.ts');
 
@@ -25,7 +25,7 @@ export function registerSetup(program: Command, loadDashboard: LoadDashboard): v
 
   examples(program.command('doctor'), 'loopd doctor', 'loopd doctor . csv --probe')
     .description('check the tools, agents, config and notebooks, and say how to mend each problem')
-    .argument('[project]', "the project's folder", '.')
+    .argument('[project]', FOUND_PROJECT)
     .argument('[pairing]', 'check only this pairing')
     .option('--probe', 'also run one tiny turn for each role; it is billed like any other')
     .option('--json', 'print JSON')
@@ -36,7 +36,7 @@ export function registerSetup(program: Command, loadDashboard: LoadDashboard): v
 
   examples(program.command('ui'), 'loopd ui', 'loopd ui ~/shop --port 7777')
     .description("serve a live page of the project's pairings and research, on this machine only")
-    .argument('[project]', "the project's folder", '.')
+    .argument('[project]', FOUND_PROJECT)
     .argument('[pairing]', 'the pairing to open first')
     .option('--port <port>', 'listen on this port; default: a free one')
     .addOption(notebookOption())
@@ -44,8 +44,9 @@ export function registerSetup(program: Command, loadDashboard: LoadDashboard): v
       (await import('./commands/ui.ts')).ui(loadDashboard, project, pairing, options),
     );
 
-  examples(program.command('demo'), 'loopd demo', 'loopd demo --research')
+  examples(program.command('demo'), 'loopd demo', 'loopd demo --backlog', 'loopd demo --research')
     .description('watch a whole pairing with scripted agents; no login, no network')
+    .addOption(new Option('--backlog', 'watch a night with four tickets instead').conflicts('research'))
     .option('--research', 'watch a research job instead')
     .option('--keep', "keep the demo's project, to look at its notebook")
     .action(async (options) => (await import('./commands/demo.ts')).demo(options));

@@ -20,7 +20,7 @@ const OF_THE_PANE = ['TERM', 'TERM_PROGRAM', 'TERM_PROGRAM_VERSION', 'TMUX', 'TM
 
 const file = process.argv[2] ?? '';
 if (!existsSync(file)) {
-  console.error('This pane cannot be respawned by hand. Run "loopd start --tmux" again.');
+  console.error('This pane cannot be respawned by hand. Run "loopd start --tmux" again, or "loopd run --tmux".');
   process.exit(2);
 }
 const { args, cwd, env, farewell, exitFile }: Handover = JSON.parse(readFileSync(file, 'utf8'));

@@ -7,9 +7,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { tmuxProblem } from '../bootstrap/doctor/machine.ts';
 import { prepareNotebook, type StartFlags } from '../bootstrap/prepare.ts';
+import { runFolder } from '../client/run-status.ts';
 import { runsOn } from '../client/status.ts';
 import { fingerprint, readIfPresent } from '../notebooks/files.ts';
-import { commandFor, type Place } from '../notebooks/paths.ts';
+import { commandFor, type Place, projectWord } from '../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { printable, shellWord } from '../protocol/text.ts';
 import { print } from './terminal/style.ts';
@@ -18,48 +19,83 @@ import type { Handover } from './tmux-pane.ts';
 const PANE = fileURLToPath(new URL('./tmux-pane.js', import.meta.url));
 const PATIENCE_MS = 20_000;
 
+/** A pairing's daemon, or a run. */
+interface Guest {
+  /** Names the session and its window. */
+  name: string;
+  /** As in "Started …" and "… is already running". */
+  title: [started: string, running: string];
+  /** It has control.txt, log.md and the heartbeat. */
+  dir: string;
+  args: string[];
+  again: string;
+  hasFlags: boolean;
+  /** Refuses bad input. False if there is nothing to start. */
+  prepare(): Promise<boolean>;
+}
+
+export function startInTmux(place: Place, flags: StartFlags): Promise<void> {
+  const { tmux: _tmux, notebook: _notebook, wait, ...others } = flags;
+  return inTmux({
+    name: place.pairing,
+    title: [`"${place.pairing}"`, `The pairing "${place.pairing}"`],
+    dir: place.dir,
+    args: startArguments(place, flags),
+    again: commandFor(place, 'start', '--tmux'),
+    hasFlags: Object.keys(others).length > 0 || wait === false,
+    prepare: () => prepareNotebook(place, flags).then(() => true),
+  });
+}
+
+/** `flags` are the words of the command line that the run in the pane gets. */
+export function runInTmux(project: string, flags: string[], prepare: Guest['prepare']): Promise<void> {
+  return inTmux({
+    name: 'run',
+    title: ['the run', 'The run'],
+    dir: runFolder(project),
+    args: ['run', '--checked', ...flags, '--', project],
+    again: ['loopd run', projectWord(project), ...flags.map(shellWord), '--tmux'].join(' '),
+    hasFlags: flags.length > 0,
+    prepare,
+  });
+}
+
 /**
- * Starts the pairing in a tmux session of its own, unless it runs there already, and attaches. Bad input is
- * refused before any session exists. Panes are addressed by id, so the user's base index does not matter.
+ * Starts it in a tmux session of its own, unless it runs there already, and attaches. Bad input is refused before
+ * any session exists. Panes are addressed by id, so the user's base index does not matter.
  */
-export async function startInTmux(place: Place, flags: StartFlags): Promise<void> {
+async function inTmux(guest: Guest): Promise<void> {
   const problem = tmuxProblem();
   if (problem) throw new LoopdError(`${problem.text}. ${problem.fix}, or leave out --tmux.`);
-  const session = `loopd-${place.pairing}-${createHash('sha256').update(place.dir).digest('hex').slice(0, 6)}`;
+  const session = `loopd-${guest.name}-${createHash('sha256').update(guest.dir).digest('hex').slice(0, 6)}`;
   const alive = () => findPane(session, 'daemon')?.dead === false;
   // A daemon that is just starting or stopping is about to settle the question.
-  await waitFor(() => !alive() || runsOn(place));
+  await waitFor(() => !alive() || runsOn(guest));
   if (alive()) {
-    const { tmux: _tmux, notebook: _notebook, wait, ...others } = flags;
-    const unused =
-      Object.keys(others).length || wait === false
-        ? ' Your other flags were not applied: stop it first to change them.'
-        : '';
-    print(`The pairing "${place.pairing}" is already running in the tmux session ${session}.${unused}`);
-    openLog(place, session);
-  } else {
-    await prepareNotebook(place, flags);
-    await launch(place, flags, session);
-  }
+    const unused = guest.hasFlags ? ' Your other flags were not applied: stop it first to change them.' : '';
+    print(`${guest.title[1]} is already running in the tmux session ${session}.${unused}`);
+    openLog(guest, session);
+  } else if (await guest.prepare()) await launch(guest, session);
+  else return;
   attach(session);
 }
 
-async function launch(place: Place, flags: StartFlags, session: string): Promise<void> {
+async function launch(guest: Guest, session: string): Promise<void> {
   // In a file that only the user can read: tmux would expand or split some words, and a command line is public.
   const folder = mkdtempSync(join(tmpdir(), 'loopd-tmux-'));
   const handover: Handover = {
-    args: startArguments(place, flags),
+    args: guest.args,
     cwd: process.cwd(),
     env: process.env,
-    farewell: `Start again: ${commandFor(place, 'start', '--tmux')}\nClose this:  tmux kill-session -t ${session}`,
+    farewell: `Start again: ${guest.again}\nClose this:  tmux kill-session -t ${session}`,
     exitFile: join(folder, 'exit'),
   };
-  const beat = () => fingerprint(join(place.dir, 'heartbeat-daemon'));
+  const beat = () => fingerprint(join(guest.dir, 'heartbeat-daemon'));
   const lastBeat = beat();
   try {
     const file = join(folder, 'start.json');
     writeFileSync(file, JSON.stringify(handover), { mode: 0o600 });
-    const pane = openDaemon(session, openLog(place, session), [process.execPath, PANE, file]);
+    const pane = openDaemon(session, openLog(guest, session), [process.execPath, PANE, file]);
     const ended = () => findPane(session, 'daemon')?.dead !== false;
     await waitFor(() => beat() !== lastBeat || ended());
     const code = Number(readIfPresent(handover.exitFile) ?? EXIT.failed);
@@ -73,13 +109,13 @@ async function launch(place: Place, flags: StartFlags, session: string): Promise
       const message = `The daemon did not start in the tmux session ${session}. Its pane says:\n${output.trim()}`;
       throw new LoopdError(message, code);
     }
-    print(`Started "${place.pairing}" in the tmux session ${session}.`);
+    print(`Started ${guest.title[0]} in the tmux session ${session}.`);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-/** --goal and --check are in the brief by now. */
+/** The goal, the plan and the checks are in the brief by now. */
 function startArguments({ project, pairing, dir }: Place, flags: StartFlags): string[] {
   const valued = (['architect', 'executor', 'reviewer', 'base', 'at', 'until'] as const).filter(
     (name) => flags[name] !== undefined,
@@ -95,7 +131,7 @@ function startArguments({ project, pairing, dir }: Place, flags: StartFlags): st
 }
 
 /** Creates the session too, if there is none. Returns the pane's id. */
-function openLog({ dir, pairing }: Place, session: string): string {
+function openLog({ dir, name }: Guest, session: string): string {
   const found = findPane(session, 'log');
   const tail = ['tail', '-n', '200', '-F', join(dir, 'log.md')];
   if (found?.dead) tmux(['respawn-pane', '-t', found.id, ...tail]);
@@ -105,7 +141,7 @@ function openLog({ dir, pairing }: Place, session: string): string {
   const pane = panesOf(session).length
     ? tmux(['split-window', ...NEW_PANE, '-v', '-t', findPane(session, 'daemon')?.id ?? target, ...tail])
     : tmux(
-        ['new-session', ...NEW_PANE, '-s', session, '-n', pairing, ...size, ...tail],
+        ['new-session', ...NEW_PANE, '-s', session, '-n', name, ...size, ...tail],
         ['set-option', '-t', target, 'destroy-unattached', 'off'],
       );
   tmux(['set-option', '-p', '-t', pane, '@loopd', 'log'], ['set-option', '-w', '-t', pane, 'remain-on-exit', 'on']);

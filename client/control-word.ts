@@ -9,4 +9,3 @@ export function writeWord({ dir }: Place, word: ControlWord, note = ''): void {
   if (!isBlank(note)) postNote(dir, note, ({ RUN: undefined, PAUSE: 'pause', STOP: 'stop' } as const)[word]);
   writeControl(dir, word);
 }
-

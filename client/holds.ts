@@ -1,5 +1,3 @@
-import { isBlank } from '../protocol/text.ts';
-import { writeWord } from './control-word.ts';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -14,6 +12,8 @@ import { objectionTo, type Verdict } from '../protocol/pairing/commands.ts';
 import type { Command } from '../protocol/pairing/events.ts';
 import { holdOf, VERBS, type Verb } from '../protocol/pairing/hold.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
+import { isBlank } from '../protocol/text.ts';
+import { writeWord } from './control-word.ts';
 import { Conflict } from './errors.ts';
 import { takesEffectAtStart } from './standing.ts';
 import { withPresent } from './status.ts';

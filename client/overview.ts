@@ -4,6 +4,7 @@ import { dollars, type Usage } from '../protocol/budget.ts';
 import { checkScore } from '../protocol/checks.ts';
 import { formatDuration } from '../protocol/duration.ts';
 import { errorMessage } from '../protocol/errors.ts';
+import { describeTasks } from '../protocol/plan/progress.ts';
 import { plural } from '../protocol/text.ts';
 import type { JobListing } from '../research/jobs/manage.ts';
 import { researchCommand } from '../research/jobs/naming.ts';
@@ -35,6 +36,8 @@ export interface Row {
   turn: string;
   step: string;
   checks: string;
+  /** As in "3 of 5 tasks"; empty for most. */
+  tasks: string;
   spend: string;
   /** Completes "waiting for". */
   waiting: string;
@@ -78,7 +81,7 @@ export async function lookAtAll(places: readonly Place[]) {
   return all.sort((a, b) => addedAt(a) - addedAt(b));
 }
 
-const BLANK = { turn: '', step: '', checks: '', spend: '', remark: '', caveats: 0 };
+const BLANK = { turn: '', step: '', checks: '', tasks: '', spend: '', remark: '', caveats: 0 };
 
 function pairingRow(place: Place, found: PairingStatus): Row {
   const { checks, usage, reason } = found;
@@ -90,9 +93,13 @@ function pairingRow(place: Place, found: PairingStatus): Row {
     caveats: found.caveats?.length ?? 0,
     isReadyToLand: !found.landed && endingCommands(place, found).length > 0,
     tone: toneOf(found),
-    turn: reason === 'complete' || found.landed || found.status === 'awaiting_brief' || (isQueued(found) && !usage.turns) ? '' : whoseTurn(found),
+    turn:
+      reason === 'complete' || found.landed || found.status === 'awaiting_brief' || (isQueued(found) && !usage.turns)
+        ? ''
+        : whoseTurn(found),
     step: found.seq_to_executor ? String(found.seq_to_executor) : '',
     checks: checks.length ? checkScore(checks) : '',
+    tasks: describeTasks(found.tasks),
     spend: shortSpend(usage),
     waiting: waitingFor(found),
     need: needOf(found),
@@ -106,9 +113,11 @@ function waitingFor(found: PairingStatus): string {
   const { status, running, waiting_for, next_wake, turn_started } = found;
   const need = needOf(found);
   const isLookedAfter = running || found.queue?.run_is_up;
-  if (isQueued(found)) return `${found.queue?.phase === 'timed' ? `${localTime(Date.parse(next_wake ?? ''))}: ` : ''}${found.queue?.why}`;
+  if (isQueued(found))
+    return `${found.queue?.phase === 'timed' ? `${localTime(Date.parse(next_wake ?? ''))}: ` : ''}${found.queue?.why}`;
   if (found.assumes && isLookedAfter) return `you, until ${localTime(Date.parse(found.assumes.at))}: ${need}`;
-  if (need) return status === 'active' ? need : `you${isLookedAfter || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;
+  if (need)
+    return status === 'active' ? need : `you${isLookedAfter || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;
   if (!running || status === 'stopped') return '';
   const what = waiting_for ?? 'loopd';
   if (turn_started) return `${what}, since ${localTime(Date.parse(turn_started))}`;

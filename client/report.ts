@@ -1,14 +1,15 @@
-import { type ReportedRun, runText, tipFailuresText } from '../protocol/report/run.ts';
 import { needsExamining } from '../daemon/ending/report-file.ts';
 import { examineChange } from '../daemon/ending/whole-change.ts';
 import { throwIfCancelled } from '../git/scope.ts';
 import { readState } from '../notebooks/history.ts';
 import { commandFor, listPairings, type Place } from '../notebooks/paths.ts';
 import { addSpend, describeSpend, NO_SPEND, spendOf } from '../protocol/budget.ts';
+import { describeTasks } from '../protocol/plan/progress.ts';
 import { quoted } from '../protocol/quote.ts';
 import { asText } from '../protocol/report/as-text.ts';
 import { bullets, joined, section, sentence, standingText } from '../protocol/report/markdown.ts';
 import { type Report, reportOf } from '../protocol/report/report.ts';
+import { type ReportedRun, runText, tipFailuresText } from '../protocol/report/run.ts';
 import { plural } from '../protocol/text.ts';
 import { withCheckpoints } from './checkpoints.ts';
 import { lookAtAll, type Row } from './overview.ts';
@@ -60,7 +61,16 @@ export async function readReports(project: string, only?: ReadonlySet<string>): 
       idle: 'Stopped',
     } as const;
     const group = row.isReadyToLand ? 'Ready to land' : state === 'queued' ? 'Queued' : byTone[tone];
-    entries.push({ ...report, pairing: place.pairing, state, group, need, next, ...(group === 'Queued' && { waiting: row.waiting }), more: commandFor(place, 'report') });
+    entries.push({
+      ...report,
+      pairing: place.pairing,
+      state,
+      group,
+      need,
+      next,
+      ...(group === 'Queued' && { waiting: row.waiting }),
+      more: commandFor(place, 'report'),
+    });
   }
   const rank = ({ group, caveats }: ReportEntry) => 2 * GROUPS.indexOf(group) + (caveats?.length ? 0 : 1);
   return entries.sort((a, b) => rank(a) - rank(b));
@@ -87,11 +97,22 @@ function entryText(entry: ReportEntry): string {
   return joined([
     `### ${asText(pairing)}: ${complete ? outcome : state}`,
     goal && `> ${asText(goal, 200)}`,
-    joined([complete && standingText(entry as Report), need && `Waits for you: ${asText(need, 600)}`, entry.waiting && `Waits for ${asText(entry.waiting, 600)}.`], ' '),
+    joined(
+      [
+        complete && standingText(entry as Report),
+        need && `Waits for you: ${asText(need, 600)}`,
+        entry.waiting && `Waits for ${asText(entry.waiting, 600)}.`,
+      ],
+      ' ',
+    ),
     bullets([
       ...caveats.map(({ text }) => `Caveat: ${asText(text, 400)}`),
       ...notes.map((note) => `The architect notes: ${asText(note, 400)}`),
-      usage && joined([size, `${plural(usage.steps, 'step')}, ${describeSpend(spendOf(usage))}`], '; '),
+      usage &&
+        joined(
+          [describeTasks(entry.tasks), size, `${plural(usage.steps, 'step')}, ${describeSpend(spendOf(usage))}`],
+          '; ',
+        ),
       next && `Next: ${quoted(next, 2000)}`,
       usage && `In full: ${quoted(more, 2000)}`,
     ]),

@@ -13,6 +13,8 @@ export interface RunStatus extends Omit<RunFile, 'status'> {
   pid: number | null;
 }
 
+export { runFolder };
+
 export const runIsUp = (project: string) => daemonOf(runFolder(project)) !== undefined;
 
 /** The project's latest run, if it has had one. It changes nothing. */
@@ -28,7 +30,11 @@ export function readRunStatus(project: string): RunStatus | undefined {
 /** The command that goes on with the queue. After a run that left work undone, it repeats that run's branch and caps. */
 export function runCommand(project: string): string {
   const last = readRunFile(project);
-  const { jobs = 1, into = null, limits } = last?.ending && last.ending !== 'complete' ? last : ({} as Partial<RunFile>);
+  const {
+    jobs = 1,
+    into = null,
+    limits,
+  } = last?.ending && last.ending !== 'complete' ? last : ({} as Partial<RunFile>);
   const flags = [
     jobs > 1 && `--jobs ${jobs}`,
     into !== null && `--into ${shellWord(into)}`,
@@ -41,7 +47,8 @@ export function runCommand(project: string): string {
 /** A run in one line, to follow "the run". */
 export function describeRun(run: Omit<RunStatus, 'running' | 'pid'>): string {
   const { status, at, until, into, final_checks: tip } = run;
-  if (status === 'ended') return `ended ${localTime(Date.parse(run.ended_at ?? ''))}: ${describeEnding({ ...run, status })}`;
+  if (status === 'ended')
+    return `ended ${localTime(Date.parse(run.ended_at ?? ''))}: ${describeEnding({ ...run, status })}`;
   const isEarly = status === 'running' && Date.parse(at ?? '') > Date.now();
   const standing = { running: 'is up', paused: 'is paused', interrupted: 'was interrupted' }[status];
   return [

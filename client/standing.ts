@@ -1,14 +1,14 @@
-import { runCommand, runIsUp } from './run-status.ts';
-import { isTicket } from './ticket.ts';
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { commandFor, type Place, projectWord } from '../notebooks/paths.ts';
 import { describeLanding, groundsOf, withCaveats } from '../protocol/pairing/outcome.ts';
 import { furtherProof } from '../protocol/pairing/proof.ts';
 import { isComplete } from '../protocol/pairing/state-file.ts';
 import type { Reason } from '../protocol/stored/pairing-records.ts';
-import { join } from 'node:path';
 import { oneLine, plural } from '../protocol/text.ts';
+import { runCommand, runIsUp } from './run-status.ts';
 import type { PairingStatus } from './status.ts';
+import { isTicket } from './ticket.ts';
 
 /** How a pairing stands and what moves it on, in the words that every front end uses. */
 
@@ -43,7 +43,11 @@ export function isQueued(found: PairingStatus): boolean {
 function heldInQueue(found: PairingStatus): string {
   const { queue, status, landed } = found;
   if (queue?.phase !== 'needs-you' || landed) return '';
-  return isComplete(found) ? `it has not landed: ${queue.why}` : status === 'queued' || status === 'active' ? queue.why : '';
+  return isComplete(found)
+    ? `it has not landed: ${queue.why}`
+    : status === 'queued' || status === 'active'
+      ? queue.why
+      : '';
 }
 
 export function stateWord(found: PairingStatus): StateWord {
@@ -53,7 +57,8 @@ export function stateWord(found: PairingStatus): StateWord {
   if (unfinished) return 'landing';
   if (isQueued(found)) return 'queued';
   if (status === 'queued' && running) return 'active';
-  if (status === 'queued') return found.ticket?.gates.length ? 'paused (approval)' : pending ? 'paused (user)' : 'blocked';
+  if (status === 'queued')
+    return found.ticket?.gates.length ? 'paused (approval)' : pending ? 'paused (user)' : 'blocked';
   if (status === 'active') return running ? 'active' : 'dead';
   if (pausing) return 'pausing';
   if (pending === 'RUN' && !running) return 'ready';

@@ -1,4 +1,3 @@
-import { type InQueue, inQueue } from './ticket.ts';
 import { join } from 'node:path';
 import { readControl } from '../notebooks/control.ts';
 import { readJsonObject } from '../notebooks/files.ts';
@@ -8,6 +7,7 @@ import type { Place } from '../notebooks/paths.ts';
 import type { ControlWord } from '../protocol/control.ts';
 import { checkStateFormat, isComplete, STATE_FORMAT, type StateFile } from '../protocol/pairing/state-file.ts';
 import type { SinceComplete } from './since-complete.ts';
+import { type InQueue, inQueue } from './ticket.ts';
 
 export interface PairingStatus extends StateFile, SinceComplete {
   /** A daemon holds the notebook. `active` without one means that it died or was interrupted. */
@@ -82,7 +82,7 @@ export function withPresent(place: Place, file: StateFile): PairingStatus {
 }
 
 /** A daemon is up, and has not been told to stop. */
-export function runsOn({ dir }: Place): boolean {
+export function runsOn({ dir }: Pick<Place, 'dir'>): boolean {
   return daemonOf(dir) !== undefined && readControl(dir)?.word !== 'STOP';
 }
 
@@ -90,5 +90,7 @@ function pendingWord(dir: string, { control_stamp, status, reason, hold }: State
   const edit = readControl(dir);
   if (!edit || edit.stamp === control_stamp) return null;
   const hasFinished = reason === 'complete' || reason === 'changed';
-  return { RUN: hold !== null, PAUSE: status === 'active' || status === 'queued', STOP: !hasFinished }[edit.word] ? edit.word : null;
+  return { RUN: hold !== null, PAUSE: status === 'active' || status === 'queued', STOP: !hasFinished }[edit.word]
+    ? edit.word
+    : null;
 }

@@ -1,4 +1,3 @@
-import { writeWord } from './control-word.ts';
 import { writeControl } from '../notebooks/control.ts';
 import { postNote } from '../notebooks/inbox.ts';
 import { daemonOf } from '../notebooks/lock.ts';
@@ -6,6 +5,7 @@ import { commandFor, type Place } from '../notebooks/paths.ts';
 import type { ControlWord } from '../protocol/control.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { isBlank } from '../protocol/text.ts';
+import { writeWord } from './control-word.ts';
 import { nextCommands, takesEffectAtStart } from './standing.ts';
 import { type PairingStatus, readStatus } from './status.ts';
 

@@ -21,17 +21,20 @@ export function inQueue({ project, pairing, dir }: Place, file: StateFile): InQu
   if (!file.ticket) return undefined;
   const isUp = runIsUp(project);
   const run = isUp && readRunFile(project)?.status !== 'ended' ? readRunFile(project) : undefined;
-  const standing = judgeTicket(file, readPresent(dir, file), Boolean(run?.into), Date.now());
+  const present = readPresent(dir, file);
+  const standing = judgeTicket(file, present, Boolean(run?.into), Date.now());
   const known = { run_is_up: isUp, run_command: runCommand(project), phase: standing.phase };
   if (standing.phase !== 'ready') return { ...known, why: 'why' in standing ? standing.why : '' };
   // Only the run looks at the other tickets.
-  const entry = !file.worktree && file.status === 'queued' && run?.tickets.find(({ name }) => name === pairing);
-  if (entry && entry.why) {
-    const needsYou = entry.phase === 'needs-you' && !readPresent(dir, file).edit;
-    if (needsYou || entry.phase !== 'needs-you') return { ...known, ...(needsYou && { phase: 'needs-you' }), why: entry.why };
-  }
+  const isUnbegun = !file.worktree && file.status === 'queued';
+  const entry = isUnbegun ? run?.tickets.find(({ name }) => name === pairing) : undefined;
+  if (entry?.why && !present.edit)
+    return { ...known, phase: entry.phase === 'needs-you' ? entry.phase : 'ready', why: entry.why };
   const after = file.worktree || file.ticket.after.length === 0 || run ? '' : `, and ${file.ticket.after.join(', ')}`;
-  return { ...known, why: run?.status === 'paused' ? 'the run to be resumed' : `${isUp ? 'a free slot' : 'a run'}${after}` };
+  return {
+    ...known,
+    why: run?.status === 'paused' ? 'the run to be resumed' : `${isUp ? 'a free slot' : 'a run'}${after}`,
+  };
 }
 
 export function isTicket({ dir }: Place): boolean {

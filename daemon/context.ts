@@ -1,6 +1,6 @@
-import type { Lead } from './backlog/lead.ts';
 import type { ProcessOwner } from '../processes/owner.ts';
 import type { TurnRole } from '../protocol/turn.ts';
+import type { Lead } from './backlog/lead.ts';
 import type { BriefGate } from './gate.ts';
 import type { Pairing } from './pairing.ts';
 import type { ServiceGroup } from './services/group.ts';

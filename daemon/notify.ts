@@ -1,12 +1,12 @@
-import type { Place } from '../notebooks/paths.ts';
-import type { ProcessOwner } from '../processes/owner.ts';
-import type { StateFile } from '../protocol/pairing/state-file.ts';
 import { existsSync } from 'node:fs';
 import { agentEnvironment } from '../agents/environment.ts';
 import { explainDiskFault } from '../notebooks/files.ts';
+import type { Place } from '../notebooks/paths.ts';
+import type { ProcessOwner } from '../processes/owner.ts';
 import { runOwned } from '../processes/run.ts';
 import { EXIT, errorMessage, LoopdError } from '../protocol/errors.ts';
 import { configOf } from '../protocol/pairing/state.ts';
+import type { StateFile } from '../protocol/pairing/state-file.ts';
 import type { Notice } from '../protocol/pairing/update.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import { oneLine } from '../protocol/text.ts';
@@ -64,7 +64,13 @@ export function aboutPairing({ pairing, dir }: Place, file: StateFile): object {
 /** Resolves to a line for the log, if the program failed. */
 export async function runNotifyProgram(
   owner: ProcessOwner,
-  { argv, project, notice, facts, signal }: { argv: string[]; project: string; notice: Notice; facts: object; signal: AbortSignal },
+  {
+    argv,
+    project,
+    notice,
+    facts,
+    signal,
+  }: { argv: string[]; project: string; notice: Notice; facts: object; signal: AbortSignal },
 ): Promise<string | undefined> {
   const { event, message } = notice;
   const result = await runOwned(owner, {

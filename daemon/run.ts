@@ -1,4 +1,3 @@
-import type { Lead } from './backlog/lead.ts';
 import { removeCopy } from '../notebooks/copies.ts';
 import { heartbeats } from '../notebooks/heartbeat.ts';
 import { type Place, reaperRecord } from '../notebooks/paths.ts';
@@ -8,6 +7,7 @@ import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { hasFinished, type PairingState } from '../protocol/pairing/state.ts';
 import type { StateFile } from '../protocol/pairing/state-file.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
+import type { Lead } from './backlog/lead.ts';
 import type { Context } from './context.ts';
 import { examineForReport } from './ending/report-file.ts';
 import { BriefGate } from './gate.ts';

@@ -6,7 +6,7 @@ import { previewDiscard } from '../client/discard.ts';
 import type { Gates } from '../client/gates.ts';
 import { jobLister, jobView } from '../client/job-view.ts';
 import { stopJobNamed } from '../client/jobs.ts';
-import { lookAt } from '../client/overview.ts';
+import { lookAtAll } from '../client/overview.ts';
 import { pairingView } from '../client/pairing-view.ts';
 import { readReport } from '../client/report.ts';
 import { reviewAnswer } from '../client/review.ts';
@@ -18,6 +18,7 @@ import { reportText } from '../protocol/report/markdown.ts';
 import { act } from './actions.ts';
 import type { Endings } from './endings.ts';
 import { image, json, Refusal, type Reply } from './http.ts';
+import { addFromPage, queueView, steerRun } from './queue.ts';
 
 export async function projectView(
   project: string,
@@ -25,10 +26,15 @@ export async function projectView(
   jobs: ReturnType<ReturnType<typeof jobLister>>,
   gates: Gates,
 ) {
+  const looks = await lookAtAll(places);
   return {
     timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     project: { name: basename(project), path: project },
-    pairings: (await Promise.all(places.map(lookAt))).map(({ row, status }) => ({ ...row, headline: status?.step })),
+    pairings: looks.map(({ row, status }) => ({ ...row, headline: status?.step, isTicket: Boolean(status?.ticket) })),
+    queue: queueView(
+      project,
+      looks.map(({ status }) => status),
+    ),
     jobs,
     gates: gates.list().map(({ key, id, title, topic, page }) => ({ key, id, title, topic, page })),
   };
@@ -108,6 +114,8 @@ export function createApi(
     [/^GET pairing\/([\w-]+)\/review$/, (_, name) => reviewAnswer(...withState(name))],
     [/^GET pairing\/([\w-]+)\/(\d+)\/artifacts$/, (_, name, seq) => artifactsView(...withState(name), seq)],
     [/^POST pairing\/([\w-]+)$/, ({ fields }, name) => act(...open(name), fields)],
+    [/^POST tickets$/, ({ fields }) => addFromPage(project, fields)],
+    [/^POST run$/, ({ fields }) => steerRun(project, fields)],
     [/^GET job\/([\w-]+)$/, (_, id) => jobView(project, id)],
     [/^POST job\/([\w-]+)\/stop$/, async (_, id) => ({ state: (await stopJobNamed(project, id)).status })],
     [/^POST gate\/(\w+)$/, ({ fields }, key) => gates.answer(key, fields.yaml ?? '')],

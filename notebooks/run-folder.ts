@@ -16,7 +16,9 @@ export function readRunFile(project: string): RunFile | undefined {
   if (latest?.key === key) return latest.file;
   const found = readJsonObject(path);
   if (Number(found?.format) > RUN_FORMAT) {
-    throw new LoopdError(`${path} has format ${found?.format}, and this loopd reads up to ${RUN_FORMAT}. Upgrade loopd.`);
+    throw new LoopdError(
+      `${path} has format ${found?.format}, and this loopd reads up to ${RUN_FORMAT}. Upgrade loopd.`,
+    );
   }
   const isWhole = Array.isArray(found?.tickets) && found.usage && found.limits;
   latest = { key, file: isWhole ? (found as unknown as RunFile) : undefined };

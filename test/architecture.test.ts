@@ -45,7 +45,7 @@ test.each(ROWS.flatMap((row, index) => row.map((layer) => [layer, ROWS.slice(0, 
 );
 
 test("front ends see and steer through the client, never through a notebook's own files", () => {
-  const records = /^notebooks\/(?!paths|files|user-text|config)/;
+  const records = /^notebooks\/(?!paths|find-project|files|user-text|config)/;
   expect(['cli/', 'dashboard/', 'index.ts'].flatMap(edges).filter(([, target]) => records.test(target))).toEqual([]);
   expect(edges('dashboard/').filter(([, target]) => /^(daemon|research)\//.test(target))).toEqual([]);
 });

@@ -10,15 +10,15 @@ import { examineNotebook, failure } from '../../bootstrap/doctor/notebook.ts';
 import { listJobs } from '../../client/jobs.ts';
 import { jobRow } from '../../client/overview.ts';
 import { loadSettings } from '../../daemon/settings.ts';
-import { readConfigFiles } from '../../notebooks/config.ts';
-import { listPairings, locateProject, type Place } from '../../notebooks/paths.ts';
+import { readConfigFiles, userConfigPath } from '../../notebooks/config.ts';
+import { listPairings, type Place } from '../../notebooks/paths.ts';
 import { mergeSettings, resolveConfig } from '../../protocol/config/resolve.ts';
 import type { Config } from '../../protocol/config/schema.ts';
 import { EXIT, errorMessage } from '../../protocol/errors.ts';
 import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { plural, printable } from '../../protocol/text.ts';
 import type { Role } from '../../protocol/turn.ts';
-import { namedPairing } from '../places.ts';
+import { namedPairing, namedProject } from '../places.ts';
 import { withSignals } from '../signals.ts';
 import { deliverWhole } from '../terminal/output.ts';
 import { print, style } from '../terminal/style.ts';
@@ -28,11 +28,11 @@ type Examine = ReturnType<typeof agentExaminer>;
 const ROLES: Role[] = ['architect', 'executor', 'researcher', 'reviewer'];
 
 export async function doctor(
-  path: string,
+  path: string | undefined,
   pairing: string | undefined,
   { probe = false, json, notebook }: { probe?: boolean; json?: boolean; notebook?: string },
 ): Promise<void> {
-  const project = locateProject(path);
+  const project = namedProject(path);
   const only = namedPairing(project, pairing, notebook);
   const places = only ? [only] : listPairings(project);
   await withSignals(async (signal) => {
@@ -67,10 +67,15 @@ async function examineProject(project: string, isNew: boolean, examine: Examine)
     const settings = mergeSettings((await readConfigFiles(project)).layers);
     const config = resolveConfig(settings, firstAgentOnPath(process.env), isNew ? ['architect', 'executor'] : []);
     const roles = ROLES.filter((role) => isNew || role === 'reviewer' || settings[role]?.agent);
-    const read = ok('config', existsSync(file) ? `${file} is valid` : 'there is no loopd.yaml, so the defaults hold');
-    return [read, ...(await examineRoles(roles, config, examine))];
+    const own = existsSync(userConfigPath()) ? [ok('config', `${userConfigPath()} is valid`)] : [];
+    const without = `there is no loopd.yaml, so ${own.length ? 'your own config and ' : ''}the defaults hold`;
+    return [
+      ...own,
+      ok('config', existsSync(file) ? `${file} is valid` : without),
+      ...(await examineRoles(roles, config, examine)),
+    ];
   } catch (error) {
-    return [failure('config', error, `Mend those lines of ${file}`)];
+    return [failure('config', error, 'Mend those lines')];
   }
 }
 

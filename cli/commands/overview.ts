@@ -1,12 +1,12 @@
-import { describeRun, readRunStatus, runCommand } from '../../client/run-status.ts';
 import { join } from 'node:path';
 import { jobRow, lookAtAll, type Row } from '../../client/overview.ts';
+import { describeRun, readRunStatus, runCommand } from '../../client/run-status.ts';
 import { listFolder } from '../../notebooks/files.ts';
 import { listPairings, projectWord } from '../../notebooks/paths.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { print, style } from '../terminal/style.ts';
 
-const COLUMNS = ['name', 'label', 'turn', 'step', 'checks', 'spend', 'waiting'] as const;
+const COLUMNS = ['name', 'label', 'turn', 'step', 'checks', 'tasks', 'spend', 'waiting'] as const;
 const COLOURS = { working: style.architect, done: style.green, attention: style.yellow, trouble: style.red };
 
 /** `loopd status` without a pairing. Shell prompts run it, so it loads the research code only if there are jobs. */
@@ -31,10 +31,11 @@ export async function overview(project: string, json: boolean): Promise<void> {
   if (run?.status === 'paused') next.unshift(`  loopd resume ${projectWord(project)}`);
   if (run?.status === 'interrupted') next.unshift(`  ${runCommand(project)}`);
   const colour = run?.final_checks?.failures.length ? style.red : style.bold;
+  const planTitle = pairingRows.some(({ tasks }) => tasks) ? 'PLAN' : '';
   const parts = [
     run && colour(`The run ${oneLine(describeRun(run), 400)}`),
-    table(['PAIRING', 'STATE', 'TURN', 'STEP', 'CHECKS', 'SPEND', 'WAITING FOR'], pairingRows),
-    table(['JOB', 'STATE', 'KIND', '', '', 'SPEND', 'WAITING FOR, OR RESULT'], jobRows),
+    table(['PAIRING', 'STATE', 'TURN', 'STEP', 'CHECKS', planTitle, 'SPEND', 'WAITING FOR'], pairingRows),
+    table(['JOB', 'STATE', 'KIND', '', '', '', 'SPEND', 'WAITING FOR, OR RESULT'], jobRows),
     next.length ? [style.dim('TO GO ON'), ...new Set(next)].join('\n') : '',
   ];
   const start = `loopd start ${projectWord(project)} NAME --goal "..." --check "..."`;

@@ -17,7 +17,8 @@ export interface RunFlags extends Partial<Record<keyof RunRequest, string>> {
 
 export async function run(path: string, flags: RunFlags): Promise<void> {
   const project = locateProject(path);
-  if (flags.tmux) await (await import('../tmux.ts')).runInTmux(project, flags, () => runHere(project, flags, 'only'));
+  if (flags.tmux)
+    await (await import('../tmux.ts')).runInTmux(project, asWords(flags), () => runHere(project, flags, 'only'));
   else await runHere(project, flags, flags.checked ? 'skip' : undefined);
 }
 
@@ -31,7 +32,8 @@ async function runHere(project: string, flags: RunFlags, preflight: 'only' | 'sk
     const observe = watchRun(project, screen);
     const options = { into, at, until, ...numbers, noWait: flags.wait === false, preflight, signal, observe };
     const { exitCode, run, report, isQueueEmpty } = await runBacklog(project, options).finally(() => screen.close());
-    if (isQueueEmpty) print(`Nothing is queued. Add a ticket: loopd add ${projectWord(project)} --goal "..." --check "..."`);
+    if (isQueueEmpty)
+      print(`Nothing is queued. Add a ticket: loopd add ${projectWord(project)} --goal "..." --check "..."`);
     else if (report) print(`\n${printable(report)}\n${style.dim(`This report is in ${runReportPath(project)}`)}`);
     else if (run) print(`\nThe run keeps its deadline, its budget and its spend. To go on: ${runCommand(project)}`);
     else if (exitCode === EXIT.stopped) print('It was stopped before it began.');
@@ -39,6 +41,12 @@ async function runHere(project: string, flags: RunFlags, preflight: 'only' | 'sk
     return exitCode;
   });
   return wentWell;
+}
+
+function asWords({ jobs, into, at, until, costUsd, tokens, wait }: RunFlags): string[] {
+  const valued = Object.entries({ jobs, into, at, until, 'cost-usd': costUsd, tokens });
+  const words = valued.flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
+  return wait === false ? [...words, '--no-wait'] : words;
 }
 
 /** Anything but plain digits is NaN, which the run refuses in words for that flag. */

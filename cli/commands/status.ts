@@ -1,26 +1,28 @@
-import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { existsSync } from 'node:fs';
 import { localTime } from '../../client/local-time.ts';
 import { assumptionLines, comingAssumption, nameOf, passedOver, spendByAgent } from '../../client/night.ts';
 import { doubtRows, groundsFor, proofRows, whoseTurn } from '../../client/proof.ts';
 import { endingCommands, explain, needOf, nextCommands, reviewQuestion, stateLabel } from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
-import { locateProject, type Place } from '../../notebooks/paths.ts';
+import type { Place } from '../../notebooks/paths.ts';
 import { describeSpend, spendOf } from '../../protocol/budget.ts';
 import { checkNote, inline } from '../../protocol/checks.ts';
 import { formatDuration } from '../../protocol/duration.ts';
+import { isComplete } from '../../protocol/pairing/state-file.ts';
+import { describeTasks } from '../../protocol/plan/progress.ts';
 import { oneLine, plural } from '../../protocol/text.ts';
-import { namedPairing } from '../places.ts';
+import { namedPairing, namedProject } from '../places.ts';
 import { print } from '../terminal/style.ts';
 
 export async function status(
-  project: string,
+  path: string | undefined,
   pairing: string | undefined,
   { json, notebook }: { json?: boolean; notebook?: string },
 ): Promise<void> {
+  const project = namedProject(path);
   const place = namedPairing(project, pairing, notebook);
   if (!place) {
-    await (await import('./overview.ts')).overview(locateProject(project), json ?? false);
+    await (await import('./overview.ts')).overview(project, json ?? false);
     return;
   }
   const found = await readStatus(place);
@@ -65,6 +67,7 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     ],
     ...each('fallback', passedOver(found)),
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
+    ['plan', found.tasks && `${describeTasks(found.tasks)} done`],
     ['waiting', found.status === 'active' && found.waiting_for && `for ${found.waiting_for}`],
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
     ...checks.map(({ command, passed, no_tests, tests, earlier }): [string, string] => [

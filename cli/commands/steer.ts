@@ -1,9 +1,9 @@
-import { namedPairing } from '../places.ts';
 import * as steering from '../../client/steering.ts';
 import { locateExisting, locateProject } from '../../notebooks/paths.ts';
 import type { ControlWord } from '../../protocol/control.ts';
 import type { Verb } from '../../protocol/pairing/hold.ts';
 import { printable } from '../../protocol/text.ts';
+import { namedPairing } from '../places.ts';
 import { print } from '../terminal/style.ts';
 
 interface Flags {
@@ -12,9 +12,16 @@ interface Flags {
   now?: boolean;
 }
 
-export async function control(word: ControlWord, project: string, pairing: string | undefined, words: string[], flags: Flags) {
+export async function control(
+  word: ControlWord,
+  project: string,
+  pairing: string | undefined,
+  words: string[],
+  flags: Flags,
+) {
   const place = namedPairing(project, pairing, flags.notebook);
-  if (!place) return print(await (await import('../../client/run-steering.ts')).controlRun(locateProject(project), word));
+  if (!place)
+    return print(await (await import('../../client/run-steering.ts')).controlRun(locateProject(project), word));
   const note = words.length ? words.join(' ') : undefined;
   print(await steering.control(place, word, note));
 }

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import { locateProject, type Place } from '../../notebooks/paths.ts';
+import type { Place } from '../../notebooks/paths.ts';
 import { LoopdError } from '../../protocol/errors.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { namedPairing } from '../places.ts';
+import { namedPairing, namedProject } from '../places.ts';
 import { withSignals } from '../signals.ts';
 import { print, style } from '../terminal/style.ts';
 
@@ -18,14 +18,14 @@ export type LoadDashboard = () => Promise<{
 
 export async function ui(
   loadDashboard: LoadDashboard,
-  path: string,
+  path: string | undefined,
   pairing: string | undefined,
   { port = '0', notebook }: { port?: string; notebook?: string },
 ): Promise<void> {
   if (!/^\d{1,5}$/.test(port) || Number(port) > 65_535) {
     throw new LoopdError(`--port "${oneLine(port, 40)}" is no port. Give a number up to 65535, or leave it out.`);
   }
-  const project = locateProject(path);
+  const project = namedProject(path);
   const extra = namedPairing(project, pairing, notebook);
   const { serveDashboard } = await loadDashboard();
   await withSignals(async (signal) => {

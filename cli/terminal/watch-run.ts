@@ -10,7 +10,14 @@ import { style } from './style.ts';
 import { logEntry } from './watch.ts';
 
 const MOST_ROWS = 30;
-const WORDS = { working: 'at work', ready: 'queued', 'held-up': 'after', timed: 'parked', 'needs-you': 'needs you', done: 'done' };
+const WORDS = {
+  working: 'at work',
+  ready: 'queued',
+  'held-up': 'after',
+  timed: 'parked',
+  'needs-you': 'needs you',
+  done: 'done',
+};
 
 /** Shows a run on the screen: its log, the queue whenever it comes to rest, and a status line. */
 export function watchRun(project: string, screen: Screen): (event: RunEvent) => void {
@@ -21,10 +28,13 @@ export function watchRun(project: string, screen: Screen): (event: RunEvent) => 
     const { file } = event;
     if (event.type === 'began') {
       const hint = `  "loopd status ${word}" and "loopd ui ${word}" show more; "loopd pause ${word}", resume and stop steer the run.`;
-      return screen.print([style.bold(`The run ${oneLine(describeRun(file), 400)}`), ...queueRows(file), style.dim(hint)].join('\n'));
+      return screen.print(
+        [style.bold(`The run ${oneLine(describeRun(file), 400)}`), ...queueRows(file), style.dim(hint)].join('\n'),
+      );
     }
     const rows = event.isIdle ? queueRows(file).join('\n') : '';
-    if (rows && rows !== restingOn) screen.print(`${style.yellow('All that is left waits for you. The run stays up for your answer.')}\n${rows}`);
+    if (rows && rows !== restingOn)
+      screen.print(`${style.yellow('All that is left waits for you. The run stays up for your answer.')}\n${rows}`);
     restingOn = rows;
     const doing = [...event.doing].map(([name, what]) => (what ? `${name} (${what})` : name));
     const parts = [file.status === 'paused' && 'paused', countTickets(file), describeBudget(file), ...doing];

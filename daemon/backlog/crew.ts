@@ -90,7 +90,9 @@ export class Crew {
         const how = spawnError?.message ?? (signal ? `ended by ${signal}` : `exit code ${exitCode}`);
         const said = oneLine(stderr.text(), 600);
         const isDeath = !leaving && !this.#dismissal.signal.aborted;
-        const death = isDeath ? [exitCode === 0 ? 'ended by a signal' : how, said].filter(Boolean).join(': ') : undefined;
+        const death = isDeath
+          ? [exitCode === 0 ? 'ended by a signal' : how, said].filter(Boolean).join(': ')
+          : undefined;
         this.#departures.push({ name, inputs, trouble: leaving?.trouble, death });
         this.#askers.delete(daemon);
         this.#poke();

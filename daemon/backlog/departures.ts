@@ -1,6 +1,6 @@
 import { STEERING } from '../../notebooks/lock.ts';
-import { totalSpend } from '../../protocol/pairing/state.ts';
 import { errorMessage } from '../../protocol/errors.ts';
+import { totalSpend } from '../../protocol/pairing/state.ts';
 import type { Notice } from '../../protocol/pairing/update.ts';
 import { plural } from '../../protocol/text.ts';
 import { AlreadyRunning, withPairing } from '../open.ts';
@@ -71,7 +71,8 @@ export class Departures {
     const earlier = this.#idle.get(card.name);
     const times = earlier?.journal === journal ? earlier.times + 1 : 1;
     this.#idle.set(card.name, { journal, times: times > MOST_RESTARTS ? 0 : times });
-    if (times > MOST_RESTARTS) await this.#giveUp(card, `its daemon left ${plural(times, 'time')} with nothing done`, inputs);
+    if (times > MOST_RESTARTS)
+      await this.#giveUp(card, `its daemon left ${plural(times, 'time')} with nothing done`, inputs);
   }
 
   async #giveUp(card: Card, text: string, seen: string[]): Promise<void> {

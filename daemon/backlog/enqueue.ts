@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { writeControl, readControl } from '../../notebooks/control.ts';
+import { readControl, writeControl } from '../../notebooks/control.ts';
 import { readState } from '../../notebooks/history.ts';
+import { waitingNotes } from '../../notebooks/inbox.ts';
 import { STEERING } from '../../notebooks/lock.ts';
 import { commandFor, hasNotebook, locate, type Place } from '../../notebooks/paths.ts';
 import { findCycle } from '../../protocol/backlog/queue.ts';
@@ -9,7 +10,6 @@ import { LoopdError } from '../../protocol/errors.ts';
 import { unfinished } from '../../protocol/pairing/brief-gate.ts';
 import { hasUnread } from '../../protocol/pairing/mail.ts';
 import { landedAs, type PairingState } from '../../protocol/pairing/state.ts';
-import { waitingNotes } from '../../notebooks/inbox.ts';
 import { BriefGate } from '../gate.ts';
 import { refuseIfDiscarded, withPairing } from '../open.ts';
 import { loadSettings } from '../settings.ts';
@@ -29,16 +29,26 @@ export function readAfter(place: Place, state: PairingState, given: readonly str
   const after = [...new Set(given.length ? given : earlier.filter((name) => exists(place, name)))];
   const stateOf = (name: string) => readState(locate(project, name).dir);
   for (const name of after.filter((each) => each !== pairing)) {
-    if (!exists(place, name)) throw new LoopdError(`--after ${name}: there is no such pairing. ${known()}Add that one first.`);
+    if (!exists(place, name))
+      throw new LoopdError(`--after ${name}: there is no such pairing. ${known()}Add that one first.`);
     if (state.worktree && !earlier.includes(name)) {
-      throw new LoopdError(`${pairing} has begun already, so it cannot start from the work of ${name}. Leave out --after, or discard it first.`);
+      throw new LoopdError(
+        `${pairing} has begun already, so it cannot start from the work of ${name}. Leave out --after, or discard it first.`,
+      );
     }
     if (workedInPlace(stateOf(name))) {
-      throw new LoopdError(`--after ${name}: that one worked in the project itself, and has no branch to start from. Commit its work, and leave out --after.`);
+      throw new LoopdError(
+        `--after ${name}: that one worked in the project itself, and has no branch to start from. Commit its work, and leave out --after.`,
+      );
     }
   }
-  const cycle = findCycle(pairing, (name) => (name === pairing ? after : exists(place, name) ? (stateOf(name).ticket?.after ?? []) : []));
-  if (cycle) throw new LoopdError(`That would make a cycle, in which none could start: ${cycle.join(' after ')}. Leave out one --after.`);
+  const cycle = findCycle(pairing, (name) =>
+    name === pairing ? after : exists(place, name) ? (stateOf(name).ticket?.after ?? []) : [],
+  );
+  if (cycle)
+    throw new LoopdError(
+      `That would make a cycle, in which none could start: ${cycle.join(' after ')}. Leave out one --after.`,
+    );
   return after;
 }
 
@@ -49,9 +59,12 @@ export function enqueue(place: Place, agents: AgentChoice, after: string[]): Pro
     pairing.dispatch({ type: 'config', settings: await loadSettings(place, agents, pairing.state.settings) });
     const gate = new BriefGate(pairing);
     await gate.pass();
-    if (gate.problems.length) throw new LoopdError(`${unfinished(gate.problems)}. Finish ${join(place.dir, 'brief.md')}, then add it again.`);
+    if (gate.problems.length)
+      throw new LoopdError(`${unfinished(gate.problems)}. Finish ${join(place.dir, 'brief.md')}, then add it again.`);
     if (landedAs(pairing.state) && !hasUnread(pairing.state) && waitingNotes(place.dir).length === 0) {
-      throw new LoopdError(`${place.pairing} has landed, so nothing is left to do. Choose another name, or say what is missing: ${commandFor(place, 'say', '"TEXT"')}`);
+      throw new LoopdError(
+        `${place.pairing} has landed, so nothing is left to do. Choose another name, or say what is missing: ${commandFor(place, 'say', '"TEXT"')}`,
+      );
     }
     pairing.dispatch({ type: 'added', after });
     // An earlier PAUSE or STOP would hold it back, and a new RUN would say yes to whatever waits.

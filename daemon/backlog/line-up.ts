@@ -30,7 +30,8 @@ export function lineUp(
 ): LineUp {
   const found: LineUp = { queue: [], landed: [] };
   const all = new Map(cards);
-  for (const [name, card] of cards) if (isAtWork(name)) all.set(name, { ...card, present: { ...card.present, hasDaemon: true } });
+  for (const [name, card] of cards)
+    if (isAtWork(name)) all.set(name, { ...card, present: { ...card.present, hasDaemon: true } });
   for (const card of inQueueOrder([...cards.values()])) {
     const { name } = card;
     const problem = problemOf(card);

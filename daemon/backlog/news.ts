@@ -25,7 +25,8 @@ export function newsWriter(book: RunBook): (queue: readonly Entry[], cards: Read
       if (tag) book.log(tag, `${name}: ${text}`);
     }
     for (const name of earlier?.keys() ?? []) {
-      if (!told.has(name) && !cards.get(name)?.file.ticket) book.log('queue', `${name}: its notebook is gone, so it leaves the queue`);
+      if (!told.has(name) && !cards.get(name)?.file.ticket)
+        book.log('queue', `${name}: its notebook is gone, so it leaves the queue`);
     }
   };
 }
@@ -35,12 +36,16 @@ function newsOf(entry: Entry, { file, place }: Card): [tag: string, text: string
   if (entry.phase === 'needs-you') return ['pause', needsYou(entry.why)];
   if (entry.phase === 'timed') {
     const until = isoSeconds(entry.until);
-    return entry.isQuestion ? ['pause', `until ${until}, ${needsYou(entry.why)}`] : ['wait', `until ${until}, waits for ${entry.why}`];
+    return entry.isQuestion
+      ? ['pause', `until ${until}, ${needsYou(entry.why)}`]
+      : ['wait', `until ${until}, waits for ${entry.why}`];
   }
   if (entry.phase === 'done') {
     const { landed, caveats, worktree } = file;
     const where = landed ? `: ${describeLanding(landed)}` : `, on ${worktree?.branch}`;
     return ['complete', withCaveats(landed ? 'landed' : 'complete', caveats) + where];
   }
-  return entry.phase === 'ready' && file.reason === 'reopened' ? ['land', `goes back to its agents: ${file.detail}`] : undefined;
+  return entry.phase === 'ready' && file.reason === 'reopened'
+    ? ['land', `goes back to its agents: ${file.detail}`]
+    : undefined;
 }

@@ -1,8 +1,8 @@
+import { join } from 'node:path';
 import { resolveBase } from '../../git/branch.ts';
 import { tipsOf } from '../../git/fork.ts';
 import { clearStaleLock } from '../../git/locks.ts';
 import type { Repository } from '../../git/repository.ts';
-import { join } from 'node:path';
 import { lookUp } from '../../git/standing.ts';
 import { readConfigFiles } from '../../notebooks/config.ts';
 import { mergeSettings } from '../../protocol/config/resolve.ts';
@@ -35,7 +35,8 @@ export async function readOrders(
   const { jobs = kept?.jobs ?? 1, costUsd = kept?.costUsd ?? null, tokens = kept?.tokens ?? null } = request;
   const isCount = (value: number) => Number.isSafeInteger(value) && value > 0;
   if (!isCount(jobs)) throw new LoopdError('--jobs needs a whole number from 1 up, such as 3.');
-  if (tokens !== null && !isCount(tokens)) throw new LoopdError('--tokens needs a whole number from 1 up, such as 5000000.');
+  if (tokens !== null && !isCount(tokens))
+    throw new LoopdError('--tokens needs a whole number from 1 up, such as 5000000.');
   if (costUsd !== null && !(costUsd > 0 && costUsd < Infinity))
     throw new LoopdError('--cost-usd needs a number of dollars above 0, such as 20 or 7.50.');
   const into = request.into ?? kept?.into ?? null;
@@ -47,7 +48,8 @@ export async function readOrders(
 
 /** The same words mean the same instant, or a run that is started again at 07:05 would get another day. */
 async function readMoments(project: string, request: RunRequest, kept: RunOrders | null) {
-  const keep = (flag: 'at' | 'until') => ([undefined, kept?.[flag]?.typed].includes(request[flag]) && kept?.[flag]) || null;
+  const keep = (flag: 'at' | 'until') =>
+    ([undefined, kept?.[flag]?.typed].includes(request[flag]) && kept?.[flag]) || null;
   const [keptAt, keptUntil] = [keep('at'), keep('until')];
   const given = {
     at: keptAt ? new Date(keptAt.time).toISOString() : request.at,
@@ -63,7 +65,9 @@ async function refuseAsTarget({ git }: Repository, name: string): Promise<void> 
   if (!isValid || name.startsWith('-') || /^(?:HEAD$|@$|refs\/)/.test(name))
     throw new LoopdError(`--into "${oneLine(name, 100)}" cannot name a branch. Give one such as "night".`);
   if (name === 'loopd' || name.startsWith('loopd/'))
-    throw new LoopdError(`--into cannot be ${name}, as loopd/ is for the tickets' own branches. Give one such as "night".`);
+    throw new LoopdError(
+      `--into cannot be ${name}, as loopd/ is for the tickets' own branches. Give one such as "night".`,
+    );
 }
 
 /** What the first ticket will be cut from. A branch that only a remote has goes on from there, as in `git switch`. */

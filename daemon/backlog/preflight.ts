@@ -1,11 +1,12 @@
+import { join } from 'node:path';
 import { checkReportsSpend } from '../../agents/catalog.ts';
 import { inspectAgent } from '../../agents/inspect.ts';
 import { baselineTrouble } from '../../audit/checks/trouble.ts';
 import type { Repository } from '../../git/repository.ts';
-import { uncommittedPaths } from '../../git/trial.ts';
 import { throwIfCancelled } from '../../git/scope.ts';
+import { uncommittedPaths } from '../../git/trial.ts';
 import { readUserText } from '../../notebooks/user-text.ts';
-import { join } from 'node:path';
+import { withDefaultChecks } from '../../protocol/brief/default-checks.ts';
 import { MAX_BRIEF_BYTES, parseBrief } from '../../protocol/brief/parse.ts';
 import { inline } from '../../protocol/checks.ts';
 import type { Config } from '../../protocol/config/schema.ts';
@@ -52,7 +53,11 @@ export async function preflight(
   const first = tickets.find(({ state }) => !state.worktree);
   if (!first) return;
   const left = (await uncommittedPaths(repository)).length;
-  if (left) book.log('warning', `tickets start from a commit, so your uncommitted work in ${plural(left, 'path')} is in none of them`);
+  if (left)
+    book.log(
+      'warning',
+      `tickets start from a commit, so your uncommitted work in ${plural(left, 'path')} is in none of them`,
+    );
   await tryCheckout(book, repository, first, await firstCommit(repository, orders), signal);
 }
 
@@ -82,10 +87,10 @@ async function checkLogins(book: RunBook, tickets: readonly Ticket[]): Promise<v
 }
 
 async function tryCheckout(book: RunBook, repository: Repository, ticket: Ticket, commit: string, signal: AbortSignal) {
-  const { name, place, config, state } = ticket;
+  const { name, place, config } = ticket;
   const { setup } = config.worktree;
   const written = readUserText(join(place.dir, 'brief.md'), MAX_BRIEF_BYTES)?.text;
-  const { checks = [] } = (written === state.brief?.text ? state.brief : parseBrief(written ?? '').brief) ?? {};
+  const { checks } = withDefaultChecks(parseBrief(written ?? '').brief, config.checks?.default);
   if (!setup && checks.length === 0) return;
   const what = [setup && 'worktree.setup', checks.length && `the checks of ${name}`].filter(Boolean).join(' and ');
   book.log('checks', `trying ${what} in a fresh checkout`);
@@ -94,7 +99,9 @@ async function tryCheckout(book: RunBook, repository: Repository, ticket: Ticket
   const checked = await checkInFreshCheckout(book, repository, run, signal);
   if ('setup' in checked) {
     const { how, output } = checked.setup;
-    throw refusal(`worktree.setup ${how} in a fresh checkout. Mend it, then run again.\n$ ${setup}\n${output}`.trimEnd());
+    throw refusal(
+      `worktree.setup ${how} in a fresh checkout. Mend it, then run again.\n$ ${setup}\n${output}`.trimEnd(),
+    );
   }
   for (const text of checked.troubles) book.log('warning', text);
   for (const result of checked.results) {

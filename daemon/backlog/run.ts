@@ -62,7 +62,9 @@ export async function workThroughQueue(project: string, options: RunOptions = {}
 export async function repositoryForTickets(project: string): Promise<Repository> {
   const repository = await findRepository(project);
   if (repository) return repository;
-  throw new LoopdError(`Each ticket gets a git worktree, but no repository holds ${project}. Run "git init" and commit first.`);
+  throw new LoopdError(
+    `Each ticket gets a git worktree, but no repository holds ${project}. Run "git init" and commit first.`,
+  );
 }
 
 async function run(book: RunBook, repository: Repository, options: RunOptions): Promise<RunResult> {
@@ -75,7 +77,8 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
   const stamp = isResumed ? undefined : ownControl(book, 'RUN');
   const { queue } = lineUpOf(book, board, orders, isResumed);
   const isOpen = ({ phase }: { phase: string }) => phase !== 'done';
-  if (!isResumed && queue.length === 0 && (orders.at?.time ?? 0) <= Date.now()) return { exitCode: EXIT.complete, run: undefined, isQueueEmpty: true };
+  if (!isResumed && queue.length === 0 && (orders.at?.time ?? 0) <= Date.now())
+    return { exitCode: EXIT.complete, run: undefined, isQueueEmpty: true };
 
   const open = queue.filter(isOpen).map(({ name }) => board.cards.get(name) as Card);
   const isReady = await untilRunIsStopped(book, signal, async (stop) => {
@@ -95,7 +98,12 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
     if (kept) book.record({ type: 'control', stamp: kept, word: state.control.word });
     if (state.control.word === 'PAUSE') book.log('pause', 'it was paused, and stays so until you resume it');
   } else {
-    book.record({ type: 'began', at: Date.now(), orders }, 'loopd', 'start', `a run of ${tickets} begins, ${describeOrders(orders)}`);
+    book.record(
+      { type: 'began', at: Date.now(), orders },
+      'loopd',
+      'start',
+      `a run of ${tickets} begins, ${describeOrders(orders)}`,
+    );
     book.record({ type: 'control', stamp: stamp ?? '', word: 'RUN' });
     retryTickets(board.cards.values());
   }
@@ -115,7 +123,10 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
   try {
     const ending = await scheduler.run();
     if (!ending) {
-      book.log('signal', `interrupted${typeof signal.reason === 'string' ? ` by ${signal.reason}` : ''}; run goes on from here`);
+      book.log(
+        'signal',
+        `interrupted${typeof signal.reason === 'string' ? ` by ${signal.reason}` : ''}; run goes on from here`,
+      );
       return { exitCode: undefined, run: scheduler.publish() };
     }
     const text = describeEnding({ ...scheduler.publish(), ending });
@@ -154,7 +165,9 @@ async function untilRunIsStopped(book: RunBook, signal: AbortSignal, work: (stop
   const timer = setInterval(look, 200);
   const either = AbortSignal.any([signal, stop.signal]);
   look();
-  return inGitScope({ signal: either, env: book.owner.mark().env }, () => work(either)).finally(() => clearInterval(timer));
+  return inGitScope({ signal: either, env: book.owner.mark().env }, () => work(either)).finally(() =>
+    clearInterval(timer),
+  );
 }
 
 /** Ends a run that was killed or interrupted, so that the next starts afresh. False if there is none. */

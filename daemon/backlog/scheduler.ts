@@ -109,7 +109,10 @@ export class Scheduler {
     await this.#settleDepartures();
     if (order) {
       board.poll(crew, { all: true });
-      retryTickets([...board.cards.values()].filter(({ name }) => !crew.has(name)), { waitsToo: order === 'again' });
+      retryTickets(
+        [...board.cards.values()].filter(({ name }) => !crew.has(name)),
+        { waitsToo: order === 'again' },
+      );
       board.poll(crew, { all: true });
     }
     const now = Date.now();
@@ -134,7 +137,11 @@ export class Scheduler {
     const isChecked = isIdle && this.#haveTipChecked(current.landed, ending !== undefined);
     const file = this.publish(current);
     show(file, crew.doing(), isChecked && !ending);
-    const due = nextDue(queue, moment, ready.map((name) => this.#departures.notBefore(name)));
+    const due = nextDue(
+      queue,
+      moment,
+      ready.map((name) => this.#departures.notBefore(name)),
+    );
     this.#awake.set(keepAwake && (crew.size > 0 || this.#checking !== undefined || (!halt && due < Infinity)));
     if (!ending || (isIdle && !isChecked)) return due;
     // A ticket may have been added or answered a moment ago.
@@ -151,7 +158,8 @@ export class Scheduler {
   }
 
   async #settleDepartures(): Promise<void> {
-    for (let next = this.#crew.takeDeparture(); next; next = this.#crew.takeDeparture()) await this.#departures.settle(next);
+    for (let next = this.#crew.takeDeparture(); next; next = this.#crew.takeDeparture())
+      await this.#departures.settle(next);
   }
 
   #fillSlots(ready: readonly string[], halt: Halt | undefined, now: number): boolean {
@@ -168,10 +176,24 @@ export class Scheduler {
       const hasOwnBase = state.ticket?.after.length || state.wantedBase;
       const base = state.worktree ? undefined : (orders.into ?? (hasOwnBase ? undefined : orders.base));
       const how = state.worktree ? 'goes on' : 'starts';
-      this.#book.record({ type: 'launched', ticket: name, spend: totalSpend(state) }, 'loopd', 'start', `${name}: ${how}`);
+      this.#book.record(
+        { type: 'launched', ticket: name, spend: totalSpend(state) },
+        'loopd',
+        'start',
+        `${name}: ${how}`,
+      );
       const { costUsd, tokens } = orders;
       this.#crew.start(
-        { ...place, base, into: orders.into ?? undefined, until: orders.until?.time, costUsd, tokens, noWait, halt: halt?.why },
+        {
+          ...place,
+          base,
+          into: orders.into ?? undefined,
+          until: orders.until?.time,
+          costUsd,
+          tokens,
+          noWait,
+          halt: halt?.why,
+        },
         inputsOf(present),
       );
     }

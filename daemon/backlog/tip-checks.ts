@@ -37,10 +37,12 @@ export async function checkTip(
   const commit = await lookUp(repository.git, `refs/heads/${branch}`);
   const landings = landed.map((card) => landingOf(card).commit);
   const { tipCheck: last, tickets: own } = book.state;
-  if (landed.length === 0 || (last?.commit === commit && landings.every((each) => last.landings.includes(each)))) return;
+  if (landed.length === 0 || (last?.commit === commit && landings.every((each) => last.landings.includes(each))))
+    return;
 
   const [present, lost]: [Card[], Card[]] = [[], []];
-  for (const card of landed) (commit && (await targetStillHas(repository, landingOf(card))) ? present : lost).push(card);
+  for (const card of landed)
+    (commit && (await targetStillHas(repository, landingOf(card))) ? present : lost).push(card);
   // What an earlier run landed, the user has had the time to take out on purpose.
   const missing = lost.filter(({ name }) => own.has(name)).map(({ name }) => name);
   const failures: Failure[] = missing.length
@@ -48,9 +50,12 @@ export async function checkTip(
     : [];
   const groups = await inGroups(present);
   const checks = groups.reduce((sum, group) => sum + checksOf(group).length, 0);
-  if (checks) book.log('checks', `running the landed tickets' ${plural(checks, 'check')} on ${branch} at ${commit.slice(0, 12)}`);
+  if (checks)
+    book.log('checks', `running the landed tickets' ${plural(checks, 'check')} on ${branch} at ${commit.slice(0, 12)}`);
   for (const [index, group] of groups.entries())
-    failures.push(...(await checkGroup(book, repository, group, { commit, output: `final-checks/${index + 1}` }, signal)));
+    failures.push(
+      ...(await checkGroup(book, repository, group, { commit, output: `final-checks/${index + 1}` }, signal)),
+    );
 
   const check = { branch, commit, landings, checks, failures };
   book.record({ type: 'tip-checked', check });
@@ -94,7 +99,8 @@ async function checkGroup(
   const checks = checksOf(group);
   const lenient = checks.filter(({ allowsKnownFailures }) => allowsKnownFailures);
   const [{ before }] = cards.map(landingOf).sort((a, b) => a.at - b.at) as [Landing];
-  const known = lenient.length && (await contains(repository.git, commit, before)) ? await run(before, lenient, null) : undefined;
+  const known =
+    lenient.length && (await contains(repository.git, commit, before)) ? await run(before, lenient, null) : undefined;
   const checked = await run(commit, checks, known && 'results' in known ? known.results : []);
   if ('setup' in checked) {
     const { how, output } = checked.setup;

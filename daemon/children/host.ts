@@ -1,8 +1,8 @@
-import type { Lead } from '../backlog/lead.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import type { ProcessOwner } from '../../processes/owner.ts';
 import type { JobEvent } from '../../protocol/pairing/events.ts';
 import type { PairingState } from '../../protocol/pairing/state.ts';
+import type { Lead } from '../backlog/lead.ts';
 
 /** What child jobs need of the daemon. */
 export interface Host {

@@ -1,7 +1,5 @@
-import type { Environment } from '../../agents/adapter.ts';
-import type { ProcessOwner } from '../../processes/owner.ts';
-import type { Config } from '../../protocol/config/schema.ts';
 import { join } from 'node:path';
+import type { Environment } from '../../agents/adapter.ts';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { type CheckRun, runChecks } from '../../audit/checks/run.ts';
 import { throwIfCancelled } from '../../git/scope.ts';
@@ -9,7 +7,9 @@ import { submodulesBehind } from '../../git/submodules.ts';
 import { makeCleanCopy } from '../../git/throwaway.ts';
 import { copyFolder, removeCopy } from '../../notebooks/copies.ts';
 import { makeOwnerOnlyFolders } from '../../notebooks/folders.ts';
+import type { ProcessOwner } from '../../processes/owner.ts';
 import type { Check, CheckResult } from '../../protocol/checks.ts';
+import type { Config } from '../../protocol/config/schema.ts';
 import { LoopdError } from '../../protocol/errors.ts';
 import { describeTrouble } from '../../protocol/pairing/services.ts';
 import { configOf } from '../../protocol/pairing/state.ts';

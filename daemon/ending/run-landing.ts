@@ -1,8 +1,3 @@
-import { type LandOutcome, landPairing } from './land.ts';
-import type { LandRequest } from './readiness.ts';
-import { stopSignal } from '../interruption.ts';
-import type { PairingEvent } from '../observer.ts';
-import { refuseIfDiscarded, withPairing } from '../open.ts';
 import { Cancelled, withinGitScope } from '../../git/scope.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
 import { commandFor, type Place, reaperRecord } from '../../notebooks/paths.ts';
@@ -12,6 +7,11 @@ import { EXIT, errorMessage, LoopdError } from '../../protocol/errors.ts';
 import type { Caveat } from '../../protocol/pairing/caveat.ts';
 import { caveatsOf } from '../../protocol/pairing/caveats.ts';
 import { oneLine } from '../../protocol/text.ts';
+import { stopSignal } from '../interruption.ts';
+import type { PairingEvent } from '../observer.ts';
+import { refuseIfDiscarded, withPairing } from '../open.ts';
+import { type LandOutcome, landPairing } from './land.ts';
+import type { LandRequest } from './readiness.ts';
 
 export interface LandOptions extends LandRequest {
   /** Ends the checks, and leaves all as it was. */

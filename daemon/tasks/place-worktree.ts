@@ -1,4 +1,3 @@
-import { startingPoint } from '../backlog/starting-point.ts';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { clearEarlierPairing, recoverBranch, resolveBase } from '../../git/branch.ts';
@@ -15,6 +14,7 @@ import { privateFolder, realPath, stateRoot } from '../../notebooks/paths.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf, hasFinished } from '../../protocol/pairing/state.ts';
 import type { Worktree } from '../../protocol/stored/pairing-records.ts';
+import { startingPoint } from '../backlog/starting-point.ts';
 import type { Site } from '../context.ts';
 import { throwIfFatal } from '../workspace.ts';
 

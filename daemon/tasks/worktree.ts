@@ -1,10 +1,10 @@
-import type { ProcessOwner } from '../../processes/owner.ts';
-import type { Config } from '../../protocol/config/schema.ts';
 import type { Environment } from '../../agents/adapter.ts';
 import { agentEnvironment } from '../../agents/environment.ts';
 import { shellArgv } from '../../audit/shell/argv.ts';
 import { Tail } from '../../processes/output.ts';
+import type { ProcessOwner } from '../../processes/owner.ts';
 import { runOwned } from '../../processes/run.ts';
+import type { Config } from '../../protocol/config/schema.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { configOf } from '../../protocol/pairing/state.ts';
 import { printable } from '../../protocol/text.ts';

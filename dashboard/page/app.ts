@@ -55,7 +55,7 @@ async function refresh() {
   try {
     const overview = await call<Overview>('overview');
     const { pairings, jobs, gates, project } = overview;
-    if (!location.hash && pairings.length === 1 && jobs.length + gates.length === 0) {
+    if (!location.hash && pairings.length === 1 && !pairings[0]?.isTicket && jobs.length + gates.length === 0) {
       location.replace(`#/pairing/${pairings[0]?.name}`);
     }
     element('#zone').textContent = useTimeZone(overview.timeZone);

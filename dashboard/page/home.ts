@@ -1,5 +1,6 @@
 import { badge, type Child, command, h, region, toneWithCaveats, words } from './dom.ts';
 import { plural, withLocalTimes } from './format.ts';
+import { queuePanel } from './queue.ts';
 import type { GateRow, JobRow, Overview, PairingRow } from './views.ts';
 
 /** A pairing, a job or a gate, as the lists show it. */
@@ -49,20 +50,27 @@ export function drawNav({ project, pairings, jobs, gates, here }: Overview & { h
 }
 
 export function homePage() {
-  const { node, update } = region(h('div'), drawHome);
-  return { node, refresh: update };
+  const [head, lists, queue] = [region(h('div'), drawHead), region(h('div'), drawLists), queuePanel()];
+  const refresh = (overview: Overview) => {
+    head.update(overview);
+    queue.update(overview.queue);
+    lists.update(overview);
+  };
+  return { node: h('div', null, head.node, queue.run, lists.node, queue.form), refresh };
 }
 
-function drawHome(overview: Overview) {
+function drawHead(overview: Overview) {
   const { project, pairings, jobs } = overview;
   const waiting = needsYou(overview);
   const working = [...pairings, ...jobs].filter(({ tone }) => tone === 'working').length;
   const ready = pairings.filter(({ isReadyToLand }) => isReadyToLand).length;
-  const title = waiting.length
-    ? `${plural(waiting.length, 'thing')} ${waiting.length === 1 ? 'needs' : 'need'} you`
-    : ready
-      ? `${plural(ready, 'pairing')} ready to land`
-      : 'Nothing needs you';
+  const title = overview.queue.failures.length
+    ? 'The branch fails its final checks'
+    : waiting.length
+      ? `${plural(waiting.length, 'thing')} ${waiting.length === 1 ? 'needs' : 'need'} you`
+      : ready
+        ? `${plural(ready, 'pairing')} ready to land`
+        : 'Nothing needs you';
   return [
     h('header', null, h('h1', null, title), h('p.soft', null, `${project.path} · ${working || 'nothing'} running`)),
     waiting.map(({ href, title, label, tone, need }) =>
@@ -73,7 +81,28 @@ function drawHome(overview: Overview) {
         h('p.clamp', null, words(withLocalTimes(need))),
       ),
     ),
-    table('Pairings', pairings.map(pairingItem), { Step: 'step', Checks: 'checks', Spend: 'spend' }),
+  ];
+}
+
+function drawLists({ pairings, jobs }: Overview) {
+  const columns = {
+    Step: 'step',
+    Checks: 'checks',
+    ...(pairings.some(({ tasks }) => tasks) && ({ Plan: 'tasks' } as const)),
+    Spend: 'spend',
+  } as const;
+  const items = pairings.map(pairingItem);
+  return [
+    table(
+      'Queue',
+      items.filter(({ isTicket }) => isTicket),
+      columns,
+    ),
+    table(
+      'Pairings',
+      items.filter(({ isTicket }) => !isTicket),
+      columns,
+    ),
     table('Research', jobs.toReversed().map(jobItem), { Kind: 'kind', Spend: 'spend' }),
     pairings.length + jobs.length === 0 &&
       h(
@@ -85,13 +114,22 @@ function drawHome(overview: Overview) {
   ];
 }
 
-function table(title: string, items: Item[], columns: Record<string, 'step' | 'checks' | 'spend' | 'kind'>) {
+function table(title: string, items: Item[], columns: Record<string, 'step' | 'checks' | 'tasks' | 'spend' | 'kind'>) {
   if (items.length === 0) return null;
   const row = (item: Item) =>
     h(
       'tr',
       null,
-      h('th', { scope: 'row' }, h('a', { href: item.href }, item.title), h('small.clamp', null, item.headline)),
+      h(
+        'th',
+        { scope: 'row' },
+        h('a', { href: item.href }, item.title),
+        h(
+          'small.clamp',
+          null,
+          item.state === 'queued' ? `Waits for ${withLocalTimes(item.waiting ?? '')}` : item.headline,
+        ),
+      ),
       h('td', null, badge(item.label, toneWithCaveats(item))),
       Object.entries(columns).map(([name, key]) => h('td', { 'data-name': name }, item[key] || '–')),
     );

@@ -7,6 +7,7 @@ import { nightPanel } from './night.ts';
 import { plots } from './plot.ts';
 import { proofPanel } from './proof.ts';
 import { stepList } from './steps.ts';
+import { drawTasks } from './tasks.ts';
 import type { PairingView, StepRow, Tone } from './views.ts';
 
 const HEAD = ['name', 'label', 'caveats', 'tone', 'status', 'running', 'agents', 'branch', 'spendInFull'] as const;
@@ -22,6 +23,8 @@ const NOTICE = [
   'start',
   'next',
   'waitingNotes',
+  'isInRun',
+  'need',
   'hold',
 ] as const;
 type Part<Keys extends readonly (keyof PairingView)[]> = Pick<PairingView, Keys[number]>;
@@ -39,6 +42,7 @@ export function pairingPage(name: string) {
   const head = region(h('header'), (view: Part<typeof HEAD>) => drawHead(view, act));
   const notice = region(h('div'), drawNotice);
   const criteria = region(h('section.card.criteria'), drawCriteria);
+  const tasks = region(h('div'), drawTasks);
   const latest = region(h('section.card.latest'), drawLatest);
   const unread = region(h('small.soft'), (count: number) => count > 0 && `${plural(count, 'note')} not read yet`);
   const facts = h('div.columns', null, criteria.node, latest.node);
@@ -47,7 +51,7 @@ export function pairingPage(name: string) {
   const title = h('h2.label.part', null, 'Report');
   const top = [head.node, goal.node, title, notice.node, hold.node, ending.top, night.node];
   const bottom = [noteForm(name, act, unread.node), list.node];
-  const report = [facts, proof.node, ending.details];
+  const report = [facts, tasks.node, proof.node, ending.details];
   const node = h('div', { hidden: true });
   const steps = new Map<number, StepRow>();
   let cursor = '';
@@ -72,6 +76,7 @@ export function pairingPage(name: string) {
     proof.update(view.proof);
     void list.refreshArtifacts();
     criteria.update(view.criteria);
+    tasks.update({ tasks: view.tasks, taskList: view.taskList });
     latest.update(view.latest);
     unread.update(view.unreadNotes);
     if (view.reset) steps.clear();
@@ -106,7 +111,7 @@ function drawHead(
       h('span.spacer'),
       running && status === 'active' && button('Pause', 'pause', 'It is pausing: the running turn will finish first.'),
       running && status !== 'stopped' && button('Stop', 'stop', 'The running turn ends now, and the daemon with it.'),
-      !running && (status === 'active' || status === 'paused') && button('Stop', 'stop'),
+      !running && (status === 'active' || status === 'paused' || status === 'queued') && button('Stop', 'stop'),
     ),
     h('p.about', null, about),
   ];
@@ -145,18 +150,24 @@ function drawNotice(view: Part<typeof NOTICE>) {
   if (state === 'unreadable') return card('trouble', waiting);
   if (state === 'landing' || state === 'discarding')
     return running ? now(sentence(explanation)) : card('trouble', `${explanation}. It finishes with:`, next);
+  if (state === 'queued') return card('idle', sentence(explanation), next);
   if (state === 'reopened')
     return card('attention', 'The landing failed, and no branch has moved. The agents mend it at:', next);
   if (state === 'complete' || state === 'landed') {
     const notes = `The architect has yet to read what you sent or changed. The pairing reopens with:`;
     return [
       card(caveats ? 'attention' : 'done', sentence(explanation ? `${label}: ${explanation}` : label)),
-      waitingNotes > 0 && card('attention', notes, next),
+      waitingNotes > 0
+        ? !view.isInRun && card('attention', notes, next)
+        : view.need && card('attention', sentence(view.need), next),
     ];
   }
   if (state === 'pausing') return now(`Pausing: still waiting for ${waiting}`);
   if (state === 'active') return now(pending ? `${pending} is on its way.` : `Waiting for ${waiting}`);
-  if (running) return null;
+  if (running || (hold && view.isInRun)) return null;
+  if (state === 'blocked' && view.isInRun)
+    return card('attention', `${sentence(explanation)} Send a note below, and the run takes it up again. Or:`, next);
+  if (status === 'queued') return card('attention', sentence(explanation), next);
   if (state === 'ready')
     return card('attention', 'It has been told to go on. No daemon runs, so that takes effect at:', next);
   if (hold && status !== 'awaiting_brief')

@@ -34,7 +34,9 @@ export function countTickets({ tickets, into }: Pick<RunFile, 'tickets' | 'into'
 }
 
 export function describeBudget({ usage, limits }: Pick<RunFile, 'usage' | 'limits'>): string {
-  const cost = limits.cost_usd ? `${dollars(usage.cost_usd)} of ${dollars(limits.cost_usd)}` : usage.cost_usd && dollars(usage.cost_usd);
+  const cost = limits.cost_usd
+    ? `${dollars(usage.cost_usd)} of ${dollars(limits.cost_usd)}`
+    : usage.cost_usd && dollars(usage.cost_usd);
   const tokens = limits.tokens && `${usage.tokens} of ${limits.tokens} tokens`;
   return [cost, tokens].filter(Boolean).join(', ') || plural(usage.turns, 'turn');
 }

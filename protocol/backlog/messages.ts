@@ -19,9 +19,7 @@ export interface TicketOrders {
 }
 
 export type ToDaemon =
-  | { type: 'start'; orders: TicketOrders }
-  | { type: 'halt'; why?: string }
-  | { type: 'permit'; grant: Grant };
+  { type: 'start'; orders: TicketOrders } | { type: 'halt'; why?: string } | { type: 'permit'; grant: Grant };
 
 export type FromDaemon =
   /** `reservedUsd` covers the first `permits` permits. With `wants`, it asks for one, on behalf of so many turns. */

@@ -18,7 +18,9 @@ export function startable(queue: readonly Entry[], all: ReadonlyMap<string, Look
   const { orders, halt, now, isPaused } = moment;
   if (isPaused || now < (orders.at?.time ?? 0)) return [];
   const onlyLands = ({ file, present }: Look) => isComplete(file) && !file.ticket?.unread && present.notes.length === 0;
-  return queue.flatMap(({ name, phase }) => (phase === 'ready' && (!halt || onlyLands(all.get(name) as Look)) ? name : []));
+  return queue.flatMap(({ name, phase }) =>
+    phase === 'ready' && (!halt || onlyLands(all.get(name) as Look)) ? name : [],
+  );
 }
 
 /** For a run that has no daemon and can start none. Undefined while it should stay up. */

@@ -53,7 +53,8 @@ export function applyToRun(state: RunState, fact: RunFact): void {
   else if (fact.type === 'ended') {
     state.ended = { at: fact.at, ending: fact.ending };
     if (fact.ending === 'complete') for (const commit of state.tipCheck?.landings ?? []) state.cleared.add(commit);
-  } else throw new LoopdError(`The run's journal holds a "${(fact as RunFact).type}" from a newer loopd. Upgrade loopd.`);
+  } else
+    throw new LoopdError(`The run's journal holds a "${(fact as RunFact).type}" from a newer loopd. Upgrade loopd.`);
 }
 
 function growth(from: Spend, to: Spend): Spend {

@@ -1,13 +1,13 @@
-import type { Ticket, TicketWait } from '../stored/backlog.ts';
-import type { Grant } from '../stored/values.ts';
 import type { Spend } from '../budget.ts';
 import type { ControlEdit } from '../control.ts';
 import type { ResearchOrder } from '../message/architect.ts';
 import type { Timetable } from '../policy/admission.ts';
 import type { SharedLimit } from '../policy/waits.ts';
+import type { Ticket, TicketWait } from '../stored/backlog.ts';
 import type { News } from '../stored/job-facts.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
-import type { ChildJob, Mail, ServiceStatus, Surroundings, Worktree } from '../stored/pairing-records.ts';
+import type { ChildJob, Mail, ServiceStatus, Surroundings, TaskMarks, Worktree } from '../stored/pairing-records.ts';
+import type { Grant } from '../stored/values.ts';
 import type { Conversation, TurnOutcome, TurnUsage } from '../turn.ts';
 import type { Verb } from './hold.ts';
 import type { AcceptedBrief, AcceptedConfig } from './state.ts';
@@ -137,7 +137,7 @@ export type Event =
   | { type: 'worktree'; worktree: Worktree; tip?: string }
   | { type: 'committed'; outcome: CommitOutcome }
   | { type: 'changed-since-complete'; what: string }
-  | { type: 'rewind'; label: string; target: string; undo: string; head?: string }
+  | { type: 'rewind'; label: string; target: string; undo: string; head?: string; taskMarks?: TaskMarks }
   | { type: 'rewound'; paths: string[]; heldDispatch?: Readiness['heldDispatch'] }
   | { type: 'rewind-failed'; problem: string }
   /** Something to log, and perhaps to tell the architect or the `notify` program. */

@@ -77,7 +77,8 @@ export function onJobEvent(update: StateUpdate, event: JobEvent): void {
   } else if (event.type === 'job-wake') {
     if (job.grant || !jobsMayRun(update.state, event.timetable)) return;
     const admission = admit(budgetOf(update.state, { job: job.number, turns: event.turns }), event.timetable);
-    if (admission.kind === 'grant') update.record({ type: 'job', job: { ...job, grant: within(admission.grant, event.share) } });
+    if (admission.kind === 'grant')
+      update.record({ type: 'job', job: { ...job, grant: within(admission.grant, event.share) } });
   } else if (event.type === 'job-reopened') {
     if (job.status === 'gate') update.record({ type: 'job', job: { ...job, status: 'open' } });
   } else if (event.type === 'job-ended') {

@@ -1,10 +1,10 @@
-import { countFailedLanding } from './ticket.ts';
 import { quotedList } from '../quote.ts';
 import type { SentBack } from '../stored/pairing-ending.ts';
 import { fenced } from '../text.ts';
 import { logOfCompletion } from './completion.ts';
 import type { EventOf } from './events.ts';
 import { describeLanding } from './outcome.ts';
+import { countFailedLanding } from './ticket.ts';
 import type { StateUpdate } from './update.ts';
 
 /** What `land` and `discard` tell the machine, and how a failed landing goes back to the agents. */

@@ -1,4 +1,3 @@
-import type { Ticket } from '../stored/backlog.ts';
 import type { Brief } from '../brief/parse.ts';
 import { addSpend, NO_SPEND, type Spend } from '../budget.ts';
 import type { CheckResult } from '../checks.ts';
@@ -6,6 +5,7 @@ import type { AgentChoice } from '../config/resolve.ts';
 import type { Config } from '../config/schema.ts';
 import type { Wait } from '../policy/waits.ts';
 import { DEFAULT_FILE_SIZE } from '../size.ts';
+import type { Ticket } from '../stored/backlog.ts';
 import type { Base, Discard, Landing, LargeFile, SentBack, WholeChange } from '../stored/pairing-ending.ts';
 import type {
   Assumption,
@@ -23,6 +23,7 @@ import type {
   ServiceStatus,
   Status,
   Step,
+  TaskMarks,
   Turn,
   WantedCommit,
   Worktree,
@@ -144,6 +145,7 @@ export interface PairingState {
   /** They hold until the work changes. */
   grounds: Grounds | null;
   review: Review | null;
+  taskMarks: TaskMarks;
   services: ServiceStatus[];
   /** Files that the executor claimed and git ignores. */
   ignoredFiles: string[];
@@ -207,7 +209,7 @@ export interface PairingState {
   /** The tip of the worktree's branch when loopd last committed or checked it out. */
   lastCommit: string | null;
   rewinds: number;
-  rewinding: { label: string; target: string; undo: string } | null;
+  rewinding: { label: string; target: string; undo: string; taskMarks?: TaskMarks } | null;
   spend: Spend;
   spendByAgent: AgentSpend[];
   jobs: ChildJob[];
@@ -270,6 +272,7 @@ export const INITIAL_STATE: PairingState = {
   lastRefusal: null,
   grounds: null,
   review: null,
+  taskMarks: {},
   services: [],
   ignoredFiles: [],
   wasComplete: false,

@@ -1,4 +1,3 @@
-import { leaveQueue } from './ticket.ts';
 import type { ControlEdit } from '../control.ts';
 import { isBlank, oneLine } from '../text.ts';
 import { currentWait } from './agents.ts';
@@ -10,6 +9,7 @@ import { acceptConfig, activate, isReady, release } from './resume.ts';
 import { forgetServices } from './services.ts';
 import { answerQuestion, approveCompletion } from './settling.ts';
 import { hasFinished } from './state.ts';
+import { leaveQueue } from './ticket.ts';
 import type { StateUpdate } from './update.ts';
 import { liftWaits } from './waiting.ts';
 

@@ -1,4 +1,3 @@
-import { onAdded, onGivenUp, onMadeWay } from './ticket.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
 import { onBrief, onBriefUnfinished } from './brief-gate.ts';
 import { onCommand } from './commands.ts';
@@ -21,6 +20,7 @@ import { enforceRules } from './rules.ts';
 import { onServiceDied, onServices } from './services.ts';
 import type { PairingState } from './state.ts';
 import { onControl, onNotes, onStart, onStatusRequest } from './steering.ts';
+import { onAdded, onGivenUp, onMadeWay } from './ticket.ts';
 import { onHandoff, onTurnCompacted, onTurnEnded, onTurnLost, onTurnProgress, onTurnReady } from './turns.ts';
 import { type Notice, StateUpdate } from './update.ts';
 import { onSharedLimit } from './waiting.ts';

@@ -1,5 +1,5 @@
-import { within } from '../policy/admission.ts';
 import { NO_SPEND } from '../budget.ts';
+import { within } from '../policy/admission.ts';
 import { describeIdentity } from '../policy/identity.ts';
 import type { Turn } from '../stored/pairing-records.ts';
 import type { AgentIdentity } from '../stored/values.ts';

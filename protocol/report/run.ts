@@ -31,14 +31,19 @@ export function runText(run: ReportedRun): string {
     paused: 'is paused',
     running: 'is still up',
   }[status];
-  const caps = joined([limits.cost_usd !== null && dollars(limits.cost_usd), limits.tokens !== null && `${limits.tokens} tokens`], ' and ');
+  const caps = joined(
+    [limits.cost_usd !== null && dollars(limits.cost_usd), limits.tokens !== null && `${limits.tokens} tokens`],
+    ' and ',
+  );
   return section(
     'The run',
     `It began at ${minute(began_at)}, and ${standing}.`,
     bullets([
       tipText(run),
       `It spent ${describeSpend(spendOf(usage))}${caps && `, of a budget of ${caps}`}.`,
-      ...tickets.map(({ name, deaths }) => deaths > 0 && `The daemon of ${asText(name)} died ${plural(deaths, 'time')}.`),
+      ...tickets.map(
+        ({ name, deaths }) => deaths > 0 && `The daemon of ${asText(name)} died ${plural(deaths, 'time')}.`,
+      ),
     ]),
   );
 }
@@ -47,7 +52,9 @@ function tipText({ into, final_checks: tip, tickets }: ReportedRun): string | fa
   if (into === null) return false;
   if (!tip) {
     const hasLanded = tickets.some(({ phase }) => phase === 'done');
-    return hasLanded ? `**The tickets in ${asText(into)} have not been checked together.**` : `Nothing has landed in ${asText(into)}.`;
+    return hasLanded
+      ? `**The tickets in ${asText(into)} have not been checked together.**`
+      : `Nothing has landed in ${asText(into)}.`;
   }
   const where = `${asText(into)} at ${tip.commit.slice(0, 12)}`;
   if (tip.failures.length) return false;

@@ -1,0 +1,50 @@
+import { addTicket } from '../../bootstrap/add.ts';
+import { createBacklogProject } from '../../bootstrap/demo/backlog.ts';
+import { runBacklog } from '../../client/backlog.ts';
+import { answer } from '../../client/holds.ts';
+import { locate } from '../../notebooks/paths.ts';
+import { printable } from '../../protocol/text.ts';
+import { withSignals } from '../signals.ts';
+import { Screen } from '../terminal/screen.ts';
+import { print, style } from '../terminal/style.ts';
+import { watchRun } from '../terminal/watch-run.ts';
+
+const typed = (line: string) => style.bold(`$ ${line}`);
+
+export async function showNight(project: string): Promise<void> {
+  // The user's own hooks and signing key have no part in it.
+  process.env.GIT_CONFIG_GLOBAL = '/dev/null';
+  const tickets = createBacklogProject(project, process.stdout.isTTY ? 1200 : 0);
+  print(style.bold('A night with four tickets, on a temporary git project.'));
+  print(
+    'The run, the worktrees, the merges and the checks are real. The agents are scripted: no model, login or network.',
+  );
+  print('Two tickets will conflict, one asks a question, and one builds on another.\n');
+  await withSignals(async (signal) => {
+    for (const ticket of tickets) {
+      const after = ticket.after?.map((name) => ` --after ${name}`).join('');
+      print(typed(`loopd add . ${ticket.name} --goal "${ticket.goal}" --check "node test.js ${ticket.name}"${after}`));
+      await addTicket(project, ticket);
+    }
+    print(typed('loopd run . --into night --jobs 2'));
+    const screen = new Screen();
+    const show = watchRun(project, screen);
+    const giveUp = new AbortController();
+    let answered: Promise<unknown> | undefined;
+    const { exitCode, report } = await runBacklog(project, {
+      into: 'night',
+      jobs: 2,
+      signal: AbortSignal.any([signal, giveUp.signal]),
+      observe(event) {
+        show(event);
+        if (event.type !== 'queue' || !event.isIdle || answered) return;
+        screen.print(`\nIn the morning, the demo answers in your place.\n${typed('loopd answer . money "Euros"')}`);
+        answered = answer(locate(project, 'money'), 'Euros');
+        answered.catch(() => giveUp.abort());
+      },
+    }).finally(() => screen.close());
+    await answered;
+    print(`\n${printable(report).trimEnd()}`);
+    return exitCode;
+  });
+}
