@@ -2,7 +2,7 @@ import { fenceOf } from '../fences.ts';
 import { fenced, printable } from '../text.ts';
 import { holdsKeyword } from './keywords.ts';
 import { findPlanBlocks, type Plan, planBlock } from './plan-block.ts';
-import { briefLines, hasContent, type Title } from './sections.ts';
+import { briefLines, hasContent, headingOf, type Title } from './sections.ts';
 
 /** Nothing stands yet under Goal or Success criteria, nor outside the known sections. */
 export function isUnwritten(brief: string): boolean {
@@ -42,8 +42,12 @@ export function fillBrief(
 /** Before the Decisions log, which grows at the end. */
 function withPlan(brief: string, block: string): string {
   const lines = brief.split('\n');
-  const log = briefLines(brief).find(({ section }) => section === 'Decisions log');
-  return lines.toSpliced(log?.index ?? lines.length, 0, '## Plan', '', ABOUT_THE_PLAN, '', block, '').join('\n');
+  const read = briefLines(brief);
+  const log = read.find(({ section }) => section === 'Decisions log');
+  // A deeper heading would stay inside the section before it.
+  const isTopLevel = read.some(({ section, text, index }) => section && headingOf(text, lines[index + 1])?.level === 1);
+  const heading = isTopLevel ? '# Plan' : '## Plan';
+  return lines.toSpliced(log?.index ?? lines.length, 0, heading, '', ABOUT_THE_PLAN, '', block, '').join('\n');
 }
 
 /** A longer fence says that a keyword inside is meant as text. */

@@ -36,7 +36,7 @@ export function outlineMarkdown(text: string): Outline {
   return {
     title: titleOfFrontMatter(frontMatter) || titleOf(tokens) || undefined,
     opening: opening === -1 ? undefined : plainText(tokens[opening + 1]).split(/(?<=[.!?]) /)[0],
-    tasks: tokens.flatMap((token, index) => (token.type === 'list_item_open' ? taskOf(tokens, index) : [])),
+    tasks: tokens.flatMap(taskOf),
   };
 }
 
@@ -56,15 +56,17 @@ function titleOfFrontMatter(lines: readonly string[]): string {
 /** The first heading, unless it is one of several like it, as "Description" and "Steps" are. */
 function titleOf(tokens: readonly Token[]): string {
   const [first, ...others] = tokens.filter(({ type, level }) => type === 'heading_open' && level === 0);
-  if (!first || (first.tag !== 'h1' && others.some(({ tag }) => tag <= first.tag))) return '';
+  if (!first || CHECKBOX.test(tokens[tokens.indexOf(first) + 1]?.content ?? '')) return '';
+  if (first.tag !== 'h1' && others.some(({ tag }) => tag <= first.tag)) return '';
   return plainText(tokens[tokens.indexOf(first) + 1]);
 }
 
-function taskOf(tokens: readonly Token[], item: number): PlanTask[] {
-  const inline = tokens[item + 2];
-  const [, mark] = (inline?.type === 'inline' && CHECKBOX.exec(inline.content)) || [];
-  // An empty item is followed by its own end, and an underline makes a heading of its text.
-  if (!mark || !/^(?:paragraph|heading)_open$/.test(tokens[item + 1]?.type ?? '')) return [];
+/** A box opens a list item or, in some plans, a step's heading. */
+function taskOf(inline: Token, index: number, tokens: readonly Token[]): PlanTask[] {
+  const [outer, block] = [tokens[index - 2]?.type, tokens[index - 1]?.type];
+  const mayHaveBox = block === 'heading_open' || (block === 'paragraph_open' && outer === 'list_item_open');
+  const mark = mayHaveBox && CHECKBOX.exec(inline.content)?.[1];
+  if (!mark) return [];
   const text = plainText(inline).replace(/^\[.\]\*? ?/, '');
   const id = TASK_ID.exec(text)?.[1];
   return text ? [{ text: oneLine(text, MAX_TASK_LENGTH), done: /x/i.test(mark), ...(id && { id }) }] : [];

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openDashboard } from '../support/dashboard.ts';
 import { createPairing } from '../support/pairing.ts';
+import { plannedPairing, TASKS_MD } from '../support/plans.ts';
 import { heldArchitect, reviewedPairing, SERVICES } from '../support/reviewed-pairing.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { useChromium } from './chromium.ts';
@@ -125,4 +126,17 @@ test('a review is followed, read and overruled on the page', async () => {
   await sees('The architect notes: Dates are in UTC.');
   await sees('reviewer (command): 1 turn');
   expect([await page.locator('main :is(i, .services a)').count(), page.problems]).toEqual([0, []]);
+});
+
+test("a plan's tasks are counted in the overview and listed on the pairing's page", async () => {
+  const p = plannedPairing(TASKS_MD, { architect: ({ complete }) => complete('TASKS DONE: 2-3') });
+  await p.run('--plan', p.plan);
+  const { page, sees } = await visit(p, '#/');
+  await sees('3 of 5 tasks');
+  await page.locator('main').getByRole('link', { name: 'p', exact: true }).click();
+  await sees('3 of 5 tasks done');
+  expect(await page.locator('.tasks li:has([aria-label="not done"])').allTextContents()).toEqual([
+    expect.stringContaining('T004'),
+    expect.stringContaining('T005'),
+  ]);
 });

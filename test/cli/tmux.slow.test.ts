@@ -132,3 +132,13 @@ withTmux('typing is still heard after Ctrl-D, and a line that was asked about is
   await until(() => !holderOf(p.dir));
   await until(() => readNotes(p.dir).notes[0]?.text === 'stop using lodash', 'the note');
 });
+
+withTmux('a plan on stdin is in the brief before the pane starts', async () => {
+  const p = createPairing({ brief: null });
+  const { shows } = privateTmux(p);
+  const run = p.start('--tmux', '--plan', '-', '--final-check', 'test -f done.txt');
+  run.child.stdin.end('# Finish it\n- [x] one\n- [ ] two\n');
+  expect(await run.done).toMatchObject({ code: 0 });
+  await p.reaches({ reason: 'complete' });
+  await shows('daemon', '1 of 2 tasks done');
+});

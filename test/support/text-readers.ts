@@ -14,6 +14,7 @@ import { parseDuration } from '../../protocol/duration.ts';
 import { cutPhrases, hiddenPhrases } from '../../protocol/hidden-quotes.ts';
 import { parseArchitectAnswer } from '../../protocol/message/architect.ts';
 import { parseReply, replyGist } from '../../protocol/message/executor.ts';
+import { readTaskLines } from '../../protocol/message/task-marks.ts';
 import { printable } from '../../protocol/text.ts';
 import { readAdvice } from '../../research/ask/answer.ts';
 import { paragraphs } from '../../research/jobs/markdown.ts';
@@ -121,6 +122,13 @@ export const READERS = {
       cutPhrases(text, hiddenPhrases({ text: brief(text, 'a'), checks: [HIDDEN] }, [{ ...HIDDEN, output: text }])),
       testCounts(text),
       sameGoal(fillBrief('', text, [text]), text),
+    ],
+  },
+  'a plan and the marks on its tasks': {
+    pieces: [...MARKDOWN, '- [ ] ', '- [x] T1 ', '<!--', '-->', '---\n', '1, ', '1-', '(', ' to ', '\n1,'],
+    read: (text) => [
+      parseBrief(fillBrief('', 'a', [], { plan: { format: 'markdown', text, source: 'a.md' } })),
+      readTaskLines(`TASKS DONE: ${text}`.split('\n')),
     ],
   },
   'a diff and the scripts of a check': {

@@ -33,12 +33,16 @@ const REPOSITORY = {
  * github.localhost, and the stand-in is its proxy for every address.
  */
 export async function useGitHub(p) {
-  const github = { requests: [], isDown: false };
+  const github = { requests: [], issues: [], isDown: false };
   const answer = ({ query, variables }) => {
     if (query.includes('createPullRequest')) {
       const url = `http://github.localhost/acme/shop/pull/${github.requests.length + 1}`;
       github.requests.push({ ...variables.input, url });
       return { createPullRequest: { pullRequest: { id: 'PR_1', url } } };
+    }
+    if (query.includes('issueOrPullRequest')) {
+      const issue = github.issues.find(({ number }) => number === variables.number);
+      return { repository: { hasIssuesEnabled: true, issue: issue && { __typename: 'Issue', ...issue } } };
     }
     const nodes = github.requests.map(({ url, headRefName, baseRefName }) => ({
       url,
@@ -59,7 +63,11 @@ export async function useGitHub(p) {
     const call = isKnown && JSON.parse(body);
     const asked =
       call && Object.entries(answer(call)).filter(([key]) => new RegExp(`[{\\s]${key}\\b`).test(call.query));
-    response.end(JSON.stringify(asked ? { data: Object.fromEntries(asked) } : { message: 'the stand-in is down' }));
+    const data = asked && Object.fromEntries(asked);
+    const isMissing = data && call.query.includes('issueOrPullRequest') && !data.repository.issue;
+    const message = `Could not resolve to an issue or pull request with the number of ${call?.variables?.number}.`;
+    const errors = isMissing ? [{ type: 'NOT_FOUND', path: ['repository', 'issue'], message }] : undefined;
+    response.end(JSON.stringify(data ? { data, errors } : { message: 'the stand-in is down' }));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
