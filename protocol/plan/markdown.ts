@@ -2,17 +2,19 @@ import { createRequire } from 'node:module';
 import type MarkdownIt from 'markdown-it';
 import { LoopdError } from '../errors.ts';
 import type { PlanTask } from '../stored/pairing-records.ts';
-import { oneLine } from '../text.ts';
+import { oneLine, printable } from '../text.ts';
 import { finishesWithin } from '../time-limit.ts';
+import { splitFrontMatter } from './front-matter.ts';
 import { MAX_TASK_LENGTH, type Outline } from './outline.ts';
 
 type Parser = InstanceType<typeof MarkdownIt>;
 type Token = ReturnType<Parser['parse']>[number];
 
 const PATIENCE_MS = 5000;
-const FRONT_MATTER = /^---[ \t]{0,80}\n[\w-]{1,40}:/;
+/** They head a section, and say nothing of the work. */
+const GENERIC_HEADING = /^(?:(?:implementation )?plan|tasks|to-?dos?|description|summary|context|overview|goal):?$/i;
 /** Kiro puts a star after the box of an optional task, and writes a dash or a tilde in one that is under way. */
-const CHECKBOX = /^\[([ \u00a0xX~-])\]\*?\s/;
+const CHECKBOX = /^\[([ xX~-])\]\*?\s/;
 const TASK_ID = /^\[?([A-Z]{1,8}-?\d{1,6}(?:\.\d{1,3})?[a-z]?|\d{1,3}(?:\.\d{1,3}){1,4}|\d{1,3}(?=[.)] ))[\].):]{0,2} /;
 
 let parser: Parser | undefined;
@@ -25,40 +27,32 @@ function loadParser(): Parser {
 }
 
 export function outlineMarkdown(text: string): Outline {
-  const { frontMatter, body } = splitFrontMatter(text);
   parser ??= loadParser();
-  let tokens: Token[] = [];
-  const parse = () => {
-    tokens = parser?.parse(body, {}) ?? [];
-  };
-  if (!finishesWithin(PATIENCE_MS, parse)) throw new LoopdError('its Markdown takes too long to read. Shorten it');
-  const opening = tokens.findIndex(({ type, level }) => type === 'paragraph_open' && level === 0);
-  return {
-    title: titleOfFrontMatter(frontMatter) || titleOf(tokens) || undefined,
-    opening: opening === -1 ? undefined : plainText(tokens[opening + 1]).split(/(?<=[.!?]) /)[0],
-    tasks: tokens.flatMap(taskOf),
-  };
+  const loaded = parser;
+  let outline: Outline | undefined;
+  finishesWithin(PATIENCE_MS, () => {
+    // A copy from a web page or a terminal brings no-break spaces or colours, which would hide a box.
+    const { outline: declared, body } = splitFrontMatter(printable(text).replaceAll('\u00a0', ' '));
+    const tokens = loaded.parse(body, {});
+    const opening = tokens.findIndex(({ type, level }) => type === 'paragraph_open' && level === 0);
+    outline = {
+      title: declared.title || titleOf(tokens) || undefined,
+      opening: opening === -1 ? undefined : plainText(tokens[opening + 1]).split(/(?<=[.!?]) /)[0],
+      tasks: declared.tasks.length ? declared.tasks : tokens.flatMap(taskOf),
+    };
+  });
+  if (!outline) throw new LoopdError('its Markdown takes too long to read. Shorten it');
+  return outline;
 }
 
-/** As Markdown, it would be a rule and a heading. */
-function splitFrontMatter(text: string): { frontMatter: string[]; body: string } {
-  const lines = FRONT_MATTER.test(text) ? text.split('\n') : [];
-  const end = lines.findIndex((line, index) => index > 0 && line.trimEnd() === '---');
-  if (end === -1) return { frontMatter: [], body: text };
-  return { frontMatter: lines.slice(1, end), body: lines.slice(end + 1).join('\n') };
-}
-
-function titleOfFrontMatter(lines: readonly string[]): string {
-  const value = oneLine(lines.find((line) => line.startsWith('title:'))?.slice('title:'.length) ?? '');
-  return /^[|>]/.test(value) ? '' : value.replace(/^(["'])(.*)\1$/, '$2').trim();
-}
-
-/** The first heading, unless it is one of several like it, as "Description" and "Steps" are. */
+/** The first heading. A lower one must open the plan and stand above the others, as "Steps" does not. */
 function titleOf(tokens: readonly Token[]): string {
   const [first, ...others] = tokens.filter(({ type, level }) => type === 'heading_open' && level === 0);
-  if (!first || CHECKBOX.test(tokens[tokens.indexOf(first) + 1]?.content ?? '')) return '';
-  if (first.tag !== 'h1' && others.some(({ tag }) => tag <= first.tag)) return '';
-  return plainText(tokens[tokens.indexOf(first) + 1]);
+  if (!first) return '';
+  const opens = first === tokens.find(({ type }) => type !== 'html_block');
+  const isAboveAll = first.tag === 'h1' || (opens && others.every(({ tag }) => tag > first.tag));
+  const text = plainText(tokens[tokens.indexOf(first) + 1]);
+  return isAboveAll && !CHECKBOX.test(text) && !GENERIC_HEADING.test(text) ? text : '';
 }
 
 /** A box opens a list item or, in some plans, a step's heading. */

@@ -1,4 +1,5 @@
 import type { PlanTask } from '../stored/pairing-records.ts';
+import { oneLine } from '../text.ts';
 
 export const MAX_TASK_LENGTH = 200;
 
@@ -8,4 +9,9 @@ export interface Outline {
   /** The first sentence or so, for a plan without a title. */
   opening?: string;
   tasks: PlanTask[];
+}
+
+/** A field of JSON or YAML as one line; empty unless it is a text or a number. */
+export function wordsOf(value: unknown): string {
+  return typeof value === 'string' || typeof value === 'number' ? oneLine(String(value), 2 * MAX_TASK_LENGTH) : '';
 }

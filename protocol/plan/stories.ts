@@ -2,7 +2,7 @@ import { isTree } from '../config/tree.ts';
 import { errorMessage, LoopdError } from '../errors.ts';
 import type { PlanTask } from '../stored/pairing-records.ts';
 import { oneLine } from '../text.ts';
-import { MAX_TASK_LENGTH, type Outline } from './outline.ts';
+import { MAX_TASK_LENGTH, type Outline, wordsOf } from './outline.ts';
 
 const SHAPE = '{"userStories": [{"id": "US-001", "title": "…", "passes": false}]}';
 /** `project` names the product and not this work, so it comes last. */
@@ -10,7 +10,9 @@ const TITLE_KEYS = ['title', 'feature', 'featureName', 'description', 'name', 'p
 
 /** A prd.json. */
 export function outlineStories(text: string): Outline {
-  const document = parseJson(text);
+  const parsed = parseJson(text);
+  // Some keep only the list.
+  const document = Array.isArray(parsed) ? { userStories: parsed } : parsed;
   const stories = isTree(document) ? document.userStories : undefined;
   if (!isTree(document) || !Array.isArray(stories)) {
     throw new LoopdError(`it is JSON without a list "userStories". Give it the form ${SHAPE}, or write it as Markdown`);
@@ -47,8 +49,4 @@ function taskOf(story: unknown, index: number): PlanTask {
     ...(/^[\w.-]{1,40}$/.test(id) && { id }),
     ...(priority && { priority: oneLine(priority, 20) }),
   };
-}
-
-function wordsOf(value: unknown): string {
-  return typeof value === 'string' || typeof value === 'number' ? oneLine(String(value), 2 * MAX_TASK_LENGTH) : '';
 }

@@ -44,6 +44,13 @@ test.each([
   ['<details>\n<summary>More</summary>\n\n- [ ] Return Vec<T>\n\n</details>', ['- Return Vec<T>']],
   ['- [x] [See](https://example.com) it <!-- soon -->\n\n[x]: https://example.com', ['x See it']],
   ['- [ ] \n- [ ] <!-- task -->\n- [x](https://example.com) link\n\n[ ] prose\n\n    - [ ] code', []],
+  [
+    '---\nname: A\ntodos:\n  - {content: "a: b", status: completed}\n  - content: >-\n      c\n  - {content: d, status: cancelled}\n---',
+    ['x a: b', '- c'],
+  ],
+  ['---\nabout: not: YAML\nlabels: *\n---\n- [ ] a', ['- a']],
+  ['[{"description": "a", "passes": true}, {"id": "B-1", "title": "b"}]', ['x a', '- B-1 b']],
+  ['-\u00a0[\u00a0]\u00a0a\n\u001b[32m- [x] b\u001b[0m', ['- a', 'x b']],
   ['- a\n  ~~~\n  - [ ] code\n  ~~~\n\n```\n- [ ] left open', []],
 ])('the tasks of %j', (text, wanted) => {
   expect(boxes(text)).toEqual(wanted);
@@ -54,6 +61,8 @@ test.each([
   ["---\nname: Story\ntitle: ''\n---\n## Why\n## How", undefined],
   ['Fix **the** login\n===\n\n# Steps', 'Fix the login'],
   ['## Fix the login\n### Steps', 'Fix the login'],
+  ['Make it fast.\n\n### Checklist', undefined],
+  ['# Context\nIt is slow.', undefined],
   ['```sh\n# a comment\n```', undefined],
 ])('the title of %j', (text, title) => {
   expect(outline(text).title).toBe(title);
