@@ -1,4 +1,5 @@
 import { basename, parse } from 'node:path';
+import { isatty } from 'node:tty';
 import { decodeText, readUserStream } from '../notebooks/user-text.ts';
 import type { Plan } from '../protocol/brief/plan-block.ts';
 import { errorCode, errorMessage, LoopdError } from '../protocol/errors.ts';
@@ -30,8 +31,10 @@ const WHY_UNREADABLE: Record<string, string> = {
 export async function readPlanFile(file: string): Promise<GivenPlan> {
   if (!file) throw new LoopdError('--plan is empty. Give a file, or - for stdin.');
   const name = file === '-' ? 'The plan on stdin' : `The plan "${oneLine(file, 300)}"`;
-  if (file === '-' && process.stdin.isTTY) process.stderr.write('Paste the plan, then press Enter and Ctrl-D.\n');
-  const bytes = await readUserStream(file, MAX_SAVED_BYTES).catch((error) => {
+  const isPasted = file === '-' && isatty(0);
+  if (isPasted) process.stderr.write('Paste the plan, then press Enter and Ctrl-D.\n');
+  // Ctrl-D would end process.stdin for good, and the daemon listens there for "stop".
+  const bytes = await readUserStream(isPasted ? '/dev/stdin' : file, MAX_SAVED_BYTES).catch((error) => {
     const why = WHY_UNREADABLE[errorCode(error) ?? ''] ?? `cannot be read (${errorMessage(error)})`;
     throw new LoopdError(`${name} ${why}. Give a Markdown file or a prd.json, or - for stdin.`);
   });

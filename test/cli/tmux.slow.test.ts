@@ -142,3 +142,28 @@ withTmux('a plan on stdin is in the brief before the pane starts', async () => {
   await p.reaches({ reason: 'complete' });
   await shows('daemon', '1 of 2 tasks done');
 });
+
+withTmux('after a plan was pasted into its terminal, the daemon still hears what is typed there', async () => {
+  const p = createPairing({ brief: null, architect: { agent: 'external' } });
+  const { tmux } = privateTmux(p);
+  const id = tmux(
+    'new-session',
+    '-d',
+    '-P',
+    '-F',
+    '#{pane_id}',
+    process.execPath,
+    CLI,
+    'start',
+    p.project,
+    'p',
+    '--plan=-',
+  );
+  const shows = (text) => until(() => tmux('capture-pane', '-p', '-J', '-t', id).includes(text), text);
+  await shows('Paste the plan');
+  tmux('send-keys', '-t', id, '* [ ] one', 'Enter', 'C-d');
+  await shows('waiting for the external architect');
+  tmux('send-keys', '-t', id, 'stop', 'Enter');
+  await p.reaches({ status: 'stopped' });
+  expect(p.state().tasks).toEqual({ total: 1, done: 0 });
+});
