@@ -32,7 +32,7 @@ async function perform(root: string, keep: boolean, signal: AbortSignal): Promis
   writeFileSync(join(project, 'loopd.yaml'), `researcher:\n  agent: command\n  command: ${command}\n`);
   const loopd = (...args: string[]) => {
     say(`\n$ loopd ${args.map(shellWord).join(' ')}`);
-    const env = { ...process.env, XDG_STATE_HOME: join(root, 'state') };
+    const env = { ...process.env, XDG_STATE_HOME: join(root, 'state'), XDG_CONFIG_HOME: join(root, 'config') };
     const child = spawn(process.execPath, [beside('../../main.js'), ...args], {
       cwd: project,
       env,

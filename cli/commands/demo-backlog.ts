@@ -3,6 +3,7 @@ import { createBacklogProject } from '../../bootstrap/demo/backlog.ts';
 import { runBacklog } from '../../client/backlog.ts';
 import { answer } from '../../client/holds.ts';
 import { locate } from '../../notebooks/paths.ts';
+import { EXIT } from '../../protocol/errors.ts';
 import { printable } from '../../protocol/text.ts';
 import { withSignals } from '../signals.ts';
 import { Screen } from '../terminal/screen.ts';
@@ -37,7 +38,11 @@ export async function showNight(project: string): Promise<void> {
       signal: AbortSignal.any([signal, giveUp.signal]),
       observe(event) {
         show(event);
-        if (event.type !== 'queue' || !event.isIdle || answered) return;
+        if (event.type !== 'queue' || !event.isIdle) return;
+        // Nobody is there to mend what the script does not foresee.
+        if (event.file.tickets.some(({ phase, why }) => phase === 'needs-you' && !why?.includes('currency')))
+          giveUp.abort();
+        if (answered || giveUp.signal.aborted) return;
         screen.print(`\nIn the morning, the demo answers in your place.\n${typed('loopd answer . money "Euros"')}`);
         answered = answer(locate(project, 'money'), 'Euros');
         answered.catch(() => giveUp.abort());
@@ -45,6 +50,6 @@ export async function showNight(project: string): Promise<void> {
     }).finally(() => screen.close());
     await answered;
     print(`\n${printable(report).trimEnd()}`);
-    return exitCode;
+    return giveUp.signal.aborted ? EXIT.failed : exitCode;
   });
 }

@@ -12,8 +12,6 @@ export async function demo({
   backlog,
   keep,
 }: Partial<Record<'research' | 'backlog' | 'keep', boolean>>): Promise<void> {
-  // The user's own config could bring in a real agent, a notifier or a limit.
-  process.env.XDG_CONFIG_HOME = '/dev/null';
   if (research) {
     const { runResearchDemo } = await import('../../bootstrap/demo/research.ts');
     return withSignals((signal) => runResearchDemo(Boolean(keep), signal));
@@ -21,6 +19,8 @@ export async function demo({
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'loopd-demo-')));
   const project = join(root, backlog ? 'shop' : 'csv-reader');
   process.env.XDG_STATE_HOME = join(root, 'state');
+  // The user's own config could bring in a real agent, a notifier or a limit.
+  process.env.XDG_CONFIG_HOME = join(root, 'config');
   try {
     mkdirSync(project);
     await (backlog ? (await import('./demo-backlog.ts')).showNight(project) : showPairing(project));
