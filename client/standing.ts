@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { commandFor, type Place, projectWord } from '../notebooks/paths.ts';
+import { commandFor, type Place } from '../notebooks/paths.ts';
 import { describeLanding, groundsOf, withCaveats } from '../protocol/pairing/outcome.ts';
 import { furtherProof } from '../protocol/pairing/proof.ts';
 import { isComplete } from '../protocol/pairing/state-file.ts';
@@ -57,8 +57,7 @@ export function stateWord(found: PairingStatus): StateWord {
   if (unfinished) return 'landing';
   if (isQueued(found)) return 'queued';
   if (status === 'queued' && running) return 'active';
-  if (status === 'queued')
-    return found.ticket?.gates.length ? 'paused (approval)' : pending ? 'paused (user)' : 'blocked';
+  if (status === 'queued') return pending ? 'paused (user)' : 'blocked';
   if (status === 'active') return running ? 'active' : 'dead';
   if (pausing) return 'pausing';
   if (pending === 'RUN' && !running) return 'ready';
@@ -127,7 +126,6 @@ export function nextCommands(place: Place, found: PairingStatus): string[] {
   const start = queue && !found.brief_edited ? queue.run_command : commandFor(place, 'start');
   const command = (verb: string, rest = '') => `${commandFor(place, verb, rest)}${running ? '' : ` && ${start}`}`;
   if (queue?.phase === 'needs-you' && !hold && !found.landed && !found.running && found.unfinished !== 'discard') {
-    if (found.ticket?.gates.length) return [`loopd ui ${projectWord(place.project)}`];
     if (status === 'queued' && !pending) return [commandFor(place, 'add')];
     const isAsked = found.reason === 'blocked' && !found.ticket?.trouble;
     return [...(isAsked ? [command('answer', '"WHAT YOU HAVE MENDED"')] : []), command('resume')];

@@ -4,7 +4,7 @@ import { readControl } from './control.ts';
 import { waitingCommands, waitingNotes } from './inbox.ts';
 import { daemonOf } from './lock.ts';
 
-/** What waits in a notebook's folder. Its gates are left to the run, which reads the jobs' journals. */
+/** What waits in a notebook's folder. */
 export function readPresent(dir: string, { control_stamp }: StateFile): Present {
   const edit = readControl(dir);
   return {
@@ -12,6 +12,5 @@ export function readPresent(dir: string, { control_stamp }: StateFile): Present 
     ...(edit && edit.stamp !== control_stamp && { edit }),
     notes: waitingNotes(dir),
     commands: waitingCommands(dir),
-    isGateAnswered: false,
   };
 }

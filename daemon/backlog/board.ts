@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { explainDiskFault, fingerprint, readJsonObject } from '../../notebooks/files.ts';
 import { readState } from '../../notebooks/history.ts';
-import { jobFolder, readJob } from '../../notebooks/jobs.ts';
 import { journalPath } from '../../notebooks/journal.ts';
 import { holderOf, STEERING } from '../../notebooks/lock.ts';
 import { hasNotebook, listPairingNames, type Place, realPath } from '../../notebooks/paths.ts';
@@ -57,8 +56,7 @@ export class Board {
     if (!folder) return false;
     const { place } = folder;
     const known = this.cards.get(name);
-    const gates = known?.file.ticket?.gates.map((id) => journalPath(jobFolder(place.project, id))) ?? [];
-    const paths = [journalPath(place.dir), join(place.dir, 'control.txt'), join(place.dir, 'inbox'), ...gates];
+    const paths = [journalPath(place.dir), join(place.dir, 'control.txt'), join(place.dir, 'inbox')];
     const stamp = paths.map(stampOf).join();
     const isSame = stamp === folder.stamp && !anyway;
     if (isSame && !known?.present.hasDaemon) return false;
@@ -115,16 +113,10 @@ function readCard(place: Place, known: Card | undefined): Card {
     const isStranger = published?.format && !published.ticket && !known?.file.ticket;
     const state = isStranger ? INITIAL_STATE : readState(dir);
     const file = { ...stateFile(state), ...(isStranger && published) };
-    const isGateAnswered = file.ticket?.gates.some((id) => !isAtGate(place.project, id)) ?? false;
-    return { name, place, state, file, present: { ...readPresent(dir, file), isGateAnswered } };
+    return { name, place, state, file, present: readPresent(dir, file) };
   } catch (error) {
     const file = { ...stateFile(INITIAL_STATE), ticket: known?.file.ticket ?? published?.ticket };
-    const present = { hasDaemon: false, notes: [], commands: [], isGateAnswered: false };
+    const present = { hasDaemon: false, notes: [], commands: [] };
     return { name, place, state: INITIAL_STATE, file, present, problem: errorMessage(explainDiskFault(error)) };
   }
-}
-
-function isAtGate(project: string, id: string): boolean {
-  const job = readJob(jobFolder(project, id));
-  return job?.ending?.kind === 'gate' && !job.open;
 }

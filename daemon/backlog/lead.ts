@@ -15,7 +15,8 @@ export class Lead {
   #halt: string | undefined;
   #permit: Grant | undefined;
   #permits = 0;
-  #isAsking = false;
+  /** How many turns it is asking for. */
+  #wants = 0;
   #reported = '';
   #poke = () => {};
 
@@ -32,7 +33,7 @@ export class Lead {
 
   hear(message: Exclude<ToDaemon, { type: 'start' }>): void {
     if (message.type === 'halt') this.#halt = message.why;
-    else [this.#permit, this.#permits, this.#isAsking] = [message.grant, this.#permits + 1, false];
+    else [this.#permit, this.#permits, this.#wants] = [message.grant, this.#permits + 1, 0];
     this.#poke();
   }
 
@@ -48,12 +49,12 @@ export class Lead {
   }
 
   /** The run's leave for one turn. Without one, it asks, and there is news once it has come. */
-  permit(state: PairingState): Grant | undefined {
+  permit(state: PairingState, asking?: { job: number; turns: number }): Grant | undefined {
     if (this.halt()) return undefined;
     if (this.#orders.costUsd === null && this.#orders.tokens === null) return {};
     // The config may have been changed since the run began.
     checkReportsSpend(configOf(state), this.#orders);
-    this.#isAsking = !this.#permit;
+    if (!this.#permit) this.#wants ||= budgetOf(state, asking).claimants ?? 1;
     this.report(state);
     return this.#permit;
   }
@@ -65,13 +66,13 @@ export class Lead {
   }
 
   report(state: PairingState): void {
-    const { reservedUsd = 0, claimants = 1 } = budgetOf(state);
+    const { reservedUsd = 0 } = budgetOf(state);
     const report: FromDaemon = {
       type: 'report',
       spend: totalSpend(state),
       reservedUsd: reservedUsd + (this.#permit?.budgetUsd ?? 0),
       permits: this.#permits,
-      wants: this.#isAsking ? claimants : 0,
+      wants: this.#wants,
       doing: state.running ? `${dueRole(state)}, step ${state.running.seq}` : '',
     };
     const text = JSON.stringify(report);

@@ -101,7 +101,7 @@ export class Follower {
     this.#briefed = state;
     if (!this.#wantedTurns || this.#job.grant) return;
     const { lead } = this.#host;
-    const share = lead?.permit(state);
+    const share = lead?.permit(state, { job: this.#number, turns: this.#wantedTurns });
     if (lead && !share) return;
     this.#host.dispatch({ type: 'job-wake', number: this.#number, turns: this.#wantedTurns, timetable, share });
     const { grant } = this.#job;

@@ -11,7 +11,6 @@ export interface Present {
   /** The names of the inbox's files. */
   notes: string[];
   commands: string[];
-  isGateAnswered: boolean;
 }
 
 export type Standing =
@@ -49,9 +48,7 @@ export function judgeTicket(file: StateFile, present: Present, mustLand: boolean
   const timed = (isQuestion: boolean): Standing =>
     until > now ? { phase: 'timed', why: isQuestion ? need : (file.ticket?.waiting ?? ''), until, isQuestion } : READY;
   if (status !== 'queued') return until && reason === 'escalated' && ticket?.will_assume ? timed(true) : needsYou(need);
-  if (notes.length > 0) return READY;
-  if (ticket?.gates.length) return present.isGateAnswered ? READY : needsYou(ticket.waiting ?? '');
-  return timed(false);
+  return notes.length > 0 ? READY : timed(false);
 }
 
 const READY: Standing = { phase: 'ready' };

@@ -97,9 +97,8 @@ export interface StateFile extends Partial<Proof> {
   ticket?: {
     added_at: string;
     after: string[];
-    /** What it waits for while it is `queued`, and the research jobs at whose gates it does. */
+    /** What it waits for while it is `queued`. */
     waiting: string | null;
-    gates: string[];
     /** Its question is assumed at `next_wake`. */
     will_assume: boolean;
     /** The architect has yet to read something of the user's. */

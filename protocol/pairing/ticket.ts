@@ -72,9 +72,5 @@ export function reasonToMakeWay(
   if (state.jobs.some(({ status, activity }) => status === 'open' && activity === 'working')) return undefined;
   if (halt) return { why: halt };
   if (action.kind !== 'wait' || action.for === 'person') return undefined;
-  if ((action.until ?? 0) > now + SHORTEST_PARKING_MS) return { why: action.why, until: action.until };
-  const awaited = state.awaitedJobs.map((number) => state.jobs[number - 1]);
-  const gates = awaited.flatMap((job) => (job?.status === 'gate' && job.id) || []);
-  const isAtGates = action.for === 'research' && gates.length === awaited.length;
-  return isAtGates ? { why: 'your review of the research that the architect ordered', gates } : undefined;
+  return (action.until ?? 0) > now + SHORTEST_PARKING_MS ? { why: action.why, until: action.until } : undefined;
 }

@@ -109,7 +109,6 @@ function asTicket(state: PairingState): Partial<StateFile> {
     added_at: new Date(addedAt).toISOString(),
     after,
     waiting: waiting?.why ?? null,
-    gates: waiting?.gates ?? [],
     will_assume: assumesAt(state) !== undefined,
     unread: hasUnread(state),
     trouble,

@@ -19,8 +19,6 @@ export interface TicketWait {
   /** Completes "it waits for". */
   why: string;
   until?: number;
-  /** The research jobs at whose gates it waits. */
-  gates?: string[];
 }
 
 /** An instant with the words that it was typed in, which would mean another one tomorrow. */

@@ -125,3 +125,14 @@ test('a budget is refused for agents that cannot report it, also in a ticket tha
     stderr: expect.stringContaining('--tokens cannot be kept'),
   });
 });
+
+test("a ticket's research spends from the run's budget", async () => {
+  const b = createBacklog({ cost: 1 });
+  await b.add('asks', { architect: `once && say 'RESEARCH: ask Which format?'`, researcher: `say 'Use CSV.'` });
+  expect((await b.run('--cost-usd', '1.5')).code).toBe(3);
+  expect(b.turns().map(({ role, budget }) => [role, budget])).toEqual([
+    ['architect', 1.5],
+    ['researcher', 0.5],
+  ]);
+  expect(b.runFile()).toMatchObject({ ending: 'budget', usage: { cost_usd: 1.5 } });
+});

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { readNotes } from '../../notebooks/inbox.ts';
 import { holderOf } from '../../notebooks/lock.ts';
+import { createBacklog } from '../support/backlog.ts';
 import { CLI, createPairing, launch } from '../support/pairing.ts';
 import { scratch, until, writeFiles } from '../support/scratch.ts';
 
@@ -166,4 +167,24 @@ withTmux('after a plan was pasted into its terminal, the daemon still hears what
   tmux('send-keys', '-t', id, 'stop', 'Enter');
   await p.reaches({ status: 'stopped' });
   expect(p.state().tasks).toEqual({ total: 1, done: 0 });
+});
+
+withTmux('a run in tmux is checked before it detaches, and gets its flags', async () => {
+  const b = createBacklog({ config: { worktree: { setup: 'echo >>"$HOME/setups"; test -e "$HOME/online"' } } });
+  await b.add('a', { executor: 'hold a' });
+  const { tmux, shows } = privateTmux({ ...b, dir: join(b.project, '.loopd/run.d') });
+  const flags = ['--tmux', '--into', 'night', '--cost-usd', '5'];
+  expect(await b.loopd('run', ...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining('worktree.setup') });
+  expect(() => tmux('list-sessions')).toThrow();
+
+  writeFiles(b.home, { online: '' });
+  expect(await b.loopd('run', ...flags)).toMatchObject({ code: 0, stdout: expect.stringContaining('Started the run') });
+  await b.reached('a');
+  // The refused try, the good one, and the ticket's worktree.
+  expect(b.inHome('setups')).toHaveLength(3);
+  expect((await b.loopd('run', '--tmux')).stdout).toContain('The run is already running');
+  await shows('daemon', '1 at work · $0.00 of $5.00 · a (executor, step 1)');
+  b.release('a');
+  await shows('log', 'a: landed');
+  await shows('daemon', 'loopd exited with code 0');
 });
