@@ -1,4 +1,4 @@
-# Overrides loopd.yaml in the project. It is read at start and on resume.
+# Overrides loopd.yaml in the project, and ~/.config/loopd/config.yaml. It is read at start and on resume.
 # The commented values are the defaults, or examples where there is none. `loopd schema` prints every key.
 
 # architect:

@@ -50,7 +50,7 @@ export function drawNav({ project, pairings, jobs, gates, here }: Overview & { h
 }
 
 export function homePage() {
-  const [head, lists, queue] = [region(h('div'), drawHead), region(h('div'), drawLists), queuePanel()];
+  const [head, lists, queue] = [region(h('div'), drawHead), region(h('div.lists'), drawLists), queuePanel()];
   const refresh = (overview: Overview) => {
     head.update(overview);
     queue.update(overview.queue);
