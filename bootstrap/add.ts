@@ -8,6 +8,7 @@ import { loadSettings } from '../daemon/settings.ts';
 import { resolveBase } from '../git/branch.ts';
 import type { Repository } from '../git/repository.ts';
 import { lookUp } from '../git/standing.ts';
+import { makeOwnerOnlyFolders, OWNER_ONLY } from '../notebooks/folders.ts';
 import { readState } from '../notebooks/history.ts';
 import { daemonOf } from '../notebooks/lock.ts';
 import { hasNotebook, listPairings, locate, locateProject, type Place } from '../notebooks/paths.ts';
@@ -113,9 +114,9 @@ function nameFrom(title: string): string {
 
 /** False if another `add` has just taken the name. */
 function claim({ dir }: Place): boolean {
-  mkdirSync(dirname(dir), { recursive: true });
+  makeOwnerOnlyFolders(dirname(dir));
   try {
-    mkdirSync(dir);
+    mkdirSync(dir, { mode: OWNER_ONLY });
     return true;
   } catch (error) {
     if (errorCode(error) === 'EEXIST') return false;

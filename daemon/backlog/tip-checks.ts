@@ -1,8 +1,11 @@
 import { baselineTrouble } from '../../audit/checks/trouble.ts';
 import type { Repository } from '../../git/repository.ts';
+import { throwIfCancelled } from '../../git/scope.ts';
 import { contains, lookUp } from '../../git/standing.ts';
+import { explainDiskFault } from '../../notebooks/files.ts';
 import { type Check, type CheckResult, checkNote, inline } from '../../protocol/checks.ts';
 import type { Config } from '../../protocol/config/schema.ts';
+import { errorMessage } from '../../protocol/errors.ts';
 import { configOf, landedAs } from '../../protocol/pairing/state.ts';
 import { quoted } from '../../protocol/quote.ts';
 import type { TipCheck } from '../../protocol/stored/backlog.ts';
@@ -52,10 +55,17 @@ export async function checkTip(
   const checks = groups.reduce((sum, group) => sum + checksOf(group).length, 0);
   if (checks)
     book.log('checks', `running the landed tickets' ${plural(checks, 'check')} on ${branch} at ${commit.slice(0, 12)}`);
-  for (const [index, group] of groups.entries())
-    failures.push(
-      ...(await checkGroup(book, repository, group, { commit, output: `final-checks/${index + 1}` }, signal)),
-    );
+  for (const [index, group] of groups.entries()) {
+    const where = { commit, output: `final-checks/${index + 1}` };
+    try {
+      failures.push(...(await checkGroup(book, repository, group, where, signal)));
+    } catch (error) {
+      // The night's report must not be lost with them.
+      throwIfCancelled();
+      const tickets = group.cards.map(({ name }) => name);
+      failures.push({ what: 'the checks could not be run', tickets, output: errorMessage(explainDiskFault(error)) });
+    }
+  }
 
   const check = { branch, commit, landings, checks, failures };
   book.record({ type: 'tip-checked', check });

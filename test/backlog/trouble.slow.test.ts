@@ -125,3 +125,16 @@ test('failures from before the night do not count on the tip, and new ones do', 
   expect((await b.run('--into', 'night')).code).toBe(3);
   expect(b.runFile().final_checks.failures).toMatchObject([{ tickets: ['b'] }]);
 });
+
+test('final checks that cannot be run fail the run, which still reports', async () => {
+  const b = createBacklog();
+  await b.add('a');
+  await b.add('asks', { architect: "say 'ESCALATE: Why?'" });
+  await b.run('--into', 'night');
+  await b.loopd('discard', 'asks', '--yes');
+  b.configure({ worktree: { copy: ['../outside'] } });
+  expect(await b.run('--into', 'night')).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/checks could not be run.*outside/s),
+  });
+});

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { expect, test } from 'vitest';
+import { registerBacklog } from '../../cli/register-backlog.ts';
 import { registerEnding } from '../../cli/register-ending.ts';
 import { registerPairing } from '../../cli/register-pairing.ts';
 import { registerSetup } from '../../cli/register-setup.ts';
