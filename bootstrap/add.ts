@@ -6,8 +6,10 @@ import { repositoryForTickets } from '../daemon/backlog/run.ts';
 import { alreadyRunning } from '../daemon/open.ts';
 import { loadSettings } from '../daemon/settings.ts';
 import { resolveBase } from '../git/branch.ts';
+import { readRecord } from '../git/record.ts';
 import type { Repository } from '../git/repository.ts';
 import { lookUp } from '../git/standing.ts';
+import { findProject } from '../notebooks/find-project.ts';
 import { makeOwnerOnlyFolders, OWNER_ONLY } from '../notebooks/folders.ts';
 import { readState } from '../notebooks/history.ts';
 import { daemonOf } from '../notebooks/lock.ts';
@@ -18,6 +20,7 @@ import type { AgentChoice } from '../protocol/config/resolve.ts';
 import { errorCode, LoopdError } from '../protocol/errors.ts';
 import { unfinished } from '../protocol/pairing/brief-gate.ts';
 import { hasFinished } from '../protocol/pairing/state.ts';
+import { shellWord } from '../protocol/text.ts';
 import { type BriefFlags, type BriefRequest, briefFor, readBriefRequest } from './brief-request.ts';
 import { currentBrief, initNotebook, writeBrief } from './init.ts';
 
@@ -33,6 +36,8 @@ export interface Added {
   status: PairingStatus;
   /** It was a ticket before. */
   wasQueued: boolean;
+  /** The pairings that it came after until now. */
+  dropped: string[];
 }
 
 const LONGEST_NAME = 32;
@@ -44,6 +49,12 @@ export async function addTicket(path: string, options: AddOptions): Promise<Adde
   const agents = { architect, executor, reviewer };
   const named = name === undefined ? undefined : locate(project, name);
   const repository = await repositoryForTickets(project);
+  if (readRecord(repository.gitDir)) {
+    const own = findProject(project);
+    throw new LoopdError(
+      `${project} is a pairing's worktree, and a queue in it would go with it. Name the project${own === project ? '' : `: loopd add ${shellWord(own)} …`}`,
+    );
+  }
   await resolveBase(repository);
   const request = await readBriefRequest(project, options);
   for (;;) {
@@ -63,7 +74,8 @@ export async function addTicket(path: string, options: AddOptions): Promise<Adde
     initNotebook(place);
     if (brief) writeBrief(place, brief);
     await enqueue(place, agents, after);
-    return { place, status: await readStatus(place), wasQueued: state.ticket !== null };
+    const dropped = state.ticket?.after.filter((other) => !after.includes(other)) ?? [];
+    return { place, status: await readStatus(place), wasQueued: state.ticket !== null, dropped };
   }
 }
 

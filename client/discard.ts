@@ -22,6 +22,7 @@ import { plural, shellWord } from '../protocol/text.ts';
 import { withCheckpoints } from './checkpoints.ts';
 import { stopJobNamed } from './jobs.ts';
 import { asAdvice } from './land.ts';
+import { ticketsAfter } from './ticket.ts';
 
 /** What a discard would do, in a line for each thing. It refuses where the discard would, and changes nothing. */
 export async function previewDiscard(place: Place): Promise<string[]> {
@@ -30,9 +31,13 @@ export async function previewDiscard(place: Place): Promise<string[]> {
   const state = readState(place.dir);
   if (state.discard) return ['finishes the discard that was cut short'];
   const jobs = openJobs(state);
+  const followers = ticketsAfter(place);
   return [
     ...(await (state.worktree ? previewInWorktree(place, state, state.worktree) : previewInOwnTree(place, state))),
     ...(jobs.length ? [`stops its unfinished research: ${jobs.join(', ')}`] : []),
+    ...(followers.length
+      ? [`holds up the tickets that come after it, until you decide on them: ${followers.join(', ')}`]
+      : []),
     `frees the name "${place.pairing}", and keeps its log and report in ${dirname(discardedFolder(place, 'id'))}`,
   ];
 }

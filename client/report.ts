@@ -85,7 +85,7 @@ export function reportsText(entries: readonly ReportEntry[], run?: ReportedRun):
   return `${joined([
     run && tipFailuresText(run),
     `# ${plural(entries.length, 'pairing')}`,
-    `${sentence(counts.join('; '))} In all: ${describeSpend(spend)}.`,
+    counts.length > 0 && `${sentence(counts.join('; '))} In all: ${describeSpend(spend)}.`,
     run && runText(run),
     ...GROUPS.map((group) => section(group, ...inGroup(group).map(entryText))),
   ])}\n`;

@@ -27,14 +27,10 @@ export function readRunStatus(project: string): RunStatus | undefined {
   return { ...file, status, running: pid !== null, pid };
 }
 
-/** The command that goes on with the queue. After a run that left work undone, it repeats that run's branch and caps. */
+/** The command that goes on with the queue. It repeats the branch and the caps of a run that has ended. */
 export function runCommand(project: string): string {
   const last = readRunFile(project);
-  const {
-    jobs = 1,
-    into = null,
-    limits,
-  } = last?.ending && last.ending !== 'complete' ? last : ({} as Partial<RunFile>);
+  const { jobs = 1, into = null, limits } = last?.ending ? last : ({} as Partial<RunFile>);
   const flags = [
     jobs > 1 && `--jobs ${jobs}`,
     into !== null && `--into ${shellWord(into)}`,

@@ -144,7 +144,8 @@ export function nextCommands(place: Place, found: PairingStatus): string[] {
 /** What can become of a result that needs nothing more, the usual way first. */
 export function endingCommands(place: Place, found: PairingStatus): string[] {
   const { worktree, landed, running, pull_request } = found;
-  if (running || nextCommands(place, found).length || !worktree || pull_request) return [];
+  if (running || !(isComplete(found) || landed) || nextCommands(place, found).length || !worktree || pull_request)
+    return [];
   if (landed) return existsSync(worktree.path) ? [commandFor(place, 'land')] : [];
   return [commandFor(place, 'land'), commandFor(place, 'discard')];
 }
@@ -159,12 +160,17 @@ export function takesEffectAtStart(place: Place, start = startCommand(place)): s
   return `No daemon is running; it takes effect at: ${start}`;
 }
 
-export function describeAdded(place: Place, found: PairingStatus, wasQueued: boolean): string {
+export function describeAdded(
+  place: Place,
+  found: PairingStatus,
+  { wasQueued, dropped }: { wasQueued: boolean; dropped: string[] },
+): string {
   const { ticket, queue } = found;
   const after = ticket?.after.length ? `, after ${ticket.after.join(', ')}` : '';
   const need = needOf(found);
   return [
     `${wasQueued ? 'Already in the queue' : 'Queued'}: ${place.pairing}${after}. Its brief is ${join(place.dir, 'brief.md')}`,
+    dropped.length > 0 && `It no longer comes after ${dropped.join(', ')}.`,
     need && `It waits for you first: ${oneLine(need, 600)}\n  ${nextCommands(place, found)[0]}`,
     queue?.run_is_up ? 'The run that is up takes it from here.' : `To work through the queue: ${queue?.run_command}`,
   ]

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { readJsonObject } from '../notebooks/files.ts';
-import type { Place } from '../notebooks/paths.ts';
+import { hasNotebook, listPairings, type Place } from '../notebooks/paths.ts';
 import { readPresent } from '../notebooks/present.ts';
 import { readRunFile } from '../notebooks/run-folder.ts';
+import { HALTS } from '../protocol/backlog/halts.ts';
+import { lostPredecessor } from '../protocol/backlog/queue.ts';
 import { judgeTicket, type Standing } from '../protocol/backlog/standing.ts';
 import type { StateFile } from '../protocol/pairing/state-file.ts';
 import { runCommand, runIsUp } from './run-status.ts';
@@ -20,23 +22,34 @@ export interface InQueue {
 export function inQueue({ project, pairing, dir }: Place, file: StateFile): InQueue | undefined {
   if (!file.ticket) return undefined;
   const isUp = runIsUp(project);
-  const run = isUp && readRunFile(project)?.status !== 'ended' ? readRunFile(project) : undefined;
+  const last = readRunFile(project);
+  const run = isUp && last?.status !== 'ended' ? last : undefined;
   const present = readPresent(dir, file);
-  const standing = judgeTicket(file, present, Boolean(run?.into), Date.now());
+  const standing = judgeTicket(file, present, Boolean(run ? run.into : file.ticket.trouble), Date.now());
   const known = { run_is_up: isUp, run_command: runCommand(project), phase: standing.phase };
   if (standing.phase !== 'ready') return { ...known, why: 'why' in standing ? standing.why : '' };
-  // Only the run looks at the other tickets.
-  const isUnbegun = !file.worktree && file.status === 'queued';
-  const entry = isUnbegun ? run?.tickets.find(({ name }) => name === pairing) : undefined;
-  if (entry?.why && !present.edit)
-    return { ...known, phase: entry.phase === 'needs-you' ? entry.phase : 'ready', why: entry.why };
-  const after = file.worktree || file.ticket.after.length === 0 || run ? '' : `, and ${file.ticket.after.join(', ')}`;
+  const after = file.worktree ? [] : file.ticket.after;
+  const gone = after.find((name) => !hasNotebook(join(project, '.loopd', name)));
+  if (gone) return { ...known, phase: 'needs-you', why: lostPredecessor(pairing, gone) };
+  if (!run) return { ...known, why: ['a run', after.join(', ')].filter(Boolean).join(', and ') };
+  // Only the run knows how the other tickets stand.
+  const entry = run.tickets.find(({ name }) => name === pairing);
+  const other = entry && ['held-up', 'timed'].includes(entry.phase) && !file.worktree ? entry.why : null;
+  const isEarly = Date.parse(run.at ?? '') > Date.now();
   return {
     ...known,
-    why: run?.status === 'paused' ? 'the run to be resumed' : `${isUp ? 'a free slot' : 'a run'}${after}`,
+    why: other ?? (run.status === 'paused' ? HALTS.paused : isEarly ? 'the time given with --at' : 'a free slot'),
   };
 }
 
 export function isTicket({ dir }: Place): boolean {
   return Boolean(readJsonObject(join(dir, 'state.json'))?.ticket);
+}
+
+/** The tickets that come after this pairing, and have not landed. */
+export function ticketsAfter({ project, pairing }: Place): string[] {
+  return listPairings(project).flatMap((other) => {
+    const { ticket, landed }: Partial<StateFile> = readJsonObject(join(other.dir, 'state.json')) ?? {};
+    return ticket?.after.includes(pairing) && !landed ? other.pairing : [];
+  });
 }

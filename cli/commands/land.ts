@@ -1,4 +1,6 @@
 import { type LandOptions, type LandResult, land as landPairing } from '../../client/land.ts';
+import { runIsUp } from '../../client/run-status.ts';
+import { isTicket } from '../../client/ticket.ts';
 import { commandFor, locateExisting, type Place } from '../../notebooks/paths.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { describeLanding, withCaveats } from '../../protocol/pairing/outcome.ts';
@@ -36,8 +38,12 @@ function describe(place: Place, result: LandResult, { into, squash, pr }: Flags)
     return [
       `${title('reopened', style.yellow)} - it did not land in ${result.sentBack.into}, as ${oneLine(cause, 1000)}. No branch has moved.`,
       details && quote(details),
-      `To have the agents mend it: ${commandFor(place, 'start')} && ${again}`,
-      `If you mend it yourself:    ${again}`,
+      ...(isTicket(place) && runIsUp(place.project)
+        ? [`The run now has its agents mend it. To do that yourself, first: ${commandFor(place, 'stop')}`]
+        : [
+            `To have the agents mend it: ${commandFor(place, 'start')} && ${again}`,
+            `If you mend it yourself:    ${again}`,
+          ]),
     ];
   }
   if (result.kind === 'pull-request') {

@@ -30,6 +30,7 @@ export async function overview(project: string, json: boolean): Promise<void> {
     .flatMap((line) => (line ? [`  ${oneLine(line, 2000)}`] : []));
   if (run?.status === 'paused') next.unshift(`  loopd resume ${projectWord(project)}`);
   if (run?.status === 'interrupted') next.unshift(`  ${runCommand(project)}`);
+  if (run?.final_checks?.failures.length) next.unshift(`  loopd report ${projectWord(project)}`);
   const colour = run?.final_checks?.failures.length ? style.red : style.bold;
   const planTitle = pairingRows.some(({ tasks }) => tasks) ? 'PLAN' : '';
   const parts = [

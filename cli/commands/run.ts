@@ -1,5 +1,5 @@
 import { runBacklog, runReportPath } from '../../client/backlog.ts';
-import { runCommand } from '../../client/run-status.ts';
+import { readRunStatus, runCommand } from '../../client/run-status.ts';
 import type { RunRequest } from '../../daemon/backlog/orders.ts';
 import { locateProject, projectWord } from '../../notebooks/paths.ts';
 import { EXIT } from '../../protocol/errors.ts';
@@ -22,7 +22,7 @@ export async function run(path: string, flags: RunFlags): Promise<void> {
   else await runHere(project, flags, flags.checked ? 'skip' : undefined);
 }
 
-/** Says whether there was anything to run, and all went well. */
+/** Says whether a run is yet to be started, after `only` its first checks. */
 async function runHere(project: string, flags: RunFlags, preflight: 'only' | 'skip' | undefined): Promise<boolean> {
   let wentWell = false;
   const { into, at, until } = flags;
@@ -31,13 +31,22 @@ async function runHere(project: string, flags: RunFlags, preflight: 'only' | 'sk
   await withSignals(async (signal) => {
     const observe = watchRun(project, screen);
     const options = { into, at, until, ...numbers, noWait: flags.wait === false, preflight, signal, observe };
-    const { exitCode, run, report, isQueueEmpty } = await runBacklog(project, options).finally(() => screen.close());
+    const { exitCode, run, report, isQueueEmpty, wasOver } = await runBacklog(project, options).finally(() =>
+      screen.close(),
+    );
     if (isQueueEmpty)
       print(`Nothing is queued. Add a ticket: loopd add ${projectWord(project)} --goal "..." --check "..."`);
     else if (report) print(`\n${printable(report)}\n${style.dim(`This report is in ${runReportPath(project)}`)}`);
     else if (run) print(`\nThe run keeps its deadline, its budget and its spend. To go on: ${runCommand(project)}`);
     else if (exitCode === EXIT.stopped) print('It was stopped before it began.');
-    wentWell = exitCode === EXIT.complete && !isQueueEmpty;
+    if (wasOver && exitCode)
+      print(style.yellow('That ended the interrupted run. No new one has begun: give the command again.'));
+    const failing = isQueueEmpty ? readRunStatus(project)?.final_checks : undefined;
+    if (failing?.failures.length)
+      print(
+        style.yellow(printable(`${failing.branch} failed its final checks. See: loopd report ${projectWord(project)}`)),
+      );
+    wentWell = exitCode === EXIT.complete && !isQueueEmpty && !run;
     return exitCode;
   });
   return wentWell;

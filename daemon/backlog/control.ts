@@ -11,7 +11,7 @@ export function obeyControl(book: RunBook): 'resumed' | 'again' | undefined {
   if (!edit || edit.stamp === obeyed || was === 'STOP') return undefined;
   const { word, stamp, unknown, note } = edit;
   const text = {
-    RUN: was === 'PAUSE' ? 'resumed' : 'trying again at once whatever waits for a time or has failed',
+    RUN: was === 'PAUSE' ? 'resumed' : 'trying again at once the tickets that are parked for a time or have failed',
     PAUSE: unknown
       ? `paused: control.txt holds "${oneLine(unknown, 60)}", which is not RUN, PAUSE or STOP`
       : 'paused: the running turns finish, and then nothing starts or lands',

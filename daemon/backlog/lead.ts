@@ -1,8 +1,8 @@
 import { checkReportsSpend } from '../../agents/catalog.ts';
 import { readControl } from '../../notebooks/control.ts';
 import { runFolder } from '../../notebooks/run-folder.ts';
+import { HALTS } from '../../protocol/backlog/halts.ts';
 import type { FromDaemon, TicketOrders, ToDaemon } from '../../protocol/backlog/messages.ts';
-import { HALTS } from '../../protocol/backlog/run-state.ts';
 import { budgetOf } from '../../protocol/pairing/budget.ts';
 import { configOf, dueRole, type PairingState, totalSpend } from '../../protocol/pairing/state.ts';
 import type { Grant } from '../../protocol/stored/values.ts';

@@ -14,6 +14,7 @@ export interface LineUp {
 
 export interface Knowledge {
   isAtWork(name: string): boolean;
+  wasMember(name: string): boolean;
   problemOf(card: Card): string | undefined;
 }
 
@@ -25,7 +26,7 @@ export function lineUp(
   cards: ReadonlyMap<string, Card>,
   run: Pick<RunState, 'tickets' | 'cleared'>,
   into: string | null,
-  { isAtWork, problemOf }: Knowledge,
+  { isAtWork, wasMember, problemOf }: Knowledge,
   now: number,
 ): LineUp {
   const found: LineUp = { queue: [], landed: [] };
@@ -43,7 +44,8 @@ export function lineUp(
     const landing = landedAs(card.state);
     const isInBranch = landing?.into === into && (run.tickets.has(name) || !run.cleared.has(landing.commit));
     if (isInBranch) found.landed.push(card);
-    if (entry.phase !== 'done' || !landing || isInBranch || run.tickets.has(name)) found.queue.push(entry);
+    if (entry.phase !== 'done' || !landing || isInBranch || run.tickets.has(name) || wasMember(name))
+      found.queue.push(entry);
   }
   if (found.queue.some(({ phase }) => phase === 'timed')) found.queue = found.queue.map(behindUsageLimits(cards, now));
   return found;

@@ -1,13 +1,14 @@
 import type { Repository } from '../../git/repository.ts';
 import { findRepository } from '../../git/repository.ts';
 import { inGitScope } from '../../git/scope.ts';
+import { lookUp } from '../../git/standing.ts';
 import { readConfigFiles } from '../../notebooks/config.ts';
 import { readControl } from '../../notebooks/control.ts';
 import { STEERING } from '../../notebooks/lock.ts';
 import { readRunFile } from '../../notebooks/run-folder.ts';
 import { describeEnding, describeOrders, exitCodeOf } from '../../protocol/backlog/describe.ts';
 import { type RunFile, runFile } from '../../protocol/backlog/run-file.ts';
-import { isUnfinished } from '../../protocol/backlog/run-state.ts';
+import { haltOf, isUnfinished } from '../../protocol/backlog/run-state.ts';
 import { describeSpend } from '../../protocol/budget.ts';
 import { mergeSettings } from '../../protocol/config/resolve.ts';
 import { EXIT, errorMessage, LoopdError } from '../../protocol/errors.ts';
@@ -46,6 +47,8 @@ export interface RunResult {
   /** What run.d/state.json now holds. Undefined if no run began. */
   run: RunFile | undefined;
   isQueueEmpty?: boolean;
+  /** It went on with an interrupted run that had no time or budget left. */
+  wasOver?: boolean;
 }
 
 const NOBODY = { has: () => false };
@@ -71,6 +74,7 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
   const { signal = new AbortController().signal, noWait = false, observe } = options;
   const { project, state } = book;
   const isResumed = isUnfinished(state);
+  publishEnding(book);
   const orders = await readOrders(project, repository, options, isResumed ? state.orders : null);
   const settings = mergeSettings((await readConfigFiles(project)).layers);
   const board = readBoard(book);
@@ -80,33 +84,37 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
   if (!isResumed && queue.length === 0 && (orders.at?.time ?? 0) <= Date.now())
     return { exitCode: EXIT.complete, run: undefined, isQueueEmpty: true };
 
+  const kept = isResumed ? haltOf({ ...state, orders }, Date.now())?.kind : undefined;
+  const isOver = kept !== undefined && kept !== 'paused';
   const open = queue.filter(isOpen).map(({ name }) => board.cards.get(name) as Card);
   const isReady = await untilRunIsStopped(book, signal, async (stop) => {
-    if (options.preflight !== 'skip') await preflight(book, repository, orders, open, stop);
+    if (options.preflight !== 'skip' && !isOver) await preflight(book, repository, orders, open, stop);
     await makeTarget(book, repository, orders);
   });
   if (signal.aborted) return { exitCode: undefined, run: undefined };
   if (!isReady && !isResumed) return { exitCode: EXIT.stopped, run: undefined };
-  if (options.preflight === 'only') return { exitCode: EXIT.complete, run: undefined };
+  if (kept === 'paused') book.log('warning', 'the interrupted run was paused, and stays so until you resume it');
+  if (isOver)
+    book.log('warning', `the interrupted run is at its ${kept === 'stopped' ? 'end' : kept}, so this only finishes it`);
+  if (options.preflight === 'only' && !isOver) return { exitCode: EXIT.complete, run: undefined };
 
   const tickets = plural(open.length, 'ticket');
   if (isResumed) {
     const text = `the interrupted run goes on with ${tickets}, ${describeOrders(orders)}; so far ${describeSpend(state.spend)}`;
     book.record({ type: 'orders', orders }, 'loopd', 'start', text);
     obeyControl(book);
-    const kept = state.control.word !== 'STOP' && !readControl(book.dir) && ownControl(book, state.control.word);
-    if (kept) book.record({ type: 'control', stamp: kept, word: state.control.word });
-    if (state.control.word === 'PAUSE') book.log('pause', 'it was paused, and stays so until you resume it');
+    const written = state.control.word !== 'STOP' && !readControl(book.dir) && ownControl(book, state.control.word);
+    if (written) book.record({ type: 'control', stamp: written, word: state.control.word });
   } else {
     book.record(
-      { type: 'began', at: Date.now(), orders },
+      { type: 'began', at: Date.now(), orders, keepsCheck: await stillFails(book, repository, orders) },
       'loopd',
       'start',
       `a run of ${tickets} begins, ${describeOrders(orders)}`,
     );
     book.record({ type: 'control', stamp: stamp ?? '', word: 'RUN' });
-    retryTickets(board.cards.values());
   }
+  if (!isOver) retryTickets(board.cards.values());
   board.poll(NOBODY, { all: true });
 
   const notifier = runNotifier(book, settings.notify, signal);
@@ -133,13 +141,29 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
     book.record({ type: 'ended', at: Date.now(), ending }, 'loopd', ending === 'complete' ? 'complete' : 'stop', text);
     const file = scheduler.publish();
     if (ending !== 'stopped') notifier.aboutRun({ event: 'run-ended', message: text }, file);
-    return { exitCode: exitCodeOf(ending), run: file };
+    return { exitCode: exitCodeOf(ending), run: file, wasOver: isOver };
   } catch (error) {
     notifier.aboutRun({ event: 'failed', message: errorMessage(error) });
     throw error;
   } finally {
     await notifier.drain();
   }
+}
+
+/** A crash can come between the journal's last line and state.json. */
+function publishEnding(book: RunBook): void {
+  const [{ ended }, file] = [book.state, readRunFile(book.project)];
+  if (!ended || !file || file.status === 'ended') return;
+  book.publish({ ...file, status: 'ended', ending: ended.ending, ended_at: new Date(ended.at).toISOString() });
+}
+
+async function stillFails(
+  { state: { tipCheck } }: RunBook,
+  { git }: Repository,
+  { into }: RunOrders,
+): Promise<boolean> {
+  if (!tipCheck?.failures.length || tipCheck.branch === into) return false;
+  return (await lookUp(git, `refs/heads/${tipCheck.branch}`)) === tipCheck.commit;
 }
 
 /** Also counts what the daemons of a killed run had spent and not yet reported. */
@@ -156,7 +180,13 @@ function readBoard(book: RunBook): Board {
 
 function lineUpOf({ state }: RunBook, { cards }: Board, { into }: RunOrders, isResumed: boolean) {
   const run = isResumed ? state : { ...state, tickets: new Map() };
-  return lineUp(cards, run, into, { isAtWork: () => false, problemOf: ({ problem }) => problem }, Date.now());
+  return lineUp(
+    cards,
+    run,
+    into,
+    { isAtWork: () => false, wasMember: () => false, problemOf: ({ problem }) => problem },
+    Date.now(),
+  );
 }
 
 async function untilRunIsStopped(book: RunBook, signal: AbortSignal, work: (stop: AbortSignal) => Promise<void>) {
@@ -174,6 +204,7 @@ async function untilRunIsStopped(book: RunBook, signal: AbortSignal, work: (stop
 export function endInterruptedRun(project: string): Promise<boolean> {
   return withRun(project, STEERING, async (book) => {
     const { orders } = book.state;
+    publishEnding(book);
     if (!orders || !isUnfinished(book.state)) return false;
     const { queue, landed } = lineUpOf(book, readBoard(book), orders, true);
     book.record({ type: 'ended', at: Date.now(), ending: 'stopped' }, 'user', 'stop', 'the interrupted run is ended');

@@ -43,6 +43,8 @@ export class Scheduler {
   readonly #departures: Departures;
   readonly #awake: KeepAwake;
   readonly #tellNews: ReturnType<typeof newsWriter>;
+  /** One that the user lands meanwhile stays in the run's report. */
+  readonly #members = new Set<string>();
   #failure: { error: unknown } | undefined;
   #hasNews = true;
   #checking: { abort: AbortController; done: Promise<void> } | undefined;
@@ -146,15 +148,19 @@ export class Scheduler {
     if (!ending || (isIdle && !isChecked)) return due;
     // A ticket may have been added or answered a moment ago.
     if (board.poll(crew, { all: true }) || board.isSettling) return now + 20;
-    return ending === 'complete' && file.final_checks?.failures.length ? 'failed-checks' : ending;
+    const hasFailed = file.final_checks?.branch === orders.into && file.final_checks.failures.length > 0;
+    return ending === 'complete' && hasFailed ? 'failed-checks' : ending;
   }
 
   #lineUp(): LineUp {
     const knowledge = {
       isAtWork: (name: string) => this.#crew.has(name),
+      wasMember: (name: string) => this.#members.has(name),
       problemOf: (card: Card) => this.#departures.problemOf(card),
     };
-    return lineUp(this.#board.cards, this.#book.state, this.#options.orders.into, knowledge, Date.now());
+    const found = lineUp(this.#board.cards, this.#book.state, this.#options.orders.into, knowledge, Date.now());
+    for (const { name } of found.queue) this.#members.add(name);
+    return found;
   }
 
   async #settleDepartures(): Promise<void> {

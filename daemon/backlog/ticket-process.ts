@@ -1,16 +1,19 @@
 // The daemon of one ticket, as a run starts it. It works until it would have to wait, and lands what is complete.
+import { repositoryForWorktree } from '../../git/worktree.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
 import { readState } from '../../notebooks/history.ts';
-import { waitingNotes } from '../../notebooks/inbox.ts';
+import { waitingCommands, waitingNotes } from '../../notebooks/inbox.ts';
 import { locate, type Place } from '../../notebooks/paths.ts';
 import type { FromDaemon, TicketOrders, ToDaemon } from '../../protocol/backlog/messages.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { hasUnread } from '../../protocol/pairing/mail.ts';
+import { landedAs } from '../../protocol/pairing/state.ts';
 import { isComplete } from '../../protocol/pairing/state-file.ts';
 import { messageReader } from '../../protocol/research/child-messages.ts';
 import { AlreadyRunning } from '../open.ts';
 import { runTicket } from '../run.ts';
 import { Lead } from './lead.ts';
+import { refuseStowaways } from './starting-point.ts';
 
 const interruption = new AbortController();
 const { signal } = interruption;
@@ -30,8 +33,9 @@ process.stdin.on('data', messageReader(hear)).on('end', () => interruption.abort
 async function work({ project, pairing, base, into, noWait }: TicketOrders, lead: Lead): Promise<void> {
   try {
     const place = locate(project, pairing);
-    const { status } = await runTicket(place, { base, noWait, signal }, lead);
-    if (into && isComplete(status) && !signal.aborted && !lead.hold()) await landIn(status.landed?.into ?? into, place);
+    // To start a complete pairing would commit whatever the user has left in its worktree.
+    if (!into || !onlyLands(place)) await runTicket(place, { base, noWait, signal }, lead);
+    if (into && onlyLands(place) && !signal.aborted && !lead.hold()) await landIn(into, place);
     if (!signal.aborted) send({ type: 'leaving' });
   } catch (thrown) {
     const error = explainDiskFault(thrown);
@@ -47,9 +51,16 @@ async function work({ project, pairing, base, into, noWait }: TicketOrders, lead
   }
 }
 
+function onlyLands({ dir }: Place): boolean {
+  const state = readState(dir);
+  return isComplete(state) && !hasUnread(state) && waitingNotes(dir).length + waitingCommands(dir).length === 0;
+}
+
 async function landIn(into: string, place: Place): Promise<void> {
+  const state = readState(place.dir);
+  if (!state.landing) await refuseStowaways({ state, place }, await repositoryForWorktree(place.project), into);
   const { land } = await import('../ending/run-landing.ts');
-  await land(place, { into, signal }).catch((error) => {
+  await land(place, { into: landedAs(state)?.into ?? into, signal }).catch((error) => {
     // What the user has written meanwhile goes to the architect first, and that needs nobody.
     if (waitingNotes(place.dir).length === 0 && !hasUnread(readState(place.dir))) throw error;
   });

@@ -44,7 +44,7 @@ export function describeBudget({ usage, limits }: Pick<RunFile, 'usage' | 'limit
 export function describeEnding(file: RunFile): string {
   const { ending, final_checks: tip } = file;
   const why = {
-    complete: 'every ticket is complete',
+    complete: file.tickets.length ? 'every ticket is complete' : 'the queue is empty',
     'failed-checks': 'every ticket has landed',
     waiting: 'it ended, as --no-wait asks, when all that was left waited for you',
     deadline: 'it ended at the time given with --until',

@@ -20,16 +20,23 @@ export function inQueueOrder<Item extends { name: string; file: StateFile }>(ite
 export function judgeInQueue(look: Look, all: ReadonlyMap<string, Look>, mustLand: boolean, now: number): Entry {
   const { name, file, present } = look;
   const standing = judgeTicket(file, present, mustLand, now);
-  if (standing.phase !== 'ready' || file.worktree) return { name, ...standing };
+  // One that has begun goes on, but it does not land ahead of those whose work it carries.
+  const waitsToLand = mustLand && isComplete(file) && !file.landed;
+  if (standing.phase !== 'ready' || (file.worktree && !waitsToLand)) return { name, ...standing };
   const after = file.ticket?.after ?? [];
   const gone = after.find((other) => !all.has(other));
-  if (gone) return { name, phase: 'needs-you', why: `it comes after ${gone}, which is gone. Add it again` };
+  if (gone && !file.worktree) return { name, phase: 'needs-you', why: lostPredecessor(name, gone) };
   const awaited = after.filter((other) => {
-    const { file, present } = all.get(other) as Look;
+    const { file, present } = all.get(other) ?? {};
+    if (!file || !present) return false;
     if (!file.ticket) return present.hasDaemon || !(isComplete(file) || file.landed);
     return judgeTicket(file, present, mustLand, now).phase !== 'done';
   });
   return awaited.length ? { name, phase: 'held-up', why: awaited.join(', ') } : { name, ...standing };
+}
+
+export function lostPredecessor(name: string, gone: string): string {
+  return `it comes after ${gone}, which is gone. Add ${gone} anew, or add ${name} again to go on without it`;
 }
 
 /** The names that would lead from `name` back to itself. */

@@ -20,7 +20,8 @@ export interface RunFile {
   usage: Usage;
   /** In the order of the queue. `deaths` counts the daemons that died. */
   tickets: { name: string; phase: Entry['phase']; why: string | null; until: string | null; deaths: number }[];
-  /** The landed tickets' checks on the tip of `into`. Null until they have run on all that has landed. */
+  /** The landed tickets' checks on the tip of `into`. Null until they have run on all that has landed. Until
+   * then it may be an earlier run's, on a branch that still fails. */
   final_checks: Omit<TipCheck, 'landings'> | null;
 }
 
@@ -30,7 +31,7 @@ const iso = (at: number | undefined) => (at === undefined ? null : new Date(at).
 export function runFile(state: RunState, orders: RunOrders, queue: readonly Entry[], landings: string[]): RunFile {
   const { ended, control, tipCheck } = state;
   const { landings: checked, ...check } = tipCheck ?? { landings: [] as string[] };
-  const isCurrent = tipCheck?.branch === orders.into && landings.every((commit) => checked.includes(commit));
+  const isCurrent = tipCheck !== null && landings.every((commit) => checked.includes(commit));
   return {
     format: RUN_FORMAT,
     status: ended ? 'ended' : control.word === 'PAUSE' ? 'paused' : 'running',

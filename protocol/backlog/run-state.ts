@@ -4,6 +4,7 @@ import { LoopdError } from '../errors.ts';
 import { admit } from '../policy/admission.ts';
 import type { RunEnding, RunFact, RunOrders, TipCheck } from '../stored/backlog.ts';
 import type { Grant } from '../stored/values.ts';
+import { HALTS } from './halts.ts';
 
 /** A fold of the run's journal. A project has one such journal, and each run in it begins afresh. */
 export interface RunState {
@@ -46,13 +47,19 @@ export function applyToRun(state: RunState, fact: RunFact): void {
     if (fact.type === 'given-up') ticket.inARow = 0;
     ticket.counted = 'spend' in fact ? fact.spend : null;
   } else if (fact.type === 'began') {
-    Object.assign(state, noRun(), { orders: fact.orders, beganAt: fact.at, cleared: state.cleared });
+    Object.assign(state, noRun(), {
+      orders: fact.orders,
+      beganAt: fact.at,
+      cleared: state.cleared,
+      tipCheck: fact.keepsCheck ? state.tipCheck : null,
+    });
   } else if (fact.type === 'orders') state.orders = fact.orders;
   else if (fact.type === 'control') state.control = { stamp: fact.stamp, word: fact.word };
   else if (fact.type === 'tip-checked') state.tipCheck = fact.check;
   else if (fact.type === 'ended') {
     state.ended = { at: fact.at, ending: fact.ending };
-    if (fact.ending === 'complete') for (const commit of state.tipCheck?.landings ?? []) state.cleared.add(commit);
+    if (fact.ending === 'complete' && !state.tipCheck?.failures.length)
+      for (const commit of state.tipCheck?.landings ?? []) state.cleared.add(commit);
   } else
     throw new LoopdError(`The run's journal holds a "${(fact as RunFact).type}" from a newer loopd. Upgrade loopd.`);
 }
@@ -68,14 +75,6 @@ export function isUnfinished({ orders, ended }: RunState): boolean {
 }
 
 export type Halt = { kind: 'stopped' | 'paused' | 'deadline' | 'budget'; why: string };
-
-/** Each completes "it waits for". */
-export const HALTS = {
-  stopped: 'the next run, as the last was stopped',
-  deadline: 'the next run, as the last reached its --until',
-  budget: 'the next run, as the last used up its budget',
-  paused: 'the run to be resumed',
-};
 
 /** Why no turn may start. */
 export function haltOf({ control, spend, orders }: RunState, now: number): Halt | undefined {

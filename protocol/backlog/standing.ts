@@ -41,6 +41,7 @@ export function judgeTicket(file: StateFile, present: Present, mustLand: boolean
     const { text, seen } = ticket.trouble;
     return inputsOf(present).every((input) => seen.includes(input)) ? needsYou(text) : READY;
   }
+  if (file.outcome === 'rewound' && inputsOf(present).length === 0) return needsYou('you have rewound it');
   if (edit || commands.length > 0 || file.outcome || reason === 'reopened' || status === 'active') return READY;
   if (hasNews && (reason === 'blocked' || reason === 'changed')) return READY;
 

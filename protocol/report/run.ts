@@ -50,7 +50,7 @@ export function runText(run: ReportedRun): string {
 
 function tipText({ into, final_checks: tip, tickets }: ReportedRun): string | false {
   if (into === null) return false;
-  if (!tip) {
+  if (tip?.branch !== into) {
     const hasLanded = tickets.some(({ phase }) => phase === 'done');
     return hasLanded
       ? `**The tickets in ${asText(into)} have not been checked together.**`

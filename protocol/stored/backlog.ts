@@ -51,7 +51,8 @@ export interface TipCheck {
 export type RunEnding = 'complete' | 'failed-checks' | 'waiting' | 'deadline' | 'budget' | 'stopped';
 
 export type RunFact =
-  | { type: 'began'; at: number; orders: RunOrders }
+  /** With `keepsCheck`, another branch has failed its final checks, and has not moved since. */
+  | { type: 'began'; at: number; orders: RunOrders; keepsCheck?: boolean }
   /** An interrupted run goes on, perhaps with other flags. */
   | { type: 'orders'; orders: RunOrders }
   | { type: 'control'; stamp: string; word: 'RUN' | 'PAUSE' | 'STOP' }

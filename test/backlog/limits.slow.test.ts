@@ -72,7 +72,10 @@ test('the same --until, given again after it has passed, brings no other day', a
   await until(() => runningUnder(b.home).length === 0);
   const turns = b.turns().length;
   b.env.NODE_OPTIONS = `--import=data:text/javascript,globalThis.n=Date.now;Date.now=()=>n()+3600000`;
-  expect((await b.run('--until', '* * * * *')).code).toBe(3);
+  expect(await b.run('--until', '* * * * *')).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining('give the command again'),
+  });
   expect([b.runFile().until, b.turns().length]).toEqual([deadline, turns]);
 });
 

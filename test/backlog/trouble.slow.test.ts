@@ -98,15 +98,15 @@ test("the user's switch of branch changes no ticket's base, and a reset of the r
   expect((await b.status('b')).base.branch).toBe('main');
 
   await b.add('c', { executor: 'hold c' });
-  const second = b.start('--into', 'night');
+  const second = b.start('--into', 'night', '--no-wait');
   await b.reached('c');
   b.git('branch', '--force', 'night', 'main');
-  b.git('-C', (await b.status('c')).worktree.path, 'reset', '--hard', 'main');
   b.release('c');
   expect(await second.done).toMatchObject({
     code: 3,
     stdout: expect.stringContaining('no longer has work that was landed in it. It is about a, b.'),
   });
+  expect(b.filesOn('night')).toEqual([]);
 });
 
 test('failures from before the night do not count on the tip, and new ones do', async () => {

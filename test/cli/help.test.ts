@@ -11,7 +11,8 @@ import { cleanEnv, scratch } from '../support/scratch.ts';
 /** Every command with the words that call it. None of them acts. */
 function commands() {
   const program = new Command('loopd').exitOverride().configureOutput({ writeErr() {} });
-  for (const register of [registerPairing, registerEnding, registerSetup, registerResearch]) register(program);
+  for (const register of [registerPairing, registerBacklog, registerEnding, registerSetup, registerResearch])
+    register(program);
   const below = (command, path) =>
     command
       .createHelp()
