@@ -14,6 +14,7 @@ import { makeOwnerOnlyFolders, OWNER_ONLY } from '../notebooks/folders.ts';
 import { readState } from '../notebooks/history.ts';
 import { daemonOf } from '../notebooks/lock.ts';
 import { hasNotebook, listPairings, locate, locateProject, type Place } from '../notebooks/paths.ts';
+import { ringRun } from '../notebooks/run-folder.ts';
 import { isUnwritten } from '../protocol/brief/edit.ts';
 import { parseBrief } from '../protocol/brief/parse.ts';
 import type { AgentChoice } from '../protocol/config/resolve.ts';
@@ -74,6 +75,7 @@ export async function addTicket(path: string, options: AddOptions): Promise<Adde
     initNotebook(place);
     if (brief) writeBrief(place, brief);
     await enqueue(place, agents, after);
+    ringRun(project);
     const dropped = state.ticket?.after.filter((other) => !after.includes(other)) ?? [];
     return { place, status: await readStatus(place), wasQueued: state.ticket !== null, dropped };
   }

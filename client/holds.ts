@@ -7,6 +7,7 @@ import { readState } from '../notebooks/history.ts';
 import { postCommand } from '../notebooks/inbox.ts';
 import { daemonOf } from '../notebooks/lock.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
+import { ringRun } from '../notebooks/run-folder.ts';
 import { EXIT, LoopdError } from '../protocol/errors.ts';
 import { objectionTo, type Verdict } from '../protocol/pairing/commands.ts';
 import type { Command } from '../protocol/pairing/events.ts';
@@ -73,6 +74,7 @@ async function send(place: Place, verb: Verb, text: string, { hold: named, dispa
   if (objection) throw refuse(objection);
   const { accepted, message, awaitsStart } = await deliver(place, command);
   if (!accepted) throw refuse(message);
+  ringRun(place.project);
   return awaitsStart ? `${message} ${takesEffectAtStart(place)}` : message;
 }
 

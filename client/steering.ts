@@ -2,6 +2,7 @@ import { writeControl } from '../notebooks/control.ts';
 import { postNote } from '../notebooks/inbox.ts';
 import { daemonOf } from '../notebooks/lock.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
+import { ringRun } from '../notebooks/run-folder.ts';
 import type { ControlWord } from '../protocol/control.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { isBlank } from '../protocol/text.ts';
@@ -57,6 +58,7 @@ export async function say(place: Place, note: string, { now = false } = {}): Pro
     return (await import('./holds.ts')).reject(place, note, { hold: hold.id });
   }
   postNote(place.dir, note, now ? 'now' : undefined);
+  ringRun(place.project);
   const saved = now
     ? 'The note is saved. Any turn that loopd runs ends now and its work is kept; the architect comes next.'
     : `The note is saved for the architect's next prompt.${whenRead(place, before)}`;

@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RUN_FORMAT, type RunFile } from '../protocol/backlog/run-file.ts';
 import { LoopdError } from '../protocol/errors.ts';
@@ -6,6 +7,17 @@ import { realPath } from './paths.ts';
 
 /** No pairing can have this name. */
 export const runFolder = (project: string) => realPath(join(project, '.loopd', 'run.d'));
+
+export const DOORBELL = 'doorbell';
+
+/** Has a run look at all the notebooks now. It is only a hint: the run finds any change by itself, a little later. */
+export function ringRun(project: string): void {
+  try {
+    writeFileSync(join(runFolder(project), DOORBELL), `${Date.now()}\n`);
+  } catch {
+    // The project has never had a run.
+  }
+}
 
 let latest: { key: string; file: RunFile | undefined } | undefined;
 

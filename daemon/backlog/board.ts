@@ -20,7 +20,7 @@ export interface Card extends Look {
 }
 
 /** A poll looks at this many quiet notebooks, in turn, so that it costs the same however long the queue is. */
-const QUIET_PER_POLL = 16;
+const QUIET_PER_POLL = 12;
 /** One that has just changed is likely to change again, and is looked at in every poll. */
 const LIVELY_MS = 3000;
 
@@ -28,7 +28,10 @@ const LIVELY_MS = 3000;
 export class Board {
   readonly cards = new Map<string, Card>();
   readonly #project: string;
-  readonly #folders = new Map<string, { place: Place; stamp: string; changedAt: number }>();
+  readonly #folders = new Map<string, { place: Place; paths: string[]; stamp: string }>();
+  /** When each last changed. */
+  readonly #lively = new Map<string, number>();
+  #names: string[] = [];
   #listing: string | undefined;
   #next = 0;
 
@@ -40,13 +43,14 @@ export class Board {
   poll(busy: { has(name: string): boolean }, { all = false } = {}): boolean {
     const now = Date.now();
     let hasChanged = this.#list(now);
-    const folders = [...this.#folders];
-    const isInTurn = (index: number) => (index - this.#next + folders.length) % folders.length < QUIET_PER_POLL;
-    for (const [index, [name, { changedAt }]] of folders.entries()) {
-      const isDue = all || isInTurn(index) || now - changedAt < LIVELY_MS || this.cards.get(name)?.present.hasDaemon;
-      if (isDue && !busy.has(name) && this.look(name)) hasChanged = true;
+    for (const [name, changedAt] of this.#lively) {
+      if (now - changedAt > LIVELY_MS && !this.cards.get(name)?.present.hasDaemon) this.#lively.delete(name);
     }
-    this.#next = (this.#next + QUIET_PER_POLL) % (folders.length || 1);
+    const quiet = all ? this.#names : this.#names.slice(this.#next, this.#next + QUIET_PER_POLL);
+    for (const name of new Set([...this.#lively.keys(), ...quiet])) {
+      if (!busy.has(name) && this.look(name)) hasChanged = true;
+    }
+    this.#next = this.#next + QUIET_PER_POLL < this.#names.length ? this.#next + QUIET_PER_POLL : 0;
     return hasChanged;
   }
 
@@ -54,15 +58,14 @@ export class Board {
   look(name: string, { anyway = false } = {}): boolean {
     const folder = this.#folders.get(name);
     if (!folder) return false;
-    const { place } = folder;
+    const { place, paths } = folder;
     const known = this.cards.get(name);
-    const paths = [journalPath(place.dir), join(place.dir, 'control.txt'), join(place.dir, 'inbox')];
     const stamp = paths.map(stampOf).join();
     const isSame = stamp === folder.stamp && !anyway;
     if (isSame && !known?.present.hasDaemon) return false;
     const holder = stampOf(place.dir) ? holderOf(place.dir) : undefined;
     if (isSame && holder) return false;
-    folder.changedAt = Date.now();
+    this.#lively.set(name, Date.now());
     // A command is halfway through recording its effect.
     if (holder?.purpose === STEERING && !anyway) return false;
     folder.stamp = holder?.purpose === STEERING ? '' : stamp;
@@ -73,10 +76,8 @@ export class Board {
 
   /** A command is at work on a notebook, so what is known of that one is about to be out of date. */
   get isSettling(): boolean {
-    const now = Date.now();
-    return [...this.#folders.values()].some(
-      ({ place, changedAt }) => now - changedAt < LIVELY_MS && holderOf(place.dir)?.purpose === STEERING,
-    );
+    const places = [...this.#lively.keys()].flatMap((name) => this.#folders.get(name)?.place ?? []);
+    return places.some(({ dir }) => hasNotebook(dir) && holderOf(dir)?.purpose === STEERING);
   }
 
   #list(now: number): boolean {
@@ -84,13 +85,16 @@ export class Board {
     const listing = stampOf(root);
     if (listing === this.#listing) return false;
     this.#listing = listing;
-    const names = new Set(listPairingNames(this.#project));
+    this.#names = listPairingNames(this.#project);
+    const names = new Set(this.#names);
     const gone = [...this.#folders.keys()].filter((name) => !names.has(name));
     for (const name of gone) for (const map of [this.#folders, this.cards]) map.delete(name);
     for (const pairing of names) {
       if (this.#folders.has(pairing)) continue;
       const place = { project: this.#project, pairing, dir: realPath(join(root, pairing)) };
-      this.#folders.set(pairing, { place, stamp: '', changedAt: now });
+      const paths = [journalPath(place.dir), join(place.dir, 'control.txt'), join(place.dir, 'inbox')];
+      this.#folders.set(pairing, { place, paths, stamp: '' });
+      this.#lively.set(pairing, now);
     }
     return gone.length > 0;
   }

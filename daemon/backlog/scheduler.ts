@@ -1,6 +1,9 @@
+import { join } from 'node:path';
 import type { Repository } from '../../git/repository.ts';
 import { inGitScope } from '../../git/scope.ts';
+import { fingerprint } from '../../notebooks/files.ts';
 import { heartbeats } from '../../notebooks/heartbeat.ts';
+import { DOORBELL } from '../../notebooks/run-folder.ts';
 import { watchFolder } from '../../notebooks/watch.ts';
 import { KeepAwake } from '../../processes/keep-awake.ts';
 import { endingOf, nextDue, startable } from '../../protocol/backlog/next.ts';
@@ -20,7 +23,7 @@ import { newsWriter } from './news.ts';
 import type { RunBook } from './open.ts';
 import { checkTip } from './tip-checks.ts';
 
-const POLL_MS = 500;
+const POLL_MS = 1000;
 
 export interface SchedulerOptions {
   repository: Repository;
@@ -47,6 +50,7 @@ export class Scheduler {
   readonly #members = new Set<string>();
   #failure: { error: unknown } | undefined;
   #hasNews = true;
+  #ownFiles: (string | undefined)[] = [];
   #checking: { abort: AbortController; done: Promise<void> } | undefined;
   /** What the tip was last checked for. */
   #checked = '';
@@ -64,13 +68,14 @@ export class Scheduler {
   /** Resolves, with nothing left running, to how the run has ended; to undefined if the signal interrupted it. */
   async run(): Promise<RunEnding | undefined> {
     const { signal } = this.#options;
-    const watcher = watchFolder(this.#book.dir, ['control.txt'], this.#poke);
+    const watcher = watchFolder(this.#book.dir, ['control.txt', DOORBELL], this.#alarm.poke);
     const beat = heartbeats(this.#book.dir);
     signal.addEventListener('abort', this.#poke);
     let ending: RunEnding | undefined;
     try {
       for (let [due, polledAt] = [0, 0]; !ending && !signal.aborted && !this.#failure; ) {
         const now = Date.now();
+        this.#heedOwnFiles();
         if (Math.abs(now - polledAt) >= POLL_MS) {
           polledAt = now;
           if (this.#board.poll(this.#crew)) this.#hasNews = true;
@@ -93,6 +98,16 @@ export class Scheduler {
     await this.#settleDepartures();
     this.#tellNews(this.#lineUp().queue, this.#board.cards);
     return ending;
+  }
+
+  /** A tick goes through every ticket, so a waiting run takes one only when something has changed. */
+  #heedOwnFiles(): void {
+    const { dir } = this.#book;
+    const stamp = ['control.txt', DOORBELL, 'log.md'].map((name) => fingerprint(join(dir, name)));
+    const [control, doorbell] = this.#ownFiles;
+    if (stamp[1] !== doorbell) this.#board.poll(this.#crew, { all: true });
+    if (stamp[0] !== control || stamp[1] !== doorbell || !stamp[2]) this.#hasNews = true;
+    this.#ownFiles = stamp;
   }
 
   /** Writes state.json as things stand. */
