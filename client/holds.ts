@@ -16,8 +16,8 @@ import { stateFile } from '../protocol/pairing/view.ts';
 import { isBlank } from '../protocol/text.ts';
 import { writeWord } from './control-word.ts';
 import { Conflict } from './errors.ts';
-import { takesEffectAtStart } from './standing.ts';
 import { withPresent } from './status.ts';
+import { takesEffectAtStart } from './takes-effect.ts';
 
 /** Each command resolves, once it is on record, to what happens now. A refusal is thrown, and settles nothing. */
 

@@ -13,8 +13,9 @@ import { heldText } from './from-journal.ts';
 import { assumptions, comingAssumption, nameOf, passedOver, spendByAgent } from './night.ts';
 import { lookAt } from './overview.ts';
 import { architectNotes, groundsFor, ignoredFiles, reviewFindings, reviewVerdict, serviceStandings } from './proof.ts';
-import { explain, startCommand } from './standing.ts';
+import { explain } from './standing.ts';
 import { type PairingStatus, withPresent } from './status.ts';
+import { startCommand } from './takes-effect.ts';
 import type { Timeline } from './timeline.ts';
 
 /** A pairing's page. `cursor` is that of the page's last answer; only the steps changed since then are sent. */

@@ -1,14 +1,11 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { describeLanding, groundsOf, withCaveats } from '../protocol/pairing/outcome.ts';
 import { furtherProof } from '../protocol/pairing/proof.ts';
 import { isComplete } from '../protocol/pairing/state-file.ts';
 import type { Reason } from '../protocol/stored/pairing-records.ts';
-import { oneLine, plural } from '../protocol/text.ts';
-import { runCommand, runIsUp } from './run-status.ts';
+import { plural } from '../protocol/text.ts';
 import type { PairingStatus } from './status.ts';
-import { isTicket } from './ticket.ts';
 
 /** How a pairing stands and what moves it on, in the words that every front end uses. */
 
@@ -148,32 +145,4 @@ export function endingCommands(place: Place, found: PairingStatus): string[] {
     return [];
   if (landed) return existsSync(worktree.path) ? [commandFor(place, 'land')] : [];
   return [commandFor(place, 'land'), commandFor(place, 'discard')];
-}
-
-/** The command that gives it a daemon. */
-export function startCommand(place: Place): string {
-  return isTicket(place) ? runCommand(place.project) : commandFor(place, 'start');
-}
-
-export function takesEffectAtStart(place: Place, start = startCommand(place)): string {
-  if (isTicket(place) && runIsUp(place.project)) return 'The run takes it from here.';
-  return `No daemon is running; it takes effect at: ${start}`;
-}
-
-export function describeAdded(
-  place: Place,
-  found: PairingStatus,
-  { wasQueued, dropped }: { wasQueued: boolean; dropped: string[] },
-): string {
-  const { ticket, queue } = found;
-  const after = ticket?.after.length ? `, after ${ticket.after.join(', ')}` : '';
-  const need = needOf(found);
-  return [
-    `${wasQueued ? 'Already in the queue' : 'Queued'}: ${place.pairing}${after}. Its brief is ${join(place.dir, 'brief.md')}`,
-    dropped.length > 0 && `It no longer comes after ${dropped.join(', ')}.`,
-    need && `It waits for you first: ${oneLine(need, 600)}\n  ${nextCommands(place, found)[0]}`,
-    queue?.run_is_up ? 'The run that is up takes it from here.' : `To work through the queue: ${queue?.run_command}`,
-  ]
-    .filter(Boolean)
-    .join('\n');
 }

@@ -7,7 +7,7 @@ import type { Place } from '../notebooks/paths.ts';
 import type { ControlWord } from '../protocol/control.ts';
 import { checkStateFormat, isComplete, STATE_FORMAT, type StateFile } from '../protocol/pairing/state-file.ts';
 import type { SinceComplete } from './since-complete.ts';
-import { type InQueue, inQueue } from './ticket.ts';
+import type { InQueue } from './ticket.ts';
 
 export interface PairingStatus extends StateFile, SinceComplete {
   /** A daemon holds the notebook. `active` without one means that it died or was interrupted. */
@@ -21,12 +21,14 @@ export interface PairingStatus extends StateFile, SinceComplete {
   queue?: InQueue;
 }
 
-// Shell prompts ask for the status, so the journal's code is loaded only when it is needed.
+// Shell prompts ask for the status, so the code of the journal and the queue is loaded only when it is needed.
 const fromJournal = () => import('./from-journal.ts');
 
 /** A pairing's status, from state.json when that is whole, else from the journal. It changes nothing. */
 export async function readStatus(place: Place): Promise<PairingStatus> {
-  const status = await withFinish(place, withPresent(place, await readStateFile(place)));
+  const file = await readStateFile(place);
+  const status = await withFinish(place, withPresent(place, file));
+  if (file.ticket) status.queue = (await import('./ticket.ts')).inQueue(place, { ...file, landed: status.landed });
   const { hold, seq_to_executor: seq } = status;
   if (hold?.kind !== 'dispatch') return status;
   return { ...status, hold: { ...hold, text: (await fromJournal()).heldText(place, seq) ?? hold.text } };
@@ -56,8 +58,7 @@ async function readStateFile(place: Place): Promise<StateFile> {
 }
 
 /** Adds what is not on record yet: whether a daemon is up, and what waits for one. */
-export function withPresent(place: Place, file: StateFile): PairingStatus {
-  const { dir } = place;
+export function withPresent({ dir }: Place, file: StateFile): PairingStatus {
   const daemon = daemonOf(dir);
   const pending = pendingWord(dir, file);
   const notes = waitingNotes(dir).length;
@@ -77,7 +78,6 @@ export function withPresent(place: Place, file: StateFile): PairingStatus {
     pid: daemon?.pid ?? null,
     pending,
     waiting_notes: notes + (file.reopening_changes ?? 0),
-    ...(file.ticket && { queue: inQueue(place, file) }),
   };
 }
 

@@ -7,8 +7,9 @@ import type { ControlWord } from '../protocol/control.ts';
 import { LoopdError } from '../protocol/errors.ts';
 import { isBlank } from '../protocol/text.ts';
 import { writeWord } from './control-word.ts';
-import { nextCommands, takesEffectAtStart } from './standing.ts';
+import { nextCommands } from './standing.ts';
 import { type PairingStatus, readStatus } from './status.ts';
+import { takesEffectAtStart } from './takes-effect.ts';
 
 export { postNote, writeControl, writeWord };
 

@@ -1,6 +1,6 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { jobRow, lookAtAll, type Row } from '../../client/overview.ts';
-import { describeRun, readRunStatus, runCommand } from '../../client/run-status.ts';
 import { listFolder } from '../../notebooks/files.ts';
 import { listPairings, projectWord } from '../../notebooks/paths.ts';
 import { oneLine } from '../../protocol/text.ts';
@@ -9,10 +9,11 @@ import { print, style } from '../terminal/style.ts';
 const COLUMNS = ['name', 'label', 'turn', 'step', 'checks', 'tasks', 'spend', 'waiting'] as const;
 const COLOURS = { working: style.architect, done: style.green, attention: style.yellow, trouble: style.red };
 
-/** `loopd status` without a pairing. Shell prompts run it, so it loads the research code only if there are jobs. */
+/** `loopd status` without a pairing. Shell prompts run it, so it loads the code for research and for runs only if there are any. */
 export async function overview(project: string, json: boolean): Promise<void> {
   const pairings = await lookAtAll(listPairings(project));
-  const run = readRunStatus(project);
+  const runs = existsSync(join(project, '.loopd', 'run.d')) ? await import('../../client/run-status.ts') : undefined;
+  const run = runs?.readRunStatus(project);
   const hasJobs = listFolder(join(project, '.loopd', 'jobs.d')).length > 0;
   const jobs = hasJobs ? (await import('../../client/jobs.ts')).listJobs(project) : [];
   if (json) {
@@ -29,12 +30,12 @@ export async function overview(project: string, json: boolean): Promise<void> {
     .flatMap((row) => [row.next, row.overrule])
     .flatMap((line) => (line ? [`  ${oneLine(line, 2000)}`] : []));
   if (run?.status === 'paused') next.unshift(`  loopd resume ${projectWord(project)}`);
-  if (run?.status === 'interrupted') next.unshift(`  ${runCommand(project)}`);
+  if (run?.status === 'interrupted') next.unshift(`  ${runs?.runCommand(project)}`);
   if (run?.final_checks?.failures.length) next.unshift(`  loopd report ${projectWord(project)}`);
   const colour = run?.final_checks?.failures.length ? style.red : style.bold;
   const planTitle = pairingRows.some(({ tasks }) => tasks) ? 'PLAN' : '';
   const parts = [
-    run && colour(`The run ${oneLine(describeRun(run), 400)}`),
+    runs && run && colour(`The run ${oneLine(runs.describeRun(run), 400)}`),
     table(['PAIRING', 'STATE', 'TURN', 'STEP', 'CHECKS', planTitle, 'SPEND', 'WAITING FOR'], pairingRows),
     table(['JOB', 'STATE', 'KIND', '', '', '', 'SPEND', 'WAITING FOR, OR RESULT'], jobRows),
     next.length ? [style.dim('TO GO ON'), ...new Set(next)].join('\n') : '',
