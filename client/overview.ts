@@ -77,7 +77,7 @@ export async function lookAt(place: Place): Promise<{ row: Row; status?: Pairing
 /** The project's pairings by name, and then its tickets in the order of the queue. */
 export async function lookAtAll(places: readonly Place[]) {
   const all = await Promise.all(places.map(async (place) => ({ place, ...(await lookAt(place)) })));
-  const addedAt = ({ status }: (typeof all)[number]) => Date.parse(status?.ticket?.added_at ?? '') || 0;
+  const addedAt = ({ status }: (typeof all)[number]) => Date.parse(status?.as_ticket?.added_at ?? '') || 0;
   return all.sort((a, b) => addedAt(a) - addedAt(b));
 }
 
@@ -112,9 +112,9 @@ function pairingRow(place: Place, found: PairingStatus): Row {
 function waitingFor(found: PairingStatus): string {
   const { status, running, waiting_for, next_wake, turn_started } = found;
   const need = needOf(found);
-  const isLookedAfter = running || found.queue?.run_is_up;
+  const isLookedAfter = running || found.in_queue?.run_is_up;
   if (isQueued(found))
-    return `${found.queue?.phase === 'timed' ? `${localTime(Date.parse(next_wake ?? ''))}: ` : ''}${found.queue?.why}`;
+    return `${found.in_queue?.phase === 'timed' ? `${localTime(Date.parse(next_wake ?? ''))}: ` : ''}${found.in_queue?.why}`;
   if (found.assumes && isLookedAfter) return `you, until ${localTime(Date.parse(found.assumes.at))}: ${need}`;
   if (need)
     return status === 'active' ? need : `you${isLookedAfter || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;

@@ -44,7 +44,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     waitingNotes: status?.waiting_notes ?? 0,
     start: startCommand(place),
     /** A run gives it a daemon when it can go on. */
-    isInRun: status?.queue?.run_is_up ?? false,
+    isInRun: status?.in_queue?.run_is_up ?? false,
     goal: goalOf(brief?.goal ?? ''),
     checksNow: countChecks(state),
     ending: endingView(state, status ?? present),
@@ -62,7 +62,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     proof: proofView(place, present, state),
     night: {
       agents: [...passedOver(file), ...spendByAgent(file)],
-      assumes: status ? comingAssumption(status, status.running || Boolean(status.queue?.run_is_up)) : '',
+      assumes: status ? comingAssumption(status, status.running || Boolean(status.in_queue?.run_is_up)) : '',
       assumed: assumptions(place, file),
     },
     maxCostUsd: settings?.config.limits.cost_usd ?? null,

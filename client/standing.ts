@@ -31,14 +31,14 @@ export type Tone = 'working' | 'done' | 'attention' | 'trouble' | 'idle';
 
 /** It has no daemon and needs nobody: a run will give it one. */
 export function isQueued(found: PairingStatus): boolean {
-  const { queue, status, running } = found;
+  const { in_queue: queue, status, running } = found;
   if (!queue || running || queue.phase === 'needs-you' || isComplete(found) || found.landed) return false;
   return status === 'queued' || (queue.run_is_up && queue.phase === 'ready');
 }
 
 /** Why the queue leaves it alone, where its own status does not say. */
 function heldInQueue(found: PairingStatus): string {
-  const { queue, status, landed } = found;
+  const { in_queue: queue, status, landed } = found;
   if (queue?.phase !== 'needs-you' || landed) return '';
   return isComplete(found)
     ? `it has not landed: ${queue.why}`
@@ -84,7 +84,7 @@ export function explain(found: PairingStatus): string {
   if (found.landed) return describeLanding(found.landed);
   if (found.unfinished)
     return found.running ? `loopd ${found.unfinished} is at work` : `loopd ${found.unfinished} was cut short`;
-  if (isQueued(found)) return `it waits for ${found.queue?.why}`;
+  if (isQueued(found)) return `it waits for ${found.in_queue?.why}`;
   if (found.status === 'queued') return heldInQueue(found);
   if (pausing) return `${waiting_for ?? 'the running turn'} must finish first; then nobody is woken`;
   if (found.asks_about_review && found.reason === 'escalated') return 'loopd asks what to do about the review';
@@ -99,7 +99,7 @@ export function needOf(found: PairingStatus): string {
   if (status === 'active' || status === 'queued') return running ? '' : 'a restart: its daemon is gone';
   if (pausing || (pending === 'RUN' && running)) return '';
   if (pending === 'RUN') return 'a start, as it has been told to go on';
-  if (found.queue?.run_is_up && found.queue.phase === 'ready') return '';
+  if (found.in_queue?.run_is_up && found.in_queue.phase === 'ready') return '';
   if (found.brief_edited) return 'a start, which reopens it for your edit of the brief';
   if (isComplete(found) || found.landed)
     return notes ? `a start, which reopens it for the ${plural(notes, 'waiting note')}` : '';
@@ -117,14 +117,14 @@ export function reviewQuestion({ asks_about_review, hold }: PairingStatus): stri
 
 /** The command lines that move a pairing on, the usual one first. */
 export function nextCommands(place: Place, found: PairingStatus): string[] {
-  const { status, hold, pending, waiting_notes, queue } = found;
+  const { status, hold, pending, waiting_notes, in_queue: queue } = found;
   // A run takes up whatever can go on.
   const running = found.running || queue?.run_is_up === true;
   const start = queue && !found.brief_edited ? queue.run_command : commandFor(place, 'start');
   const command = (verb: string, rest = '') => `${commandFor(place, verb, rest)}${running ? '' : ` && ${start}`}`;
   if (queue?.phase === 'needs-you' && !hold && !found.landed && !found.running && found.unfinished !== 'discard') {
     if (status === 'queued' && !pending) return [commandFor(place, 'add')];
-    const isAsked = found.reason === 'blocked' && !found.ticket?.trouble;
+    const isAsked = found.reason === 'blocked' && !found.as_ticket?.trouble;
     return [...(isAsked ? [command('answer', '"WHAT YOU HAVE MENDED"')] : []), command('resume')];
   }
   if (found.unfinished) return running ? [] : [commandFor(place, found.unfinished)];

@@ -18,7 +18,7 @@ export interface PairingStatus extends StateFile, SinceComplete {
   /** Notes in the inbox, which no daemon has taken yet, and changes that will reopen a complete pairing. */
   waiting_notes: number;
   /** Only a ticket has it. */
-  queue?: InQueue;
+  in_queue?: InQueue;
 }
 
 // Shell prompts ask for the status, so the code of the journal and the queue is loaded only when it is needed.
@@ -28,7 +28,8 @@ const fromJournal = () => import('./from-journal.ts');
 export async function readStatus(place: Place): Promise<PairingStatus> {
   const file = await readStateFile(place);
   const status = await withFinish(place, withPresent(place, file));
-  if (file.ticket) status.queue = (await import('./ticket.ts')).inQueue(place, { ...file, landed: status.landed });
+  if (file.as_ticket)
+    status.in_queue = (await import('./ticket.ts')).inQueue(place, { ...file, landed: status.landed });
   const { hold, seq_to_executor: seq } = status;
   if (hold?.kind !== 'dispatch') return status;
   return { ...status, hold: { ...hold, text: (await fromJournal()).heldText(place, seq) ?? hold.text } };

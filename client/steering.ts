@@ -42,7 +42,7 @@ function withDaemon(word: ControlWord, before: PairingStatus | undefined): strin
 
 async function withoutDaemon(place: Place, word: ControlWord, before: PairingStatus | undefined): Promise<string> {
   const isUnderWay = before?.status === 'active' || before?.status === 'paused' || before?.status === 'queued';
-  if (word === 'PAUSE' && before?.queue) return `No run starts or lands it until: ${commandFor(place, 'resume')}`;
+  if (word === 'PAUSE' && before?.in_queue) return `No run starts or lands it until: ${commandFor(place, 'resume')}`;
   if (word === 'PAUSE' && !isUnderWay) {
     return `Nothing is under way to pause, and "${commandFor(place, 'start')}" will run the pairing all the same.`;
   }
@@ -64,7 +64,7 @@ export async function say(place: Place, note: string, { now = false } = {}): Pro
     ? 'The note is saved. Any turn that loopd runs ends now and its work is kept; the architect comes next.'
     : `The note is saved for the architect's next prompt.${whenRead(place, before)}`;
   const next = before && nextCommands(place, { ...before, waiting_notes: 1 })[0];
-  if (hold || (next && before?.queue?.run_is_up && (await readStatus(place)).queue?.phase === 'needs-you'))
+  if (hold || (next && before?.in_queue?.run_is_up && (await readStatus(place)).in_queue?.phase === 'needs-you'))
     return `${saved}\nThe pairing still waits for you: ${next}`;
   return daemonOf(place.dir) ? saved : `${saved}\n${takesEffectAtStart(place, next)}`;
 }

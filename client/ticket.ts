@@ -20,15 +20,15 @@ export interface InQueue {
 }
 
 export function inQueue({ project, pairing, dir }: Place, file: StateFile): InQueue | undefined {
-  if (!file.ticket) return undefined;
+  if (!file.as_ticket) return undefined;
   const isUp = runIsUp(project);
   const last = readRunFile(project);
   const run = isUp && last?.status !== 'ended' ? last : undefined;
   const present = readPresent(dir, file);
-  const standing = judgeTicket(file, present, Boolean(run ? run.into : file.ticket.trouble), Date.now());
+  const standing = judgeTicket(file, present, Boolean(run ? run.into : file.as_ticket.trouble), Date.now());
   const known = { run_is_up: isUp, run_command: runCommand(project), phase: standing.phase };
   if (standing.phase !== 'ready') return { ...known, why: 'why' in standing ? standing.why : '' };
-  const after = file.worktree ? [] : file.ticket.after;
+  const after = file.worktree ? [] : file.as_ticket.after;
   const gone = after.find((name) => !hasNotebook(join(project, '.loopd', name)));
   if (gone) return { ...known, phase: 'needs-you', why: lostPredecessor(pairing, gone) };
   if (!run) return { ...known, why: ['a run', after.join(', ')].filter(Boolean).join(', and ') };
@@ -43,13 +43,13 @@ export function inQueue({ project, pairing, dir }: Place, file: StateFile): InQu
 }
 
 export function isTicket({ dir }: Place): boolean {
-  return Boolean(readJsonObject(join(dir, 'state.json'))?.ticket);
+  return Boolean(readJsonObject(join(dir, 'state.json'))?.as_ticket);
 }
 
 /** The tickets that come after this pairing, and have not landed. */
 export function ticketsAfter({ project, pairing }: Place): string[] {
   return listPairings(project).flatMap((other) => {
-    const { ticket, landed }: Partial<StateFile> = readJsonObject(join(other.dir, 'state.json')) ?? {};
+    const { as_ticket: ticket, landed }: Partial<StateFile> = readJsonObject(join(other.dir, 'state.json')) ?? {};
     return ticket?.after.includes(pairing) && !landed ? other.pairing : [];
   });
 }

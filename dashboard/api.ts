@@ -30,7 +30,11 @@ export async function projectView(
   return {
     timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     project: { name: basename(project), path: project },
-    pairings: looks.map(({ row, status }) => ({ ...row, headline: status?.step, isTicket: Boolean(status?.ticket) })),
+    pairings: looks.map(({ row, status }) => ({
+      ...row,
+      headline: status?.step,
+      isTicket: Boolean(status?.as_ticket),
+    })),
     queue: queueView(
       project,
       looks.map(({ status }) => status),

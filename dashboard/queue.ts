@@ -8,7 +8,7 @@ type Fields = Record<string, string>;
 
 export function queueView(project: string, pairings: readonly (PairingStatus | undefined)[]) {
   const run = readRunStatus(project);
-  const isDue = pairings.some((status) => ['ready', 'timed'].includes(status?.queue?.phase ?? ''));
+  const isDue = pairings.some((status) => ['ready', 'timed'].includes(status?.in_queue?.phase ?? ''));
   return {
     run: run?.status ?? null,
     summary: run ? describeRun(run) : '',
@@ -25,7 +25,7 @@ export async function addFromPage(project: string, { goal = '', checks = '', nam
     check: checks.split('\n').filter((line) => line.trim()),
     after: after.split(/[\s,]/).filter(Boolean),
   });
-  const next = status.queue?.run_is_up ? 'The run takes it up.' : 'No run is up yet.';
+  const next = status.in_queue?.run_is_up ? 'The run takes it up.' : 'No run is up yet.';
   return {
     name: place.pairing,
     message: `${wasQueued ? 'Already in the queue' : 'Queued'}: ${place.pairing}. ${next}`,

@@ -8,6 +8,7 @@ import { LEDGER_ROWS, newStep } from '../protocol/pairing/apply.ts';
 import { INITIAL_STATE } from '../protocol/pairing/state.ts';
 import { checkStateFormat, type StateFile } from '../protocol/pairing/state-file.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
+import { describeTasks, type TaskCount } from '../protocol/plan/progress.ts';
 import type { Adopted, Fact } from '../protocol/stored/pairing-facts.ts';
 import { PAUSE_REASONS, STOP_REASONS } from '../protocol/stored/pairing-records.ts';
 import type { PairRole } from '../protocol/turn.ts';
@@ -32,7 +33,8 @@ export function readAdoption(dir: string): Fact[] {
   const seqToArchitect = highest(replies, Math.max(0, count('seq_to_architect')));
   const seqToExecutor = highest(dispatches, Math.max(seqToArchitect, count('seq_to_executor')));
   const status = (['active', 'paused', 'stopped'] as const).find((word) => word === String(found.status).toLowerCase());
-  const known = Object.keys(stateFile(INITIAL_STATE));
+  const isOwnTasks = !found.tasks || describeTasks(found.tasks as TaskCount) !== '';
+  const known = [...Object.keys(stateFile(INITIAL_STATE)), 'as_ticket'].filter((key) => key !== 'tasks' || isOwnTasks);
   const extra = Object.fromEntries(Object.entries(found).filter(([key]) => !known.includes(key)));
   if (seqToExecutor === 0 && !status && Object.keys(extra).length === 0) return [];
 

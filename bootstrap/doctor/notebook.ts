@@ -56,7 +56,7 @@ function daemon(place: Place, found: PairingStatus): Finding {
     return warning('notebook', `${word}; it waits for you: ${oneLine(needOf(found), 400)}`, next);
   }
   const idle =
-    word === 'complete' || word === 'landed'
+    word === 'complete' || word === 'landed' || found.status === 'queued'
       ? stateLabel(found)
       : found.status === 'stopped'
         ? 'stopped'

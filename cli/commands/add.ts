@@ -17,7 +17,7 @@ export async function add(project: string, name: string | undefined, options: Ad
 }
 
 function describe({ place, status: found, wasQueued, dropped }: Added): string {
-  const { ticket, queue } = found;
+  const { as_ticket: ticket, in_queue: queue } = found;
   const after = ticket?.after.length ? `, after ${ticket.after.join(', ')}` : '';
   const need = needOf(found);
   return [

@@ -51,13 +51,16 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     lines.map((line, index): [string, string] => [index ? '' : label, line]);
   const rows: [string, string | false | null | undefined][] = [
     ['pairing', `${place.pairing} (${place.dir})`],
-    ['status', `${stateLabel(found)}${found.detail || (found.queue && explain(found)) ? `: ${explain(found)}` : ''}`],
-    ['queue', found.queue?.phase === 'needs-you' && isComplete(found) && needOf(found)],
-    ['after', found.ticket?.after.join(', ')],
+    [
+      'status',
+      `${stateLabel(found)}${found.detail || (found.in_queue && explain(found)) ? `: ${explain(found)}` : ''}`,
+    ],
+    ['queue', found.in_queue?.phase === 'needs-you' && isComplete(found) && needOf(found)],
+    ['after', found.as_ticket?.after.join(', ')],
     ...doubtRows(found).flatMap(([label, lines]) => each(label, lines)),
     ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${question ?? hold.text}`)],
     ...each('', aboutReview),
-    ['assumes', comingAssumption(found, found.running || Boolean(found.queue?.run_is_up))],
+    ['assumes', comingAssumption(found, found.running || Boolean(found.in_queue?.run_is_up))],
     ['problem', found.hold_obstacle],
     ['daemon', found.running ? `running, pid ${found.pid}` : 'not running'],
     [
@@ -67,7 +70,7 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     ],
     ...each('fallback', passedOver(found)),
     ['step', found.step && `${found.seq_to_executor}: ${found.step}`],
-    ['plan', found.tasks && `${describeTasks(found.tasks)} done`],
+    ['plan', describeTasks(found.tasks) && `${describeTasks(found.tasks)} done`],
     ['waiting', found.status === 'active' && found.waiting_for && `for ${found.waiting_for}`],
     ['next wake', next_wake && `${localTime(Date.parse(next_wake))} (${next_wake})`],
     ...checks.map(({ command, passed, no_tests, tests, earlier }): [string, string] => [

@@ -29,7 +29,7 @@ export function summary(place: Place, { state, status, changedFiles }: PairingRe
     ...doubtRows(found),
     ['question', reviewQuestion(found)],
     ['turn', found.reviewing ? ['the reviewer is next'] : []],
-    ['plan', found.tasks ? [`${describeTasks(found.tasks)} done`] : []],
+    ['plan', describeTasks(found.tasks) ? [`${describeTasks(found.tasks)} done`] : []],
     ['criteria', criteriaRows(state, found)],
     ...proofRows(place.dir, found, reviewFolder(place, state)),
     [

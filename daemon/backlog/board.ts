@@ -114,12 +114,12 @@ function readCard(place: Place, known: Card | undefined): Card {
   let published: Partial<StateFile> | undefined;
   try {
     published = readJsonObject(join(dir, 'state.json'));
-    const isStranger = published?.format && !published.ticket && !known?.file.ticket;
+    const isStranger = published?.format && !published.as_ticket && !known?.file.as_ticket;
     const state = isStranger ? INITIAL_STATE : readState(dir);
     const file = { ...stateFile(state), ...(isStranger && published) };
     return { name, place, state, file, present: readPresent(dir, file) };
   } catch (error) {
-    const file = { ...stateFile(INITIAL_STATE), ticket: known?.file.ticket ?? published?.ticket };
+    const file = { ...stateFile(INITIAL_STATE), as_ticket: known?.file.as_ticket ?? published?.as_ticket };
     const present = { hasDaemon: false, notes: [], commands: [] };
     return { name, place, state: INITIAL_STATE, file, present, problem: errorMessage(explainDiskFault(error)) };
   }

@@ -32,7 +32,7 @@ export function ownControl(book: RunBook, word: 'RUN' | 'PAUSE'): string | undef
 /** Passes a RUN on to the tickets that the user may have mended all at once. It answers and approves nothing. */
 export function retryTickets(cards: Iterable<Card>, { waitsToo = false } = {}): void {
   for (const { file, present, place } of cards) {
-    if (!file.ticket || present.hasDaemon || (present.edit && present.edit.word !== 'RUN')) continue;
+    if (!file.as_ticket || present.hasDaemon || (present.edit && present.edit.word !== 'RUN')) continue;
     const isWaiting = waitsToo && file.status === 'queued' && file.next_wake;
     if (isWaiting || isWorthRetrying(file)) writeControl(place.dir, 'RUN');
   }

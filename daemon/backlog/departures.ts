@@ -49,7 +49,8 @@ export class Departures {
     book.record({ type: 'left', ticket: name });
     if (!card) return;
     if (trouble) return this.#giveUp(card, trouble, inputs);
-    if (card.file.ticket?.trouble && !death) notify({ event: 'paused', message: card.file.ticket.trouble.text }, card);
+    if (card.file.as_ticket?.trouble && !death)
+      notify({ event: 'paused', message: card.file.as_ticket.trouble.text }, card);
     if (!death) return this.#guardAgainstCircles(card, inputs);
 
     const { seqToExecutor, seqToArchitect, completedAt, landing } = card.state;

@@ -25,7 +25,7 @@ export function newsWriter(book: RunBook): (queue: readonly Entry[], cards: Read
       if (tag) book.log(tag, `${name}: ${text}`);
     }
     for (const name of earlier?.keys() ?? []) {
-      if (!told.has(name) && !cards.get(name)?.file.ticket)
+      if (!told.has(name) && !cards.get(name)?.file.as_ticket)
         book.log('queue', `${name}: its notebook is gone, so it leaves the queue`);
     }
   };

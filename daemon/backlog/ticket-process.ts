@@ -34,7 +34,7 @@ async function work({ project, pairing, base, into, noWait }: TicketOrders, lead
   try {
     const place = locate(project, pairing);
     // To start a complete pairing would commit whatever the user has left in its worktree.
-    if (!into || !onlyLands(place)) await runTicket(place, { base, noWait, signal }, lead);
+    if (!into || !onlyLands(place)) await runTicket(place, { worktree: true, base, noWait, signal }, lead);
     if (into && onlyLands(place) && !signal.aborted && !lead.hold()) await landIn(into, place);
     if (!signal.aborted) send({ type: 'leaving' });
   } catch (thrown) {

@@ -17,7 +17,8 @@ export interface Moment {
 export function startable(queue: readonly Entry[], all: ReadonlyMap<string, Look>, moment: Moment): string[] {
   const { orders, halt, now, isPaused } = moment;
   if (isPaused || now < (orders.at?.time ?? 0)) return [];
-  const onlyLands = ({ file, present }: Look) => isComplete(file) && !file.ticket?.unread && present.notes.length === 0;
+  const onlyLands = ({ file, present }: Look) =>
+    isComplete(file) && !file.as_ticket?.unread && present.notes.length === 0;
   return queue.flatMap(({ name, phase }) =>
     phase === 'ready' && (!halt || onlyLands(all.get(name) as Look)) ? name : [],
   );

@@ -12,8 +12,10 @@ export interface Look {
 export type Entry = { name: string } & (Standing | { phase: 'held-up'; why: string });
 
 export function inQueueOrder<Item extends { name: string; file: StateFile }>(items: readonly Item[]): Item[] {
-  const addedAt = ({ file }: Item) => Date.parse(file.ticket?.added_at ?? '');
-  return items.filter(({ file }) => file.ticket).sort((a, b) => addedAt(a) - addedAt(b) || (a.name < b.name ? -1 : 1));
+  const addedAt = ({ file }: Item) => Date.parse(file.as_ticket?.added_at ?? '');
+  return items
+    .filter(({ file }) => file.as_ticket)
+    .sort((a, b) => addedAt(a) - addedAt(b) || (a.name < b.name ? -1 : 1));
 }
 
 /** `all` has every pairing of the project, since a ticket may come after one that is no ticket. */
@@ -23,13 +25,13 @@ export function judgeInQueue(look: Look, all: ReadonlyMap<string, Look>, mustLan
   // One that has begun goes on, but it does not land ahead of those whose work it carries.
   const waitsToLand = mustLand && isComplete(file) && !file.landed;
   if (standing.phase !== 'ready' || (file.worktree && !waitsToLand)) return { name, ...standing };
-  const after = file.ticket?.after ?? [];
+  const after = file.as_ticket?.after ?? [];
   const gone = after.find((other) => !all.has(other));
   if (gone && !file.worktree) return { name, phase: 'needs-you', why: lostPredecessor(name, gone) };
   const awaited = after.filter((other) => {
     const { file, present } = all.get(other) ?? {};
     if (!file || !present) return false;
-    if (!file.ticket) return present.hasDaemon || !(isComplete(file) || file.landed);
+    if (!file.as_ticket) return present.hasDaemon || !(isComplete(file) || file.landed);
     return judgeTicket(file, present, mustLand, now).phase !== 'done';
   });
   return awaited.length ? { name, phase: 'held-up', why: awaited.join(', ') } : { name, ...standing };

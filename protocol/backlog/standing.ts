@@ -26,7 +26,7 @@ export function inputsOf({ edit, notes, commands }: Present): string[] {
 
 /** With `mustLand`, a complete ticket is not done until it has landed. */
 export function judgeTicket(file: StateFile, present: Present, mustLand: boolean, now: number): Standing {
-  const { status, reason, hold, detail, ticket, landed, unfinished, next_wake } = file;
+  const { status, reason, hold, detail, as_ticket: ticket, landed, unfinished, next_wake } = file;
   const { edit, notes, commands } = present;
   const needsYou = (why: string): Standing => ({ phase: 'needs-you', why });
   const need = hold && hold.kind !== 'dispatch' ? hold.text : `${reason === 'blocked' ? 'blocked: ' : ''}${detail}`;
@@ -47,7 +47,9 @@ export function judgeTicket(file: StateFile, present: Present, mustLand: boolean
 
   const until = next_wake ? Date.parse(next_wake) : 0;
   const timed = (isQuestion: boolean): Standing =>
-    until > now ? { phase: 'timed', why: isQuestion ? need : (file.ticket?.waiting ?? ''), until, isQuestion } : READY;
+    until > now
+      ? { phase: 'timed', why: isQuestion ? need : (file.as_ticket?.waiting ?? ''), until, isQuestion }
+      : READY;
   if (status !== 'queued') return until && reason === 'escalated' && ticket?.will_assume ? timed(true) : needsYou(need);
   return notes.length > 0 ? READY : timed(false);
 }
@@ -55,7 +57,7 @@ export function judgeTicket(file: StateFile, present: Present, mustLand: boolean
 const READY: Standing = { phase: 'ready' };
 
 /** What the user may have mended for all tickets at once, such as a login or a limit in loopd.yaml. */
-export function isWorthRetrying({ reason, hold, ticket }: StateFile): boolean {
+export function isWorthRetrying({ reason, hold, as_ticket: ticket }: StateFile): boolean {
   if (hold && hold.kind !== 'pause') return false;
   return Boolean(ticket?.trouble) || ['auth', 'config', 'misses', 'limit'].includes(reason ?? '');
 }

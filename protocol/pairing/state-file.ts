@@ -94,7 +94,7 @@ export interface StateFile extends Partial<Proof> {
   unfinished?: 'land' | 'discard' | null;
   pull_request?: string | null;
   /** Only a pairing that was added to the queue has it. */
-  ticket?: {
+  as_ticket?: {
     added_at: string;
     after: string[];
     /** What it waits for while it is `queued`. */

@@ -22,7 +22,7 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
   const { worktree, running, landing } = state;
   const landed = landedAs(state);
   const isUnderWay = landing && landing.phase !== 'cleaned-up' && landing.how !== 'by-hand';
-  const hold = holdOf(state);
+  const [hold, tasks] = [holdOf(state), countTasks(state)];
   const isBusy = running?.external === false || waiting?.for === 'task';
   const jobsFinish =
     !isBusy && state.reason === 'user' && state.jobs.some((job) => job.status === 'open' && job.activity === 'working');
@@ -81,7 +81,7 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     reviewing: (running?.role ?? dueRole(state)) === 'reviewer',
     asks_about_review: hold?.kind === 'question' && state.question?.isAboutReview === true,
     ...proofOf(state),
-    tasks: countTasks(state),
+    tasks,
     caveats: caveatsOf(state),
     refused: refusalOf(state),
     base: state.base,
@@ -98,6 +98,8 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
     },
     ...asTicket(state),
     ...state.extra,
+    // A pair that ran by hand may have kept something of its own under this key.
+    ...(tasks && { tasks }),
   };
 }
 
@@ -105,7 +107,7 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
 function asTicket(state: PairingState): Partial<StateFile> {
   if (!state.ticket) return {};
   const { addedAt, after, waiting, trouble } = state.ticket;
-  const ticket = {
+  const as_ticket = {
     added_at: new Date(addedAt).toISOString(),
     after,
     waiting: waiting?.why ?? null,
@@ -113,8 +115,10 @@ function asTicket(state: PairingState): Partial<StateFile> {
     unread: hasUnread(state),
     trouble,
   };
-  if (trouble && !state.outcome) return { ticket, status: 'stopped', reason: 'blocked', detail: trouble.text };
-  return waiting ? { ticket, status: 'queued', reason: null, detail: '', next_wake: iso(waiting.until) } : { ticket };
+  if (trouble && !state.outcome) return { as_ticket, status: 'stopped', reason: 'blocked', detail: trouble.text };
+  return waiting
+    ? { as_ticket, status: 'queued', reason: null, detail: '', next_wake: iso(waiting.until) }
+    : { as_ticket };
 }
 
 export function targetsOf({ base, pullRequest, sentBack }: PairingState): string[] {

@@ -5,7 +5,9 @@ export interface TaskCount {
   done: number;
 }
 
-/** As in "3 of 5 tasks"; empty without tasks. */
+/** As in "3 of 5 tasks"; empty without tasks. An adopted notebook may have anything under that key. */
 export function describeTasks(tasks: TaskCount | null | undefined): string {
-  return tasks ? `${tasks.done} of ${plural(tasks.total, 'task')}` : '';
+  return typeof tasks?.total === 'number' && typeof tasks.done === 'number'
+    ? `${tasks.done} of ${plural(tasks.total, 'task')}`
+    : '';
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ASKS, createBacklog, ROLE } from '../support/backlog.ts';
@@ -27,7 +27,7 @@ test('add makes queued pairings under derived names, finds a repeat, and wakes n
     status: 'queued',
     hold: null,
     tasks: { total: 2, done: 1 },
-    ticket: { after: ['ticket'] },
+    as_ticket: { after: ['ticket'] },
   });
   expect((await b.loopd('status')).stdout).toMatch(
     /cafes-menu +queued .* a run, and ticket\n\nTO GO ON\n {2}loopd run \.\n$/,
@@ -62,7 +62,7 @@ test('what cannot be queued is refused with its cause, and leaves nothing behind
     });
   }
   expect(readdirSync(join(b.project, '.loopd')).sort()).toEqual(['.gitignore', 'a', 'b', 'c']);
-  expect((await b.status('a')).ticket.after).toEqual([]);
+  expect((await b.status('a')).as_ticket.after).toEqual([]);
 
   const outside = await launch(['add', b.home, '--goal', 'x'], { env: b.env }).done;
   expect([outside.code, outside.stderr, existsSync(join(b.home, '.loopd'))]).toEqual([
@@ -116,4 +116,21 @@ test("the user's config lies under the project's, and the project is found from 
 
   writeFiles(b.home, { 'xdg/loopd/config.yaml': 'limits:\n  dispatchs: 3\n' });
   expect((await b.loopd('add', '--goal', 'x')).stderr).toMatch(/xdg\/loopd\/config\.yaml.*2.*dispatchs/s);
+});
+
+test("a hand-run notebook's own keys pass for no ticket and no tasks, and a ticket whose journal is lost is added anew", async () => {
+  const b = createBacklog();
+  const own = { ticket: 'PROJ-123', queue: 'nightly', tasks: ['one', 'two'] };
+  writeFiles(b.project, {
+    '.loopd/hand/brief.md': brief('It is there. check: `test -f hand.txt`'),
+    '.loopd/hand/state.json': JSON.stringify({ status: 'stopped', ...own }),
+  });
+  await b.add('lost');
+  rmSync(join(b.project, '.loopd/lost/journal.jsonl'));
+  expect((await b.run()).stdout).toContain('Nothing is queued');
+  expect((await b.loopd('status')).stdout).not.toContain('undefined');
+  await b.loopd('add', 'hand');
+  await b.loopd('add', 'lost');
+  expect([(await b.run()).code, b.phases()]).toEqual([0, { hand: 'done', lost: 'done' }]);
+  expect(await b.status('hand')).toMatchObject(own);
 });

@@ -33,7 +33,7 @@ test('a usage limit parks its ticket, begins no other for that agent, and is end
   expect(await b.status('limited')).toMatchObject({ status: 'queued', running: false, next_wake: expect.any(String) });
   expect(await b.status('same')).toMatchObject({
     worktree: null,
-    queue: { why: expect.stringContaining('usage limit') },
+    in_queue: { why: expect.stringContaining('usage limit') },
   });
   await b.loopd('resume');
   expect((await run.done).code).toBe(0);

@@ -15,7 +15,9 @@ cost=$(cat "$HOME/cost" 2>/dev/null || echo 0)
 # The daemons that are alive as this turn begins, by the pids that their turns have left.
 echo $PPID >"$HOME/daemons/$ticket"
 alive=0
-for pid in $(cat "$HOME"/daemons/*); do grep -q '^State:.[^Z]' "/proc/$pid/status" 2>/dev/null && alive=$((alive + 1)); done
+for pid in $(cat "$HOME"/daemons/*); do
+  grep -qs ticket-process "/proc/$pid/cmdline" && grep -qsF "$HOME" "/proc/$pid/environ" && alive=$((alive + 1))
+done
 echo "$ticket $LOOPD_ROLE $seq $budget $alive" >>"$HOME/turns"
 
 result() {
