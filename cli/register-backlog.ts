@@ -14,6 +14,7 @@ export function registerBacklog(program: Command): void {
     .argument('[name]', "the pairing's name: a-z, 0-9, _ and -; default: one made from the goal");
   agentOptions(briefOptions(add))
     .option('--after <name>', "start from this pairing's work, once that is complete; may be repeated", collect)
+    .addOption(new Option('--worktree', 'every ticket has one').hideHelp())
     .action(async (project, name, options) => (await import('./commands/add.ts')).add(project, name, options));
 
   examples(

@@ -1,10 +1,11 @@
-import { runBacklog, runReportPath } from '../../client/backlog.ts';
+import { type BacklogResult, runBacklog, runReportPath } from '../../client/backlog.ts';
 import { readRunStatus, runCommand } from '../../client/run-status.ts';
 import type { RunRequest } from '../../daemon/backlog/orders.ts';
 import { locateProject, projectWord } from '../../notebooks/paths.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { printable } from '../../protocol/text.ts';
 import { withSignals } from '../signals.ts';
+import { listenForRunDirectives } from '../terminal/directives.ts';
 import { Screen } from '../terminal/screen.ts';
 import { print, style } from '../terminal/style.ts';
 import { watchRun } from '../terminal/watch-run.ts';
@@ -28,28 +29,39 @@ async function runHere(project: string, flags: RunFlags, preflight: 'only' | 'sk
   const { into, at, until } = flags;
   const numbers = { jobs: numberIn(flags.jobs), costUsd: numberIn(flags.costUsd), tokens: numberIn(flags.tokens) };
   const screen = new Screen();
+  const stopListening = preflight === 'only' ? undefined : listenForRunDirectives(project, screen);
   await withSignals(async (signal) => {
     const observe = watchRun(project, screen);
     const options = { into, at, until, ...numbers, noWait: flags.wait === false, preflight, signal, observe };
-    const { exitCode, run, report, isQueueEmpty, wasOver } = await runBacklog(project, options).finally(() =>
-      screen.close(),
-    );
-    if (isQueueEmpty)
-      print(`Nothing is queued. Add a ticket: loopd add ${projectWord(project)} --goal "..." --check "..."`);
-    else if (report) print(`\n${printable(report)}\n${style.dim(`This report is in ${runReportPath(project)}`)}`);
-    else if (run) print(`\nThe run keeps its deadline, its budget and its spend. To go on: ${runCommand(project)}`);
-    else if (exitCode === EXIT.stopped) print('It was stopped before it began.');
-    if (wasOver && exitCode)
-      print(style.yellow('That ended the interrupted run. No new one has begun: give the command again.'));
-    const failing = isQueueEmpty ? readRunStatus(project)?.final_checks : undefined;
-    if (failing?.failures.length)
-      print(
-        style.yellow(printable(`${failing.branch} failed its final checks. See: loopd report ${projectWord(project)}`)),
-      );
-    wentWell = exitCode === EXIT.complete && !isQueueEmpty && !run;
-    return exitCode;
+    const result = await runBacklog(project, options).finally(() => {
+      stopListening?.();
+      screen.close();
+    });
+    for (const line of closingLines(project, result)) if (line) print(line);
+    wentWell = result.exitCode === EXIT.complete && !result.isQueueEmpty && !result.run;
+    return result.exitCode;
   });
   return wentWell;
+}
+
+function closingLines(project: string, { exitCode, run, report, isQueueEmpty, wasOver }: BacklogResult) {
+  const word = projectWord(project);
+  if (isQueueEmpty) {
+    const tip = readRunStatus(project)?.final_checks;
+    return [
+      `Nothing is queued. Add a ticket: loopd add ${word} --goal "..." --check "..."`,
+      tip?.failures.length &&
+        style.yellow(printable(`${tip.branch} failed its final checks. See: loopd report ${word}`)),
+    ];
+  }
+  if (!run) return [exitCode === EXIT.stopped && 'It was stopped before it began.'];
+  if (!report) return [`\nThe run keeps its deadline, its budget and its spend. To go on: ${runCommand(project)}`];
+  return [
+    `\n${printable(report)}\n${style.dim(`This report is in ${runReportPath(project)}`)}`,
+    wasOver &&
+      exitCode &&
+      style.yellow('That ended the interrupted run. No new one has begun: give the command again.'),
+  ];
 }
 
 function asWords({ jobs, into, at, until, costUsd, tokens, wait }: RunFlags): string[] {

@@ -1,21 +1,15 @@
-import { readFileSync } from 'node:fs';
-import { createInterface } from 'node:readline';
 import { postNote, writeWord } from '../../client/steering.ts';
-import type { Place } from '../../notebooks/paths.ts';
+import { type Place, projectWord } from '../../notebooks/paths.ts';
 import { parseTyped, type Typed } from '../../protocol/control.ts';
-import { errorMessage } from '../../protocol/errors.ts';
 import { printable } from '../../protocol/text.ts';
-import { isBehind } from './output.ts';
 import type { Screen } from './screen.ts';
 import { style } from './style.ts';
+import { complainOn, listenForLines } from './typed-lines.ts';
 
 /** Takes lines typed in the daemon's terminal, through the same files as the commands. Returns how to stop. */
 export function listenForDirectives(place: Place, screen: Screen): () => void {
-  if (process.stdin.isTTY && inBackground()) return () => {};
-  const terminal = process.stdin.isTTY && screen.live;
   let asked: Extract<Typed, { kind: 'unsure' }> | undefined;
-
-  const complain = (error: unknown) => screen.print(style.red(`That was not taken: ${printable(errorMessage(error))}`));
+  const complain = complainOn(screen);
 
   const take = (line: string) => {
     const question = asked;
@@ -42,48 +36,21 @@ export function listenForDirectives(place: Place, screen: Screen): () => void {
     }
   };
 
-  const guarded = (line: string) => {
-    try {
-      take(line);
-    } catch (error) {
-      complain(error);
-    }
-  };
-
-  let listening = true;
-  const listen = (): void => {
-    const lines = createInterface({ input: process.stdin, output: terminal ? process.stdout : undefined, terminal });
-    if (terminal) screen.attach(lines);
-    lines.on('line', (line) => listening && guarded(line));
-    // While readline has the terminal, Ctrl-C is a key and not a signal.
-    lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
-    lines.on('SIGCONT', () => lines.resume());
-    lines.on('error', () => {});
-    lines.on('close', () => {
-      screen.detach();
-      // Ctrl-D closes readline and not the terminal, where a later "stop" must still be heard.
-      if (!listening || !terminal || !process.stdin.readable) return;
-      listen();
-      screen.print(style.yellow('The daemon is still up. To end it, type "stop" or press Ctrl-C.'));
-    });
-  };
-  listen();
-  return () => {
-    listening = false;
-    // A line whose question is still open is kept as a note.
-    guarded('');
-    // Closing readline would leave raw mode with a call that waits for the terminal's reader. Node's exit does it
-    // with one that does not.
-    screen.detach();
-    // While a slow terminal catches up, Ctrl-C must still be heard.
-    if (terminal && isBehind(process.stdout)) process.stdin.unref();
-    else process.stdin.destroy();
-  };
+  return listenForLines(screen, take);
 }
 
-/** Reading the terminal from a background job would suspend the daemon. */
-function inBackground(): boolean {
-  if (process.platform !== 'linux') return false;
-  const [, , group, , , foreground] = readFileSync('/proc/self/stat', 'utf8').split(') ').at(-1)?.split(' ') ?? [];
-  return foreground !== '-1' && group !== foreground;
+/** The same for a run. Only a terminal is read, since a script may be feeding its own loop through stdin. */
+export function listenForRunDirectives(project: string, screen: Screen): () => void {
+  if (!process.stdin.isTTY) return () => {};
+  return listenForLines(screen, (line) => {
+    const typed = parseTyped(line);
+    if (typed?.kind === 'control' && !typed.note) {
+      import('../../client/run-steering.ts')
+        .then(({ controlRun }) => controlRun(project, typed.word))
+        .catch(complainOn(screen));
+    } else if (typed) {
+      const way = `For one ticket, use another terminal: loopd answer ${projectWord(project)} NAME "TEXT", or say`;
+      screen.print(style.yellow(printable(`That was not taken. The run takes pause, resume and stop. ${way}`)));
+    }
+  });
 }

@@ -12,6 +12,9 @@ export interface LineUp {
   landed: Card[];
 }
 
+/** The commits that landed them. */
+export const landingsOf = (landed: readonly Card[]) => landed.map(({ state }) => landedAs(state)?.commit ?? '');
+
 export interface Knowledge {
   isAtWork(name: string): boolean;
   wasMember(name: string): boolean;

@@ -12,12 +12,12 @@ import { haltOf, isUnfinished } from '../../protocol/backlog/run-state.ts';
 import { describeSpend } from '../../protocol/budget.ts';
 import { mergeSettings } from '../../protocol/config/resolve.ts';
 import { EXIT, errorMessage, LoopdError } from '../../protocol/errors.ts';
-import { landedAs, totalSpend } from '../../protocol/pairing/state.ts';
+import { totalSpend } from '../../protocol/pairing/state.ts';
 import type { RunOrders } from '../../protocol/stored/backlog.ts';
 import { plural } from '../../protocol/text.ts';
 import { Board, type Card } from './board.ts';
 import { obeyControl, ownControl, retryTickets } from './control.ts';
-import { lineUp } from './line-up.ts';
+import { landingsOf, lineUp } from './line-up.ts';
 import { runNotifier } from './notify.ts';
 import { type RunBook, withRun } from './open.ts';
 import { makeTarget, type RunRequest, readOrders } from './orders.ts';
@@ -208,8 +208,7 @@ export function endInterruptedRun(project: string): Promise<boolean> {
     if (!orders || !isUnfinished(book.state)) return false;
     const { queue, landed } = lineUpOf(book, readBoard(book), orders, true);
     book.record({ type: 'ended', at: Date.now(), ending: 'stopped' }, 'user', 'stop', 'the interrupted run is ended');
-    const landings = landed.map(({ state }) => landedAs(state)?.commit ?? '');
-    book.publish(runFile(book.state, orders, queue, landings));
+    book.publish(runFile(book.state, orders, queue, landingsOf(landed)));
     return true;
   });
 }

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import type { Repository } from '../../git/repository.ts';
-import { inGitScope } from '../../git/scope.ts';
 import { fingerprint } from '../../notebooks/files.ts';
 import { heartbeats } from '../../notebooks/heartbeat.ts';
 import { DOORBELL } from '../../notebooks/run-folder.ts';
@@ -10,7 +9,7 @@ import { endingOf, nextDue, startable } from '../../protocol/backlog/next.ts';
 import { type RunFile, runFile } from '../../protocol/backlog/run-file.ts';
 import { type Halt, haltOf } from '../../protocol/backlog/run-state.ts';
 import { inputsOf } from '../../protocol/backlog/standing.ts';
-import { landedAs, totalSpend } from '../../protocol/pairing/state.ts';
+import { totalSpend } from '../../protocol/pairing/state.ts';
 import type { Notice } from '../../protocol/pairing/update.ts';
 import type { RunEnding, RunOrders } from '../../protocol/stored/backlog.ts';
 import { Alarm } from '../alarm.ts';
@@ -18,10 +17,10 @@ import type { Board, Card } from './board.ts';
 import { obeyControl, retryTickets } from './control.ts';
 import { Crew } from './crew.ts';
 import { Departures } from './departures.ts';
-import { type LineUp, lineUp } from './line-up.ts';
+import { type LineUp, landingsOf, lineUp } from './line-up.ts';
 import { newsWriter } from './news.ts';
 import type { RunBook } from './open.ts';
-import { checkTip } from './tip-checks.ts';
+import { TipChecker } from './tip-checker.ts';
 
 const POLL_MS = 1000;
 
@@ -45,15 +44,13 @@ export class Scheduler {
   readonly #crew: Crew;
   readonly #departures: Departures;
   readonly #awake: KeepAwake;
+  readonly #tip: TipChecker;
   readonly #tellNews: ReturnType<typeof newsWriter>;
   /** One that the user lands meanwhile stays in the run's report. */
   readonly #members = new Set<string>();
   #failure: { error: unknown } | undefined;
   #hasNews = true;
   #ownFiles: (string | undefined)[] = [];
-  #checking: { abort: AbortController; done: Promise<void> } | undefined;
-  /** What the tip was last checked for. */
-  #checked = '';
 
   constructor(book: RunBook, board: Board, options: SchedulerOptions) {
     this.#book = book;
@@ -62,6 +59,8 @@ export class Scheduler {
     this.#crew = new Crew(book, this.#poke, this.#fail);
     this.#departures = new Departures({ book, board, crew: this.#crew, notify: options.notify });
     this.#awake = new KeepAwake(book.owner, (text) => book.log('warning', text));
+    const { repository, orders } = options;
+    this.#tip = new TipChecker({ book, repository, into: orders.into, poke: this.#poke, fail: this.#fail });
     this.#tellNews = newsWriter(book);
   }
 
@@ -91,8 +90,7 @@ export class Scheduler {
       }
     } finally {
       signal.removeEventListener('abort', this.#poke);
-      this.#checking?.abort.abort();
-      await Promise.all([this.#crew.dismiss(), this.#checking?.done, watcher.close(), this.#awake.close()]);
+      await Promise.all([this.#crew.dismiss(), this.#tip.cancel(), watcher.close(), this.#awake.close()]);
     }
     if (this.#failure) throw this.#failure.error;
     await this.#settleDepartures();
@@ -112,7 +110,7 @@ export class Scheduler {
 
   /** Writes state.json as things stand. */
   publish({ queue, landed }: LineUp = this.#lineUp()): RunFile {
-    const file = runFile(this.#book.state, this.#options.orders, queue, commitsOf(landed));
+    const file = runFile(this.#book.state, this.#options.orders, queue, landingsOf(landed));
     this.#book.publish(file);
     return file;
   }
@@ -151,7 +149,8 @@ export class Scheduler {
     const isBusy = crew.size > 0 || ready.length > 0;
     const ending = isBusy ? undefined : endingOf(queue, moment);
     const isIdle = !isBusy && halt?.kind !== 'paused' && (ending !== undefined || queue.every(waitsForUser));
-    const isChecked = isIdle && this.#haveTipChecked(current.landed, ending !== undefined);
+    // The final checks are made ahead of the end too, so that an open question holds up no verdict.
+    const isChecked = isIdle && this.#tip.ensure(current.landed, ending !== undefined);
     const file = this.publish(current);
     show(file, crew.doing(), isChecked && !ending);
     const due = nextDue(
@@ -159,7 +158,7 @@ export class Scheduler {
       moment,
       ready.map((name) => this.#departures.notBefore(name)),
     );
-    this.#awake.set(keepAwake && (crew.size > 0 || this.#checking !== undefined || (!halt && due < Infinity)));
+    this.#awake.set(keepAwake && (crew.size > 0 || this.#tip.isBusy || (!halt && due < Infinity)));
     if (!ending || (isIdle && !isChecked)) return due;
     // A ticket may have been added or answered a moment ago.
     if (board.poll(crew, { all: true }) || board.isSettling) return now + 20;
@@ -187,8 +186,8 @@ export class Scheduler {
     const { orders, noWait } = this.#options;
     const before = this.#crew.size;
     // The tip is about to move again.
-    if (ready.length) this.#checking?.abort.abort();
-    for (const name of this.#checking ? [] : ready) {
+    if (ready.length) void this.#tip.cancel();
+    for (const name of this.#tip.isBusy ? [] : ready) {
       if (this.#crew.size >= orders.jobs) break;
       // The user may have paused it since the last poll, and a ticket that is about to restart keeps its place.
       if (this.#board.look(name)) this.#poke();
@@ -221,29 +220,6 @@ export class Scheduler {
     return this.#crew.size > before;
   }
 
-  /** Begins the checks if they are due. They are made ahead of the end too, so that an open question holds up no verdict. */
-  #haveTipChecked(landed: readonly Card[], isEnding: boolean): boolean {
-    const { repository, orders } = this.#options;
-    const { into } = orders;
-    // The user may have committed to the branch since, so it is looked at again at the end.
-    const key = [...commitsOf(landed), isEnding].join();
-    if (into === null || (this.#checked === key && !this.#checking)) return true;
-    if (this.#checking) return false;
-    const abort = new AbortController();
-    const { signal } = abort;
-    const done = inGitScope({ signal, env: this.#book.owner.mark().env }, async () => {
-      await checkTip(this.#book, repository, into, landed, signal);
-      this.#checked = key;
-    })
-      .then(() => {}, this.#fail)
-      .finally(() => {
-        this.#checking = undefined;
-        this.#poke();
-      });
-    this.#checking = { abort, done };
-    return false;
-  }
-
   readonly #poke = (): void => {
     this.#hasNews = true;
     this.#alarm.poke();
@@ -255,5 +231,4 @@ export class Scheduler {
   };
 }
 
-const commitsOf = (landed: readonly Card[]) => landed.map(({ state }) => landedAs(state)?.commit ?? '');
 const waitsForUser = ({ phase }: LineUp['queue'][number]) => ['done', 'needs-you', 'held-up'].includes(phase);

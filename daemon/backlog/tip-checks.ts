@@ -15,6 +15,7 @@ import { targetStillHas } from '../ending/settle.ts';
 import { loadSettings } from '../settings.ts';
 import type { Card } from './board.ts';
 import { checkInFreshCheckout } from './fresh-checkout.ts';
+import { landingsOf } from './line-up.ts';
 import type { RunBook } from './open.ts';
 
 /** Each landing was checked by its own ticket's checks. Only all of them together show that none broke another. */
@@ -38,7 +39,7 @@ export async function checkTip(
   signal: AbortSignal,
 ): Promise<void> {
   const commit = await lookUp(repository.git, `refs/heads/${branch}`);
-  const landings = landed.map((card) => landingOf(card).commit);
+  const landings = landingsOf(landed);
   const { tipCheck: last, tickets: own } = book.state;
   if (landed.length === 0 || (last?.commit === commit && landings.every((each) => last.landings.includes(each))))
     return;

@@ -172,7 +172,7 @@ withTmux('after a plan was pasted into its terminal, the daemon still hears what
 withTmux('a run in tmux is checked before it detaches, and gets its flags', async () => {
   const b = createBacklog({ config: { worktree: { setup: 'echo >>"$HOME/setups"; test -e "$HOME/online"' } } });
   await b.add('a', { executor: 'hold a' });
-  const { tmux, shows } = privateTmux({ ...b, dir: join(b.project, '.loopd/run.d') });
+  const { tmux, shows, type } = privateTmux({ ...b, dir: join(b.project, '.loopd/run.d') });
   const flags = ['--tmux', '--into', 'night', '--cost-usd', '5'];
   expect(await b.loopd('run', ...flags)).toMatchObject({ code: 2, stderr: expect.stringContaining('worktree.setup') });
   expect(() => tmux('list-sessions')).toThrow();
@@ -184,7 +184,12 @@ withTmux('a run in tmux is checked before it detaches, and gets its flags', asyn
   expect(b.inHome('setups')).toHaveLength(3);
   expect((await b.loopd('run', '--tmux')).stdout).toContain('The run is already running');
   await shows('daemon', '1 at work · $0.00 of $5.00 · a (executor, step 1)');
+  type('use blue');
+  await shows('daemon', 'That was not taken');
+  type('pause');
+  await shows('log', 'user [pause]');
   b.release('a');
+  type('resume');
   await shows('log', 'a: landed');
   await shows('daemon', 'loopd exited with code 0');
 });
