@@ -9,7 +9,7 @@ import { type Proof, proofOf } from '../pairing/proof.ts';
 import { standingChecks, standingOf } from '../pairing/standing-checks.ts';
 import { type PairingState, totalSpend } from '../pairing/state.ts';
 import { isComplete, type StateFile } from '../pairing/state-file.ts';
-import { standingTasks } from '../pairing/task-list.ts';
+import { countTasks, standingTasks } from '../pairing/task-list.ts';
 import { refusalOf, stateFile } from '../pairing/view.ts';
 import type { TaskCount } from '../plan/progress.ts';
 import type { ChangedFile } from '../stored/pairing-ending.ts';
@@ -72,6 +72,7 @@ export function reportOf(
   const landed = latest.landed ?? recorded.landed ?? null;
   const { brief, change, reasoning, outlook, startedAt, completedAt } = state;
   const complete = isComplete(state);
+  const tasks = countTasks(state);
   const since = latest.caveats?.filter(({ kind }) => kind === 'unread' || kind === 'moved') ?? [];
   const others = recorded.caveats?.filter(({ kind }) => !since.some((each) => each.kind === kind)) ?? [];
   const caveats = [...since, ...others];
@@ -86,9 +87,7 @@ export function reportOf(
     refused: landed ? null : refusalOf(state),
     goal: goalOf(brief?.goal ?? ''),
     criteria: criteriaOf(state),
-    tasks: recorded.tasks
-      ? { ...recorded.tasks, list: standingTasks(state).map(({ text, done }) => ({ text, done })) }
-      : null,
+    tasks: tasks && { ...tasks, list: standingTasks(state).map(({ text, done }) => ({ text, done })) },
     notes: state.grounds?.notes ?? [],
     last_word: [reasoning.trim(), outlook && `Outlook: ${outlook}`].filter(Boolean).join('\n\n'),
     change: change && {

@@ -133,4 +133,6 @@ test("a hand-run notebook's own keys pass for no ticket and no tasks, and a tick
   await b.loopd('add', 'lost');
   expect([(await b.run()).code, b.phases()]).toEqual([0, { hand: 'done', lost: 'done' }]);
   expect(await b.status('hand')).toMatchObject(own);
+  expect(JSON.parse((await b.loopd('report', 'hand', '--json')).stdout).tasks).toBeNull();
+  expect((await b.loopd('report', 'hand')).stdout).not.toContain('## Tasks');
 });
