@@ -12,6 +12,7 @@ import { localTime } from './local-time.ts';
 import { proofInBrief, whoseTurn } from './proof.ts';
 import {
   endingCommands,
+  isLookedAfter,
   isQueued,
   needOf,
   nextCommands,
@@ -112,12 +113,13 @@ function pairingRow(place: Place, found: PairingStatus): Row {
 function waitingFor(found: PairingStatus): string {
   const { status, running, waiting_for, next_wake, turn_started } = found;
   const need = needOf(found);
-  const isLookedAfter = running || found.in_queue?.run_is_up;
   if (isQueued(found))
     return `${found.in_queue?.phase === 'timed' ? `${localTime(Date.parse(next_wake ?? ''))}: ` : ''}${found.in_queue?.why}`;
-  if (found.assumes && isLookedAfter) return `you, until ${localTime(Date.parse(found.assumes.at))}: ${need}`;
+  if (found.assumes && isLookedAfter(found)) return `you, until ${localTime(Date.parse(found.assumes.at))}: ${need}`;
   if (need)
-    return status === 'active' ? need : `you${isLookedAfter || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;
+    return status === 'active'
+      ? need
+      : `you${isLookedAfter(found) || status !== 'paused' ? '' : ' (no daemon)'}: ${need}`;
   if (!running || status === 'stopped') return '';
   const what = waiting_for ?? 'loopd';
   if (turn_started) return `${what}, since ${localTime(Date.parse(turn_started))}`;

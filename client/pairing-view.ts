@@ -13,7 +13,7 @@ import { heldText } from './from-journal.ts';
 import { assumptions, comingAssumption, nameOf, passedOver, spendByAgent } from './night.ts';
 import { lookAt } from './overview.ts';
 import { architectNotes, groundsFor, ignoredFiles, reviewFindings, reviewVerdict, serviceStandings } from './proof.ts';
-import { explain } from './standing.ts';
+import { explain, isLookedAfter } from './standing.ts';
 import { type PairingStatus, withPresent } from './status.ts';
 import { startCommand } from './takes-effect.ts';
 import type { Timeline } from './timeline.ts';
@@ -62,7 +62,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     proof: proofView(place, present, state),
     night: {
       agents: [...passedOver(file), ...spendByAgent(file)],
-      assumes: status ? comingAssumption(status, status.running || Boolean(status.in_queue?.run_is_up)) : '',
+      assumes: status ? comingAssumption(status, isLookedAfter(status)) : '',
       assumed: assumptions(place, file),
     },
     maxCostUsd: settings?.config.limits.cost_usd ?? null,

@@ -36,6 +36,11 @@ export function isQueued(found: PairingStatus): boolean {
   return status === 'queued' || (queue.run_is_up && queue.phase === 'ready');
 }
 
+/** Its own daemon is up, or a run that gives it one when that is due. */
+export function isLookedAfter({ running, in_queue: queue }: PairingStatus): boolean {
+  return running || queue?.run_is_up === true;
+}
+
 /** Why the queue leaves it alone, where its own status does not say. */
 function heldInQueue(found: PairingStatus): string {
   const { in_queue: queue, status, landed } = found;
@@ -119,7 +124,7 @@ export function reviewQuestion({ asks_about_review, hold }: PairingStatus): stri
 export function nextCommands(place: Place, found: PairingStatus): string[] {
   const { status, hold, pending, waiting_notes, in_queue: queue } = found;
   // A run takes up whatever can go on.
-  const running = found.running || queue?.run_is_up === true;
+  const running = isLookedAfter(found);
   const start = queue && !found.brief_edited ? queue.run_command : commandFor(place, 'start');
   const command = (verb: string, rest = '') => `${commandFor(place, verb, rest)}${running ? '' : ` && ${start}`}`;
   if (queue?.phase === 'needs-you' && !hold && !found.landed && !found.running && found.unfinished !== 'discard') {

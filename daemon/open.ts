@@ -42,7 +42,7 @@ export async function withPairing<T>(
     // A notebook that cannot be adopted is refused before a journal is begun.
     if (!hasJournal(place)) readAdoption(place.dir);
     makeFolder(place.project, place.dir);
-    const lock = await takeLock(place, purpose);
+    const lock = await takeLock(place.dir, purpose, (holder) => alreadyRunning(place, holder));
     locks.push(lock);
     const reaped = await reapDead(lock, reaperRecord(place.dir));
     await removeCopy(place.dir);
@@ -86,11 +86,12 @@ export async function withPairing<T>(
   }
 }
 
-async function takeLock(place: Place, purpose: string): Promise<Lock> {
+/** Waits for a holder that only steers, and is refused by any other. */
+export async function takeLock(dir: string, purpose: string, refusal: (holder: Holder) => LoopdError): Promise<Lock> {
   for (const deadline = Date.now() + STEERING_PATIENCE_MS; ; await sleep(20)) {
-    const { lock, holder } = lockFolder(place.dir, purpose);
+    const { lock, holder } = lockFolder(dir, purpose);
     if (lock) return lock;
-    if (holder.purpose !== STEERING || Date.now() > deadline) throw alreadyRunning(place, holder);
+    if (holder.purpose !== STEERING || Date.now() > deadline) throw refusal(holder);
   }
 }
 

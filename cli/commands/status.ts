@@ -2,7 +2,15 @@ import { existsSync } from 'node:fs';
 import { localTime } from '../../client/local-time.ts';
 import { assumptionLines, comingAssumption, nameOf, passedOver, spendByAgent } from '../../client/night.ts';
 import { doubtRows, groundsFor, proofRows, whoseTurn } from '../../client/proof.ts';
-import { endingCommands, explain, needOf, nextCommands, reviewQuestion, stateLabel } from '../../client/standing.ts';
+import {
+  endingCommands,
+  explain,
+  isLookedAfter,
+  needOf,
+  nextCommands,
+  reviewQuestion,
+  stateLabel,
+} from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
 import type { Place } from '../../notebooks/paths.ts';
 import { describeSpend, spendOf } from '../../protocol/budget.ts';
@@ -60,7 +68,7 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
     ...doubtRows(found).flatMap(([label, lines]) => each(label, lines)),
     ['hold', hold && (hold.kind === 'pause' ? hold.id : `${hold.id}: ${question ?? hold.text}`)],
     ...each('', aboutReview),
-    ['assumes', comingAssumption(found, found.running || Boolean(found.in_queue?.run_is_up))],
+    ['assumes', comingAssumption(found, isLookedAfter(found))],
     ['problem', found.hold_obstacle],
     ['daemon', found.running ? `running, pid ${found.pid}` : 'not running'],
     [

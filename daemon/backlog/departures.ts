@@ -9,7 +9,7 @@ import type { Crew, Departure } from './crew.ts';
 import type { RunBook } from './open.ts';
 
 /** With no step gained in between. */
-export const MOST_RESTARTS = 5;
+const MOST_RESTARTS = 5;
 const RESTART_MS = 200;
 
 interface Site {

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { anchorProject } from '../../notebooks/anchor.ts';
 import { removeCopy } from '../../notebooks/copies.ts';
 import { explainDiskFault, writeAtomic } from '../../notebooks/files.ts';
-import { type Holder, type Lock, lockFolder, STEERING } from '../../notebooks/lock.ts';
+import type { Holder, Lock } from '../../notebooks/lock.ts';
 import { makeFolder, projectWord, reaperRecord } from '../../notebooks/paths.ts';
 import { runFolder } from '../../notebooks/run-folder.ts';
 import { Store } from '../../notebooks/store.ts';
@@ -13,9 +12,7 @@ import { applyToRun, noRun } from '../../protocol/backlog/run-state.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { logLine, type Who } from '../../protocol/log-line.ts';
 import type { RunFact } from '../../protocol/stored/backlog.ts';
-import { AlreadyRunning } from '../open.ts';
-
-const STEERING_PATIENCE_MS = 10_000;
+import { AlreadyRunning, takeLock } from '../open.ts';
 
 /** `.loopd/run.d/`, open: the run's state joined to its journal and its log. The caller holds the lock. */
 export class RunBook {
@@ -75,7 +72,7 @@ export async function withRun<T>(
   let [lock, book]: [Lock?, RunBook?] = [];
   try {
     makeFolder(project, dir);
-    lock = await takeLock(project, purpose);
+    lock = await takeLock(dir, purpose, (holder) => runIsUp(project, holder));
     const reaped = await reapDead(lock, reaperRecord(dir));
     await removeCopy(dir);
     book = new RunBook(project, lock, onLog);
@@ -90,14 +87,6 @@ export async function withRun<T>(
     await book?.owner.close();
     lock?.release();
     dropAnchor();
-  }
-}
-
-async function takeLock(project: string, purpose: string): Promise<Lock> {
-  for (const deadline = Date.now() + STEERING_PATIENCE_MS; ; await sleep(20)) {
-    const { lock, holder } = lockFolder(runFolder(project), purpose);
-    if (lock) return lock;
-    if (holder.purpose !== STEERING || Date.now() > deadline) throw runIsUp(project, holder);
   }
 }
 

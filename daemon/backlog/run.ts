@@ -1,5 +1,4 @@
-import type { Repository } from '../../git/repository.ts';
-import { findRepository } from '../../git/repository.ts';
+import { findRepository, type Repository } from '../../git/repository.ts';
 import { inGitScope } from '../../git/scope.ts';
 import { lookUp } from '../../git/standing.ts';
 import { readConfigFiles } from '../../notebooks/config.ts';
@@ -200,15 +199,14 @@ async function untilRunIsStopped(book: RunBook, signal: AbortSignal, work: (stop
   );
 }
 
-/** Ends a run that was killed or interrupted, so that the next starts afresh. False if there is none. */
-export function endInterruptedRun(project: string): Promise<boolean> {
+/** Ends a run that was killed or interrupted, so that the next starts afresh. */
+export function endInterruptedRun(project: string): Promise<void> {
   return withRun(project, STEERING, async (book) => {
     const { orders } = book.state;
     publishEnding(book);
-    if (!orders || !isUnfinished(book.state)) return false;
+    if (!orders || !isUnfinished(book.state)) return;
     const { queue, landed } = lineUpOf(book, readBoard(book), orders, true);
     book.record({ type: 'ended', at: Date.now(), ending: 'stopped' }, 'user', 'stop', 'the interrupted run is ended');
     book.publish(runFile(book.state, orders, queue, landingsOf(landed)));
-    return true;
   });
 }

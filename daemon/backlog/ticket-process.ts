@@ -13,7 +13,7 @@ import { messageReader } from '../../protocol/research/child-messages.ts';
 import { AlreadyRunning } from '../open.ts';
 import { runTicket } from '../run.ts';
 import { Lead } from './lead.ts';
-import { refuseStowaways } from './starting-point.ts';
+import { refuseStowaways } from './stowaways.ts';
 
 const interruption = new AbortController();
 const { signal } = interruption;

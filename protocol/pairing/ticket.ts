@@ -10,11 +10,11 @@ import type { StateUpdate } from './update.ts';
 /** A pairing as a ticket: it joins the queue, makes way for others, and is given up. */
 
 /** How often a failed landing goes back to the agents before the user is asked. */
-export const MOST_SEND_BACKS = 3;
+const MOST_SEND_BACKS = 3;
 /** A shorter wait is over before another daemon would have started. */
 const SHORTEST_PARKING_MS = 1000;
 
-export const ITS_TURN = 'its turn in the queue';
+const ITS_TURN = 'its turn in the queue';
 
 function change(update: StateUpdate, changes: Partial<Ticket>): void {
   const { ticket } = update.state;

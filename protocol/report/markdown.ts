@@ -25,6 +25,8 @@ export const bullets = (items: readonly Part[]) =>
 export const section = (title: string, ...parts: Part[]) => joined(parts) && `## ${title}\n\n${joined(parts)}`;
 export const sentence = (text: string) =>
   text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? '' : '.');
+export const minute = (iso: string) => `${iso.slice(0, 16).replace('T', ' ')} UTC`;
+export const asOutput = (text: string, most: number) => fenced(fenceable(printable(clip(text, most))).trimEnd());
 
 export function reportText(report: Report): string {
   const { pairing, outcome, caveats, refused, goal, criteria, review } = report;
@@ -36,7 +38,7 @@ export function reportText(report: Report): string {
       section(
         'What failed',
         refused.cause !== report.detail && sentence(asText(refused.cause)),
-        refused.output && fenced(fenceable(printable(clip(refused.output, 4000))).trimEnd()),
+        refused.output && asOutput(refused.output, 4000),
       ),
     section('Goal', goal && asQuotation(clip(goal, 6000))),
     section('Success criteria', bullets(criteria.map((criterion) => criterionText(criterion, report.complete)))),
@@ -131,7 +133,6 @@ function decisionsText({ decisions }: Report): string {
 }
 
 function spendText({ usage, usage_by_agent: agents, started_at: from, completed_at: to }: Report): string {
-  const minute = (iso: string) => `${iso.slice(0, 16).replace('T', ' ')} UTC`;
   const span =
     from && to && `, and was complete ${formatDuration(Math.max(0, Date.parse(to) - Date.parse(from)))} later`;
   return joined([

@@ -1,14 +1,11 @@
 import { describeEnding } from '../backlog/describe.ts';
 import type { RunFile } from '../backlog/run-file.ts';
 import { describeSpend, dollars, spendOf } from '../budget.ts';
-import { fenceable } from '../quote.ts';
-import { clip, fenced, plural, printable } from '../text.ts';
+import { plural } from '../text.ts';
 import { asText } from './as-text.ts';
-import { bullets, joined, section, sentence } from './markdown.ts';
+import { asOutput, bullets, joined, minute, section, sentence } from './markdown.ts';
 
 export type ReportedRun = Omit<RunFile, 'status'> & { status: RunFile['status'] | 'interrupted' };
-
-const minute = (iso: string) => `${iso.slice(0, 16).replace('T', ' ')} UTC`;
 
 /** What leads a report, if the tickets fail together. */
 export function tipFailuresText({ final_checks: tip }: ReportedRun): string {
@@ -18,7 +15,7 @@ export function tipFailuresText({ final_checks: tip }: ReportedRun): string {
     `**Do not merge it as it stands.** Each ticket passed its own checks when it landed, but at ${tip.commit.slice(0, 12)}:`,
     ...tip.failures.flatMap(({ what, tickets, output }) => [
       `- ${sentence(asText(what, 600))} It is about ${asText(tickets.join(', '), 600)}.`,
-      output && fenced(fenceable(printable(clip(output, 3000))).trimEnd()),
+      output && asOutput(output, 3000),
     ]),
   ]);
 }
