@@ -46,8 +46,8 @@ const LONGEST_NAME = 32;
 /** Puts a new pairing, or an existing one, in the project's queue. A refusal is thrown, and leaves nothing behind. */
 export async function addTicket(path: string, options: AddOptions): Promise<Added> {
   const project = locateProject(path);
-  const { name, architect, executor, reviewer } = options;
-  const agents = { architect, executor, reviewer };
+  const { name, architect, executor, reviewer, config } = options;
+  const choice = { architect, executor, reviewer, config };
   const named = name === undefined ? undefined : locate(project, name);
   const repository = await repositoryForTickets(project);
   if (readRecord(repository.gitDir)) {
@@ -70,11 +70,11 @@ export async function addTicket(path: string, options: AddOptions): Promise<Adde
     const { problems } = parseBrief(text);
     if (problems.length) throw new LoopdError(`${unfinished(problems)}. Finish it in ${place.dir}, then add it again.`);
     const after = readAfter(place, state, options.after ?? [], () => known(project));
-    await loadSettings(place, agents, state.settings);
+    await loadSettings(place, choice, state.settings);
     if (isNew && !claim(place)) continue;
     initNotebook(place);
     if (brief) writeBrief(place, brief);
-    await enqueue(place, agents, after);
+    await enqueue(place, choice, after);
     ringRun(project);
     const dropped = state.ticket?.after.filter((other) => !after.includes(other)) ?? [];
     return { place, status: await readStatus(place), wasQueued: state.ticket !== null, dropped };

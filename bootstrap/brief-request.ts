@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { readConfigFiles } from '../notebooks/config.ts';
+import type { ConfigChoice } from '../daemon/settings.ts';
+import { chosenConfigFile, readConfigFiles } from '../notebooks/config.ts';
+import { readState } from '../notebooks/history.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { fillBrief, isUnwritten, sameGoal } from '../protocol/brief/edit.ts';
 import { type Brief, MAX_BRIEF_BYTES, parseBrief } from '../protocol/brief/parse.ts';
@@ -9,7 +11,7 @@ import { LoopdError } from '../protocol/errors.ts';
 import { currentBrief } from './init.ts';
 import { type GivenPlan, readPlanFile } from './plans.ts';
 
-export interface BriefFlags {
+export interface BriefFlags extends ConfigChoice {
   goal?: string;
   plan?: string;
   issue?: string;
@@ -18,7 +20,7 @@ export interface BriefFlags {
 }
 
 /** What the flags ask for, with the plan already read. */
-export interface BriefRequest {
+export interface BriefRequest extends ConfigChoice {
   goal?: string;
   plan?: GivenPlan & { flag: '--plan' | '--issue' };
   checks: string[];
@@ -34,7 +36,7 @@ export async function readBriefRequest(project: string, flags: BriefFlags): Prom
   const checks = commandsOf('--check', flags.check);
   const finalChecks = commandsOf('--final-check', flags.finalCheck);
   const plan = await planOf(project, flags);
-  return { goal, plan, checks, finalChecks, title: goal ?? plan?.title };
+  return { goal, plan, checks, finalChecks, title: goal ?? plan?.title, config: flags.config };
 }
 
 function commandsOf(flag: string, given: readonly string[] = []): string[] {
@@ -70,14 +72,17 @@ export async function briefFor(place: Place, request: BriefRequest): Promise<str
     const given = checks.length ? '--check' : '--final-check';
     throw new LoopdError(`${given} needs --goal too, or --plan or --issue, as ${path} is not written yet.`);
   }
-  const text = fillBrief(current, goal, hasChecks ? checks : await defaultChecksOf(place), { finalChecks, plan });
+  const text = fillBrief(current, goal, hasChecks ? checks : await defaultChecksOf(place, request.config), {
+    finalChecks,
+    plan,
+  });
   if (Buffer.byteLength(text) <= MAX_BRIEF_BYTES) return text;
   throw new LoopdError(`${path} would be over its limit of ${MAX_BRIEF_BYTES / 1024} KiB. Shorten what you give it.`);
 }
 
 /** As the config files have them now. */
-export async function defaultChecksOf({ project, dir }: Place): Promise<string[]> {
-  const { layers } = await readConfigFiles(project, dir);
+export async function defaultChecksOf({ project, dir }: Place, config?: string): Promise<string[]> {
+  const { layers } = await readConfigFiles(project, dir, chosenConfigFile(config, readState(dir).settings?.file));
   return [...new Set(mergeSettings(layers).checks?.default)];
 }
 

@@ -9,6 +9,10 @@ export function notebookOption(): Option {
   return new Option('--notebook <dir>', "the notebook's folder, in place of <project>/.loopd/<pairing>");
 }
 
+export function configOption(note = '; remembered, until you give `none`'): Option {
+  return new Option('--config <file>', `a config file that overrides the others${note}`);
+}
+
 export function agentOption(role: TurnRole, note = ''): Option {
   return new Option(`--${role} <agent>`, `the ${role}'s agent${note}`).choices(AGENT_NAMES);
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { agentOptions, briefOptions, collect, examples } from './define.ts';
+import { agentOptions, briefOptions, collect, configOption, examples } from './define.ts';
 
 /** The commands for a queue of tickets. */
 export function registerBacklog(program: Command): void {
@@ -13,6 +13,7 @@ export function registerBacklog(program: Command): void {
     .argument('<project>', "the project's folder")
     .argument('[name]', "the pairing's name: a-z, 0-9, _ and -; default: one made from the goal");
   agentOptions(briefOptions(add))
+    .addOption(configOption())
     .option('--after <name>', "start from this pairing's work, once that is complete; may be repeated", collect)
     .addOption(new Option('--worktree', 'every ticket has one').hideHelp())
     .action(async (project, name, options) => (await import('./commands/add.ts')).add(project, name, options));
@@ -30,6 +31,7 @@ export function registerBacklog(program: Command): void {
     .option('--until <when>', 'start no turn after this time, then report and exit 3')
     .option('--cost-usd <dollars>', 'the budget of all tickets together')
     .option('--tokens <n>', 'the same in tokens')
+    .addOption(configOption('; each ticket that it starts remembers it'))
     .option('--no-wait', 'exit 3 when all that is left waits for a person')
     .option('--tmux', 'run in a tmux session, with the log beside it')
     .addOption(new Option('--checked', 'the logins and the setup have just been tried').hideHelp())

@@ -1,5 +1,13 @@
 import type { Command } from 'commander';
-import { agentOptions, briefOptions, examples, FOUND_PROJECT, notebookOption, pairingCommand } from './define.ts';
+import {
+  agentOptions,
+  briefOptions,
+  configOption,
+  examples,
+  FOUND_PROJECT,
+  notebookOption,
+  pairingCommand,
+} from './define.ts';
 
 const steer = () => import('./commands/steer.ts');
 
@@ -15,6 +23,7 @@ export function registerPairing(program: Command): void {
     'loopd start . csv --plan specs/csv/tasks.md --check "npm test"',
   );
   agentOptions(briefOptions(start))
+    .addOption(configOption())
     .option('--worktree', 'work in a git worktree and branch of its own; remembered')
     .option('--base <branch>', 'cut that worktree from this branch, and land in it; default: the current one')
     .option('--no-wait', 'exit 3 wherever it would wait for a person')

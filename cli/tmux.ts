@@ -117,7 +117,7 @@ async function launch(guest: Guest, session: string): Promise<void> {
 
 /** The goal, the plan and the checks are in the brief by now. */
 function startArguments({ project, pairing, dir }: Place, flags: StartFlags): string[] {
-  const valued = (['architect', 'executor', 'reviewer', 'base', 'at', 'until'] as const).filter(
+  const valued = (['architect', 'executor', 'reviewer', 'base', 'at', 'until', 'config'] as const).filter(
     (name) => flags[name] !== undefined,
   );
   return [

@@ -30,12 +30,13 @@ export function readRunStatus(project: string): RunStatus | undefined {
 /** The command that goes on with the queue. It repeats the branch and the caps of a run that has ended. */
 export function runCommand(project: string): string {
   const last = readRunFile(project);
-  const { jobs = 1, into = null, limits } = last?.ending ? last : ({} as Partial<RunFile>);
+  const { jobs = 1, into = null, limits, config_file: config } = last?.ending ? last : ({} as Partial<RunFile>);
   const flags = [
     jobs > 1 && `--jobs ${jobs}`,
     into !== null && `--into ${shellWord(into)}`,
     limits?.cost_usd && `--cost-usd ${limits.cost_usd}`,
     limits?.tokens && `--tokens ${limits.tokens}`,
+    config && `--config ${shellWord(config)}`,
   ];
   return ['loopd run', projectWord(project), ...flags.filter(Boolean)].join(' ');
 }

@@ -16,11 +16,11 @@ import { notifier } from './notify.ts';
 import type { Observer } from './observer.ts';
 import { type OpenPairing, refuseIfDiscarded, withPairing } from './open.ts';
 import { pairingServices } from './services/index.ts';
-import { loadSettings } from './settings.ts';
+import { type ConfigChoice, loadSettings } from './settings.ts';
 import { startUp } from './start-up.ts';
 import { removeAfterChecking } from './tasks/checking-worktree.ts';
 
-export interface PairingOptions {
+export interface PairingOptions extends ConfigChoice {
   agents?: AgentChoice;
   worktree?: boolean;
   /** The branch or commit that a new worktree is cut from, in place of HEAD. It implies `worktree`. */
@@ -63,7 +63,11 @@ async function run(
 ): Promise<PairingResult> {
   const { signal = new AbortController().signal, noWait = false } = options;
   refuseIfDiscarded(pairing);
-  const settings = await loadSettings(pairing.place, options.agents ?? {}, pairing.state.settings);
+  const settings = await loadSettings(
+    pairing.place,
+    { ...options.agents, config: options.config },
+    pairing.state.settings,
+  );
   const times = await readTimes(options, settings.config.schedule.timezone);
   const owner = startOwner(token, {
     record: reaperRecord(pairing.place.dir),

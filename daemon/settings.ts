@@ -1,5 +1,5 @@
 import { checkAgent, firstAgentOnPath } from '../agents/catalog.ts';
-import { readConfigFiles } from '../notebooks/config.ts';
+import { chosenConfigFile, readConfigFiles } from '../notebooks/config.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { type AgentChoice, mergeSettings, resolveConfig } from '../protocol/config/resolve.ts';
 import type { AcceptedConfig } from '../protocol/pairing/state.ts';
@@ -7,17 +7,23 @@ import type { PairRole } from '../protocol/turn.ts';
 
 const ROLES: PairRole[] = ['architect', 'executor'];
 
+export interface ConfigChoice {
+  /** A config file that overrides the others. It is remembered, until this is `none`. */
+  config?: string;
+}
+
 /**
  * Reads the config files and checks that the `needed` roles can run. An agent chosen by flag is remembered
  * through `earlier`, until the files name another agent for that role than they did then.
  */
 export async function loadSettings(
   { project, dir }: Place,
-  given: AgentChoice,
+  given: AgentChoice & ConfigChoice,
   earlier: AcceptedConfig | null,
   needed: readonly PairRole[] = ROLES,
 ): Promise<AcceptedConfig> {
-  const { layers, notebookText } = await readConfigFiles(project, dir);
+  const file = chosenConfigFile(given.config, earlier?.file);
+  const { layers, notebookText } = await readConfigFiles(project, dir, file);
   const files = mergeSettings(layers);
   const flags: AgentChoice = {};
   const filesSaid: AgentChoice = {};
@@ -32,5 +38,5 @@ export async function loadSettings(
   // A pairing runs without a researcher, but whoever gave it fallbacks counts on them.
   if (needed.length && files.researcher.fallback)
     checkAgent('researcher', config.researcher, config.limits, project, { from: 1 });
-  return { config, text: notebookText, flags, filesSaid };
+  return { config, text: notebookText, flags, filesSaid, ...(file && { file }) };
 }

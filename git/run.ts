@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { dirname } from 'node:path';
+import { withoutSecrets } from '../notebooks/secrets.ts';
 import { timeLimit } from '../processes/awake.ts';
 import { send } from '../processes/sweep.ts';
 import { oneLine } from '../protocol/text.ts';
@@ -33,7 +34,7 @@ export function runGit(args: string[], { cwd, env, input, output, allow = [] }: 
     const scope = currentScope();
     const child = spawn('git', args, {
       cwd,
-      env: { ...scope?.env, ...env },
+      env: withoutSecrets({ ...scope?.env, ...env }),
       // Ctrl-C then reaches only loopd, which ends git together with its filters.
       detached: scope !== undefined,
       stdio: [input === undefined ? 'ignore' : 'pipe', output ?? 'pipe', 'pipe'],

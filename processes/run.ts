@@ -2,6 +2,7 @@ import { closeSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Writable } from 'node:stream';
 import { execa } from 'execa';
+import { withoutSecrets } from '../notebooks/secrets.ts';
 import { errorCode, errorMessage } from '../protocol/errors.ts';
 import { startStopwatch, timeLimit } from './awake.ts';
 import type { Claim } from './claim.ts';
@@ -18,6 +19,8 @@ export interface RunOptions {
   name?: string;
   /** It may talk to the user's running tmux, as a notifier does. Others get a tmux of their own. */
   usersTmux?: boolean;
+  /** It is a daemon of loopd's, and so gets the variables that hold the channels' secrets. */
+  getsSecrets?: boolean;
   /** The whole environment; loopd's own when left out. */
   env?: Record<string, string | undefined>;
   /** Text for stdin, which is then closed; or a function that takes stdin over. */
@@ -50,7 +53,8 @@ const DRAIN_MS = 200;
 
 /** Runs one program. When the promise settles, it and everything that it started have ended. */
 export async function runOwned(owner: ProcessOwner, options: RunOptions): Promise<RunResult> {
-  const { env = process.env } = options;
+  const { env: given = process.env } = options;
+  const env = options.getsSecrets ? given : withoutSecrets(given);
   const sharesTmux = options.usersTmux && (await usersTmuxIsUp(env));
   const [stdout, stderr] = [openOutlet(), openOutlet()];
   const tmux = sharesTmux ? undefined : privateTmux(owner.token, env);

@@ -26,13 +26,13 @@ export async function run(path: string, flags: RunFlags): Promise<void> {
 /** Says whether a run is yet to be started, after `only` its first checks. */
 async function runHere(project: string, flags: RunFlags, preflight: 'only' | 'skip' | undefined): Promise<boolean> {
   let wentWell = false;
-  const { into, at, until } = flags;
+  const { into, at, until, config } = flags;
   const numbers = { jobs: numberIn(flags.jobs), costUsd: numberIn(flags.costUsd), tokens: numberIn(flags.tokens) };
   const screen = new Screen();
   const stopListening = preflight === 'only' ? undefined : listenForRunDirectives(project, screen);
   await withSignals(async (signal) => {
     const observe = watchRun(project, screen);
-    const options = { into, at, until, ...numbers, noWait: flags.wait === false, preflight, signal, observe };
+    const options = { into, at, until, config, ...numbers, noWait: flags.wait === false, preflight, signal, observe };
     const result = await runBacklog(project, options).finally(() => {
       stopListening?.();
       screen.close();
@@ -64,8 +64,8 @@ function closingLines(project: string, { exitCode, run, report, isQueueEmpty, wa
   ];
 }
 
-function asWords({ jobs, into, at, until, costUsd, tokens, wait }: RunFlags): string[] {
-  const valued = Object.entries({ jobs, into, at, until, 'cost-usd': costUsd, tokens });
+function asWords({ jobs, into, at, until, costUsd, tokens, config, wait }: RunFlags): string[] {
+  const valued = Object.entries({ jobs, into, at, until, 'cost-usd': costUsd, tokens, config });
   const words = valued.flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
   return wait === false ? [...words, '--no-wait'] : words;
 }

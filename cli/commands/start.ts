@@ -11,13 +11,23 @@ export async function start(project: string, pairing: string, flags: StartFlags)
   const place = locate(project, pairing, flags.notebook);
   if (flags.tmux) return (await import('../tmux.ts')).startInTmux(place, flags);
   await prepareNotebook(place, flags);
-  const { architect, executor, reviewer, worktree, base, at, until } = flags;
+  const { architect, executor, reviewer, worktree, base, at, until, config } = flags;
   const noWait = flags.wait === false;
   const screen = new Screen();
   const stopListening = listenForDirectives(place, screen);
   await withSignals(async (signal) => {
     const observe = watchPairing(place, screen, noWait);
-    const options = { agents: { architect, executor, reviewer }, worktree, base, noWait, at, until, signal, observe };
+    const options = {
+      agents: { architect, executor, reviewer },
+      worktree,
+      base,
+      config,
+      noWait,
+      at,
+      until,
+      signal,
+      observe,
+    };
     const result = await runPairing(place, options).finally(() => {
       stopListening();
       screen.close();

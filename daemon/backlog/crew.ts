@@ -74,6 +74,7 @@ export class Crew {
       argv: [process.execPath, fileURLToPath(new URL('./ticket-process.js', import.meta.url))],
       cwd: orders.project,
       usersTmux: true,
+      getsSecrets: true,
       signal: this.#dismissal.signal,
       graceMs: GRACE_MS,
       input(stream) {

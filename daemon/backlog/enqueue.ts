@@ -12,7 +12,7 @@ import { hasUnread } from '../../protocol/pairing/mail.ts';
 import { landedAs, type PairingState } from '../../protocol/pairing/state.ts';
 import { BriefGate } from '../gate.ts';
 import { refuseIfDiscarded, withPairing } from '../open.ts';
-import { loadSettings } from '../settings.ts';
+import { type ConfigChoice, loadSettings } from '../settings.ts';
 
 const workedInPlace = ({ worktree, seqToExecutor }: PairingState) => !worktree && seqToExecutor > 0;
 const exists = ({ project }: Place, name: string) => hasNotebook(locate(project, name).dir);
@@ -53,10 +53,10 @@ export function readAfter(place: Place, state: PairingState, given: readonly str
 }
 
 /** Puts a notebook in the queue. It wakes nobody. */
-export function enqueue(place: Place, agents: AgentChoice, after: string[]): Promise<void> {
+export function enqueue(place: Place, choice: AgentChoice & ConfigChoice, after: string[]): Promise<void> {
   return withPairing(place, STEERING, async ({ pairing }) => {
     refuseIfDiscarded(pairing);
-    pairing.dispatch({ type: 'config', settings: await loadSettings(place, agents, pairing.state.settings) });
+    pairing.dispatch({ type: 'config', settings: await loadSettings(place, choice, pairing.state.settings) });
     const gate = new BriefGate(pairing);
     await gate.pass();
     if (gate.problems.length)

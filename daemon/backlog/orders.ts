@@ -4,16 +4,18 @@ import { tipsOf } from '../../git/fork.ts';
 import { clearStaleLock } from '../../git/locks.ts';
 import type { Repository } from '../../git/repository.ts';
 import { lookUp } from '../../git/standing.ts';
-import { readConfigFiles } from '../../notebooks/config.ts';
+import { chosenConfigFile, readConfigFiles } from '../../notebooks/config.ts';
 import { mergeSettings } from '../../protocol/config/resolve.ts';
+import type { Settings } from '../../protocol/config/schema.ts';
 import { errorMessage, LoopdError } from '../../protocol/errors.ts';
 import type { Moment, RunOrders } from '../../protocol/stored/backlog.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { readTimes } from '../run.ts';
+import type { ConfigChoice } from '../settings.ts';
 import type { RunBook } from './open.ts';
 
 /** The flags of `loopd run`. An interrupted run keeps each that is left out. */
-export interface RunRequest {
+export interface RunRequest extends ConfigChoice {
   /** How many tickets are worked on at once. Default: 1. */
   jobs?: number;
   /** The branch that complete tickets land in, and that later ones are cut from. */
@@ -43,11 +45,18 @@ export async function readOrders(
   if (into !== null) await refuseAsTarget(repository, into);
   const head = await resolveBase(repository);
   const base = kept && (await lookUp(repository.git, kept.base)) ? kept.base : (head.branch ?? head.commit);
-  return { jobs, into, base, costUsd, tokens, ...(await readMoments(project, request, kept)) };
+  const config = request.config === undefined ? kept?.config : (chosenConfigFile(request.config, undefined) ?? 'none');
+  const { schedule } = await readRunSettings(project, { config });
+  return { jobs, into, base, costUsd, tokens, config, ...(await readMoments(request, kept, schedule.timezone)) };
+}
+
+/** What holds for the run as a whole: the config files, without any ticket's own. */
+export async function readRunSettings(project: string, { config }: ConfigChoice): Promise<Settings> {
+  return mergeSettings((await readConfigFiles(project, undefined, chosenConfigFile(config, undefined))).layers);
 }
 
 /** The same words mean the same instant, or a run that is started again at 07:05 would get another day. */
-async function readMoments(project: string, request: RunRequest, kept: RunOrders | null) {
+async function readMoments(request: RunRequest, kept: RunOrders | null, timezone: string | undefined) {
   const keep = (flag: 'at' | 'until') =>
     ([undefined, kept?.[flag]?.typed].includes(request[flag]) && kept?.[flag]) || null;
   const [keptAt, keptUntil] = [keep('at'), keep('until')];
@@ -55,7 +64,7 @@ async function readMoments(project: string, request: RunRequest, kept: RunOrders
     at: keptAt ? new Date(keptAt.time).toISOString() : request.at,
     until: keptUntil ? undefined : request.until,
   };
-  const times = await readTimes(given, mergeSettings((await readConfigFiles(project)).layers).schedule.timezone);
+  const times = await readTimes(given, timezone);
   const moment = (typed = '', time?: number): Moment | null => (time === undefined ? null : { typed, time });
   return { at: keptAt ?? moment(request.at, times.at), until: keptUntil ?? moment(request.until, times.until) };
 }

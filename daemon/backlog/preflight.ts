@@ -42,7 +42,7 @@ export async function preflight(
   const tickets: Ticket[] = [];
   for (const card of open.filter(({ problem, file }) => !problem && !isComplete(file))) {
     try {
-      const { config } = await loadSettings(card.place, {}, card.state.settings);
+      const { config } = await loadSettings(card.place, { config: orders.config }, card.state.settings);
       checkReportsSpend(config, orders);
       tickets.push({ ...card, config });
     } catch (error) {

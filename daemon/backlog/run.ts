@@ -1,7 +1,6 @@
 import { findRepository, type Repository } from '../../git/repository.ts';
 import { inGitScope } from '../../git/scope.ts';
 import { lookUp } from '../../git/standing.ts';
-import { readConfigFiles } from '../../notebooks/config.ts';
 import { readControl } from '../../notebooks/control.ts';
 import { STEERING } from '../../notebooks/lock.ts';
 import { readRunFile } from '../../notebooks/run-folder.ts';
@@ -9,7 +8,6 @@ import { describeEnding, describeOrders, exitCodeOf } from '../../protocol/backl
 import { type RunFile, runFile } from '../../protocol/backlog/run-file.ts';
 import { haltOf, isUnfinished } from '../../protocol/backlog/run-state.ts';
 import { describeSpend } from '../../protocol/budget.ts';
-import { mergeSettings } from '../../protocol/config/resolve.ts';
 import { EXIT, errorMessage, LoopdError } from '../../protocol/errors.ts';
 import { totalSpend } from '../../protocol/pairing/state.ts';
 import type { RunOrders } from '../../protocol/stored/backlog.ts';
@@ -19,7 +17,7 @@ import { obeyControl, ownControl, retryTickets } from './control.ts';
 import { landingsOf, lineUp } from './line-up.ts';
 import { runNotifier } from './notify.ts';
 import { type RunBook, withRun } from './open.ts';
-import { makeTarget, type RunRequest, readOrders } from './orders.ts';
+import { makeTarget, type RunRequest, readOrders, readRunSettings } from './orders.ts';
 import { preflight } from './preflight.ts';
 import { Scheduler } from './scheduler.ts';
 
@@ -75,7 +73,7 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
   const isResumed = isUnfinished(state);
   publishEnding(book);
   const orders = await readOrders(project, repository, options, isResumed ? state.orders : null);
-  const settings = mergeSettings((await readConfigFiles(project)).layers);
+  const settings = await readRunSettings(project, orders);
   const board = readBoard(book);
   const stamp = isResumed ? undefined : ownControl(book, 'RUN');
   const { queue } = lineUpOf(book, board, orders, isResumed);

@@ -3,6 +3,7 @@ import type { Repository } from '../../git/repository.ts';
 import { fingerprint } from '../../notebooks/files.ts';
 import { heartbeats } from '../../notebooks/heartbeat.ts';
 import { DOORBELL } from '../../notebooks/run-folder.ts';
+import { withheldVariables } from '../../notebooks/secrets.ts';
 import { watchFolder } from '../../notebooks/watch.ts';
 import { KeepAwake } from '../../processes/keep-awake.ts';
 import { endingOf, nextDue, startable } from '../../protocol/backlog/next.ts';
@@ -202,11 +203,13 @@ export class Scheduler {
         'start',
         `${name}: ${how}`,
       );
-      const { costUsd, tokens } = orders;
+      const { costUsd, tokens, config } = orders;
       this.#crew.start(
         {
           ...place,
           base,
+          config,
+          secrets: withheldVariables(),
           into: orders.into ?? undefined,
           until: orders.until?.time,
           costUsd,

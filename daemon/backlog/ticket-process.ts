@@ -1,9 +1,11 @@
 // The daemon of one ticket, as a run starts it. It works until it would have to wait, and lands what is complete.
+
 import { repositoryForWorktree } from '../../git/worktree.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
 import { readState } from '../../notebooks/history.ts';
 import { waitingCommands, waitingNotes } from '../../notebooks/inbox.ts';
 import { locate, type Place } from '../../notebooks/paths.ts';
+import { withholdVariables } from '../../notebooks/secrets.ts';
 import type { FromDaemon, TicketOrders, ToDaemon } from '../../protocol/backlog/messages.ts';
 import { EXIT, LoopdError } from '../../protocol/errors.ts';
 import { hasUnread } from '../../protocol/pairing/mail.ts';
@@ -30,11 +32,15 @@ const hear = (message: ToDaemon) => {
 // Its input ends when the run has died.
 process.stdin.on('data', messageReader(hear)).on('end', () => interruption.abort());
 
-async function work({ project, pairing, base, into, noWait }: TicketOrders, lead: Lead): Promise<void> {
+async function work(
+  { project, pairing, base, into, config, secrets, noWait }: TicketOrders,
+  lead: Lead,
+): Promise<void> {
+  withholdVariables(secrets);
   try {
     const place = locate(project, pairing);
     // To start a complete pairing would commit whatever the user has left in its worktree.
-    if (!into || !onlyLands(place)) await runTicket(place, { worktree: true, base, noWait, signal }, lead);
+    if (!into || !onlyLands(place)) await runTicket(place, { worktree: true, base, config, noWait, signal }, lead);
     if (into && onlyLands(place) && !signal.aborted && !lead.hold()) await landIn(into, place);
     if (!signal.aborted) send({ type: 'leaving' });
   } catch (thrown) {

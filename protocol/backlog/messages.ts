@@ -9,6 +9,9 @@ export interface TicketOrders {
   /** What a new worktree is cut from. */
   base?: string;
   into?: string;
+  config?: string;
+  /** The variables that hold a channel's secret, for this ticket or another. */
+  secrets: string[];
   until?: number;
   /** With either, every turn needs a permit. */
   costUsd: number | null;

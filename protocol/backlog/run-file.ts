@@ -17,6 +17,8 @@ export interface RunFile {
   at: string | null;
   until: string | null;
   limits: { cost_usd: number | null; tokens: number | null };
+  /** Only with `--config`. */
+  config_file?: string;
   usage: Usage;
   /** In the order of the queue. `deaths` counts the daemons that died. */
   tickets: { name: string; phase: Entry['phase']; why: string | null; until: string | null; deaths: number }[];
@@ -43,6 +45,7 @@ export function runFile(state: RunState, orders: RunOrders, queue: readonly Entr
     at: iso(orders.at?.time),
     until: iso(orders.until?.time),
     limits: { cost_usd: orders.costUsd, tokens: orders.tokens },
+    ...(orders.config && orders.config !== 'none' && { config_file: orders.config }),
     usage: usageOf(state.spend),
     tickets: queue.map((entry) => ({
       name: entry.name,

@@ -3,6 +3,7 @@ import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Docume
 import { z } from 'zod';
 import { errorMessage, LoopdError } from '../errors.ts';
 import { oneLine } from '../text.ts';
+import { mayBeSecret } from './channels.ts';
 import { configSchema } from './schema.ts';
 import { isTree, type Tree } from './tree.ts';
 
@@ -98,7 +99,7 @@ function badValue(issue: z.core.$ZodIssue): string {
     .replace('expected boolean', 'expected true or false')
     .replace(/expected (object|record)/, 'expected indented "key: value" lines')
     .replace(/expected array$/, 'expected a list such as [a, b]');
-  return `${expected}; found ${found}.`;
+  return mayBeSecret(issue.path) ? `${expected}.` : `${expected}; found ${found}.`;
 }
 
 interface JsonSchema {

@@ -24,6 +24,8 @@ function merge(base: Tree, over: Tree): Tree {
         base.fallback.filter(({ agent }) => agent),
       );
   }
+  // One ntfy server's token must not be sent to another.
+  if (base.server && over.server && base.server !== over.server) merged.delete('token_env');
   for (const [key, value] of Object.entries(over)) {
     const below = merged.get(key);
     merged.set(key, isTree(below) && isTree(value) ? merge(below, value) : value);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AGENT_NAMES, type AgentName, EFFORTS, type Role } from '../turn.ts';
+import { ntfySchema, webhookSchema } from './channels.ts';
 import { researchSchema } from './research.ts';
 import { commandLine, count, duration, size, word } from './values.ts';
 
@@ -92,6 +93,8 @@ export const configSchema = z.strictObject({
   assume_after: duration.optional().describe("An unanswered question then takes the architect's recommendation."),
   keep_awake: z.boolean().default(true).describe('Keeps the machine from idle sleep during work and timed waits.'),
   notify: commandLine.optional().describe('A program that gets each event as JSON on stdin.'),
+  ntfy: ntfySchema.optional().describe('Sends each event to your phone, and can take your answers.'),
+  webhook: webhookSchema.optional().describe("Posts each event to Slack's or Discord's incoming webhook."),
   schedule: z
     .strictObject({
       window: z.string().optional().describe('A cron expression; turns start only in matching minutes.'),

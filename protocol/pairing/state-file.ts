@@ -93,6 +93,8 @@ export interface StateFile extends Partial<Proof> {
   /** `land` or `discard` was cut short, and finishes when it is run again. */
   unfinished?: 'land' | 'discard' | null;
   pull_request?: string | null;
+  /** Only with `--config`. */
+  config_file?: string;
   /** Only a pairing that was added to the queue has it. */
   as_ticket?: {
     added_at: string;

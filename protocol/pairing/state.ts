@@ -46,6 +46,8 @@ export interface AcceptedConfig {
   /** The agents chosen by flag, and what the files said then: a later edit of the files wins. */
   flags: AgentChoice;
   filesSaid: AgentChoice;
+  /** The file of `--config`. */
+  file?: string;
 }
 
 /** The open question: the architect's, or loopd's about a review. */

@@ -96,6 +96,7 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
       branch: worktree.branch,
       git_dir: worktree.gitDir,
     },
+    ...(state.settings?.file && { config_file: state.settings.file }),
     ...asTicket(state),
     ...state.extra,
     // A pair that ran by hand may have kept something of its own under this key.

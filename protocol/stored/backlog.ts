@@ -36,6 +36,8 @@ export interface RunOrders {
   until: Moment | null;
   costUsd: number | null;
   tokens: number | null;
+  /** The file of `--config`, or `none`. Each ticket's daemon is started with it. */
+  config?: string;
 }
 
 /** The landed tickets' checks, on the tip of the branch that they landed in. */

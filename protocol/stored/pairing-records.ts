@@ -50,6 +50,7 @@ export interface StoredSettings {
   text: string | null;
   flags: Partial<Record<TurnRole, string>>;
   filesSaid: Partial<Record<TurnRole, string>>;
+  file?: string;
 }
 
 export interface Qualification {

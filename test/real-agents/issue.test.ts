@@ -1,9 +1,7 @@
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { createPairing } from '../support/pairing.ts';
 import { git } from '../support/scratch.ts';
-import { installGh, useGitHub } from './support/gh.ts';
-
-beforeAll(installGh);
+import { useGitHub } from './support/gh.ts';
 
 test('the real gh gives an issue by number and by URL, and each of its failures is explained', async () => {
   const p = createPairing({ brief: null, git: true, env: { CLICOLOR_FORCE: '1', GH_FORCE_TTY: '1' } });

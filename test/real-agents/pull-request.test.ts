@@ -1,11 +1,9 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { finished } from '../support/ending.ts';
 import { git } from '../support/scratch.ts';
-import { installGh, useGitHub } from './support/gh.ts';
-
-beforeAll(installGh);
+import { useGitHub } from './support/gh.ts';
 
 async function withRemote(options = {}) {
   const p = await finished(options);

@@ -1,24 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, symlinkSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
-
-const TOOLS = fileURLToPath(new URL('../../../.ci/tools', import.meta.url));
-const GH = join(TOOLS, 'bin/gh');
-
-/** The tests' own copy, from conda-forge. */
-export function installGh() {
-  if (existsSync(GH)) return;
-  execFileSync(
-    'micromamba',
-    ['create', '--yes', '--quiet', '--prefix', TOOLS, '--override-channels', '-c', 'conda-forge', 'gh'],
-    { stdio: ['ignore', 2, 2] },
-  );
-}
+import { tool } from './tools.ts';
 
 const REPOSITORY = {
   id: 'R_1',
@@ -72,7 +58,7 @@ export async function useGitHub(p) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
   const proxy = `http://127.0.0.1:${server.address().port}`;
-  symlinkSync(GH, join(p.env.PATH, 'gh'));
+  symlinkSync(tool('gh'), join(p.env.PATH, 'gh'));
   Object.assign(p.env, {
     GH_HOST: 'github.localhost',
     GH_TOKEN: 'dummy',

@@ -2,11 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { installTools } from './tools.ts';
 
 const folder = fileURLToPath(new URL('..', import.meta.url));
 
 /** Installs the pinned CLIs, unless this very lockfile is installed already. It runs once, before the suite. */
 export default function install() {
+  installTools();
   const lockfile = readFileSync(join(folder, 'package-lock.json'), 'utf8');
   const stamp = join(folder, 'node_modules/.installed-lockfile');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockfile) return;

@@ -1,0 +1,16 @@
+type Environment = Record<string, string | undefined>;
+
+/** The variables that a config file has named as holding a channel's secret. Only loopd's own daemons get them. */
+const names = new Set<string>();
+
+export function withholdVariables(more: readonly (string | undefined)[]): void {
+  for (const name of more) if (name) names.add(name);
+}
+
+export function withheldVariables(): string[] {
+  return [...names];
+}
+
+export function withoutSecrets(env: Environment): Environment {
+  return names.size ? Object.fromEntries(Object.entries(env).filter(([name]) => !names.has(name))) : env;
+}
