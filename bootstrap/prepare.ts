@@ -1,3 +1,4 @@
+import { checkChannels } from '../daemon/notices/send.ts';
 import { alreadyRunning, hasJournal } from '../daemon/open.ts';
 import { readTimes } from '../daemon/run.ts';
 import { loadSettings } from '../daemon/settings.ts';
@@ -27,6 +28,7 @@ export async function prepareNotebook(place: Place, flags: StartFlags): Promise<
   const brief = await briefFor(place, await readBriefRequest(place.project, flags));
   if (!hasJournal(place)) {
     const { config } = await loadSettings(place, flags, null);
+    checkChannels(config);
     await readTimes(flags, config.schedule.timezone);
     readAdoption(place.dir);
     if (flags.base !== undefined) await resolveBase(await repositoryForWorktree(place.project), flags.base);

@@ -1,16 +1,11 @@
-import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { deliverCommand } from '../daemon/deliver-command.ts';
 import { messageName } from '../notebooks/derived.ts';
 import { writeAtomic } from '../notebooks/files.ts';
 import { readState } from '../notebooks/history.ts';
-import { postCommand } from '../notebooks/inbox.ts';
-import { daemonOf } from '../notebooks/lock.ts';
 import { commandFor, type Place } from '../notebooks/paths.ts';
 import { ringRun } from '../notebooks/run-folder.ts';
-import { EXIT, LoopdError } from '../protocol/errors.ts';
-import { objectionTo, type Verdict } from '../protocol/pairing/commands.ts';
-import type { Command } from '../protocol/pairing/events.ts';
+import { objectionTo } from '../protocol/pairing/commands.ts';
 import { holdOf, VERBS, type Verb } from '../protocol/pairing/hold.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import { isBlank } from '../protocol/text.ts';
@@ -27,8 +22,6 @@ export interface HoldOptions {
   /** The user's version of a held dispatch. It is saved as to-executor.md, also if the command is then refused. */
   dispatch?: string;
 }
-
-const PATIENCE_MS = 15_000;
 
 export const approve = (place: Place, note = '', options: HoldOptions = {}) => send(place, 'approve', note, options);
 export const reject = (place: Place, reason = '', options: HoldOptions = {}) => send(place, 'reject', reason, options);
@@ -72,30 +65,8 @@ async function send(place: Place, verb: Verb, text: string, { hold: named, dispa
   // The state machine judges it again when it arrives. This spares the journal what is plainly in vain.
   const objection = objectionTo(state, command);
   if (objection) throw refuse(objection);
-  const { accepted, message, awaitsStart } = await deliver(place, command);
+  const { accepted, message, awaitsStart } = await deliverCommand(place, command);
   if (!accepted) throw refuse(message);
   ringRun(place.project);
   return awaitsStart ? `${message} ${takesEffectAtStart(place)}` : message;
-}
-
-async function deliver(place: Place, command: Command): Promise<Verdict> {
-  const id = postCommand(place.dir, command);
-  const path = join(place.dir, 'inbox', id);
-  try {
-    for (const deadline = Date.now() + PATIENCE_MS; existsSync(path) && Date.now() < deadline; await sleep(10)) {
-      if (!daemonOf(place.dir)) await (await import('../daemon/stand-in.ts')).judgeCommands(place);
-    }
-  } catch (error) {
-    rmSync(path, { force: true });
-    throw error;
-  }
-  let verdict: Verdict | undefined;
-  readState(place.dir, (fact) => {
-    if (fact.type === 'command' && fact.id === id) verdict = fact;
-  });
-  if (verdict) return verdict;
-  const fate = existsSync(path)
-    ? 'is saved, but the daemon has not taken it yet. Is it suspended? It will count if its hold is still open then'
-    : 'was removed from the inbox before it was taken. Send it again';
-  throw new LoopdError(`The command ${fate}.`, EXIT.failed);
 }

@@ -115,6 +115,13 @@ export function needOf(found: PairingStatus): string {
   return detail || (status === 'stopped' ? 'it is stopped' : 'a start');
 }
 
+/** What has not reached ntfy or the webhook; empty if all has. */
+export function unsentNotices(found: PairingStatus): string {
+  if (!found.unsent_notices) return '';
+  const who = isLookedAfter(found) ? 'loopd keeps trying' : `the next ${found.in_queue ? 'run' : 'start'} tries again`;
+  return `${plural(found.unsent_notices, 'notice')} not sent yet; ${who}`;
+}
+
 /** The lines of loopd's question about a review, if that is open: what it asks, then findings and notes. */
 export function reviewQuestion({ asks_about_review, hold }: PairingStatus): string[] {
   return asks_about_review && hold ? hold.text.split('\n') : [];

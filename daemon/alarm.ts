@@ -11,12 +11,16 @@ export class Alarm {
   };
 
   /** Sleeps in short stretches, since timers stand still while a laptop is shut and the clock does not. */
-  async sleep(until = Infinity): Promise<void> {
+  sleep(until = Infinity): Promise<void> {
+    return this.sleepFor(Math.max(0, Math.min(until - Date.now(), 2 * SLOW_TICK_MS)));
+  }
+
+  async sleepFor(ms: number): Promise<void> {
     if (!this.#poked) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
-        timer = setTimeout(resolve, Math.max(0, Math.min(until - Date.now(), 2 * SLOW_TICK_MS)));
+        timer = setTimeout(resolve, ms);
       });
       clearTimeout(timer);
     }

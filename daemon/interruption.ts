@@ -23,17 +23,23 @@ export async function untilStopped(
 
 /** `signal`, which a new STOP in control.txt also aborts, until `end` is called. */
 export function stopSignal(pairing: Site['pairing'], signal: AbortSignal): { signal: AbortSignal; end(): void } {
-  const stop = new AbortController();
   const { dir } = pairing.place;
   // A STOP that waits beside a pairing which has nothing left to stop means nothing.
   const idle = pairing.state.status === 'stopped' ? readControl(dir)?.stamp : undefined;
-  const timer = setInterval(() => {
+  return untilStopIn(dir, signal, (stamp) => stamp !== pairing.state.controlStamp && stamp !== idle);
+}
+
+/** The same for any folder's control.txt, and the saves of it that `count`. */
+export function untilStopIn(dir: string, signal: AbortSignal, counts: (stamp: string) => boolean) {
+  const stop = new AbortController();
+  const look = () => {
     try {
       const edit = readControl(dir);
-      if (edit?.word === 'STOP' && edit.stamp !== pairing.state.controlStamp && edit.stamp !== idle) stop.abort();
+      if (edit?.word === 'STOP' && counts(edit.stamp)) stop.abort();
     } catch {
       // The tick reports a control.txt that cannot be read.
     }
-  }, POLL_MS);
-  return { signal: AbortSignal.any([signal, stop.signal]), end: () => clearInterval(timer) };
+  };
+  const timer = setInterval(look, POLL_MS);
+  return { signal: AbortSignal.any([signal, stop.signal]), look, end: () => clearInterval(timer) };
 }

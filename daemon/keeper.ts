@@ -44,6 +44,7 @@ export class Keeper {
   publish(facts: readonly Fact[]): void {
     // These come from commands that have no tick.
     if (facts.some(({ type }) => type === 'trial' || type === 'landing' || type === 'discarded')) this.publishState();
+    if (facts.some(({ type }) => type === 'notice-sent')) this.publishState(this.#waiting);
     const lasting = facts.flatMap((fact) => [lastingFile(fact) ?? []]).filter((file) => file.length === 2);
     for (const [name, text] of lasting) this.#files.restore(name, text);
     if (lasting.length === 0 && !facts.some(({ type }) => type === 'dispatch')) return;

@@ -40,6 +40,8 @@ export interface LoopOptions {
   until?: number;
   /** The lock's token, which requests to this daemon carry. */
   token: string;
+  /** Until then, an answer that the user has already sent may still be on its way. */
+  caughtUp: Promise<void>;
   signal: AbortSignal;
 }
 
@@ -57,6 +59,7 @@ export class Loop {
   #watch: { watcher: Watcher; key: string } | undefined;
   #children: ReturnType<typeof startChildren> | undefined;
   #verified = false;
+  #hasCaughtUp = false;
   #leaveAt = Infinity;
 
   constructor(context: Context, options: LoopOptions) {
@@ -78,6 +81,10 @@ export class Loop {
     };
     signal.addEventListener('abort', interrupt);
     this.#context.lead?.onNews(this.#alarm.poke);
+    void this.#options.caughtUp.then(() => {
+      this.#hasCaughtUp = true;
+      this.#alarm.poke();
+    });
     try {
       while (!signal.aborted && !this.#failure) {
         const due = await this.#tick();
@@ -119,6 +126,8 @@ export class Loop {
     if (signal.aborted || Date.now() >= this.#leaveAt) return 'exit';
     const isGitWork = this.#task?.action.kind === 'commit' || this.#task?.action.kind === 'restore';
     if (action.kind === 'interrupt' || (status === 'stopped' && !isGitWork)) this.#task?.abort.abort();
+    const needsPerson = action.kind === 'assume' || (action.kind === 'wait' && action.for === 'person');
+    if (needsPerson && !this.#hasCaughtUp) return Date.now() + BRIEF_TASK_MS;
     const staysForPerson = !context.noWait && !context.lead;
     const isOver = action.kind === 'exit' || (action.kind === 'wait' && action.for === 'person' && !staysForPerson);
     if (isOver && !this.#task) return 'exit';

@@ -10,6 +10,7 @@ import { Store } from '../notebooks/store.ts';
 import { logLine } from '../protocol/log-line.ts';
 import { apply, replay } from '../protocol/pairing/apply.ts';
 import type { Event } from '../protocol/pairing/events.ts';
+import { noticeFacts, noticesToKeep } from '../protocol/pairing/notices.ts';
 import { hasExternalRole, INITIAL_STATE, type PairingState } from '../protocol/pairing/state.ts';
 import { checkStateFormat } from '../protocol/pairing/state-file.ts';
 import { transition } from '../protocol/pairing/transition.ts';
@@ -25,7 +26,8 @@ export class Pairing {
   readonly store: Store<Fact>;
   readonly keeper: Keeper;
   state: PairingState = INITIAL_STATE;
-  onNotice: (notice: Notice) => void = () => {};
+  /** A daemon sets it, and it is then called after each record. */
+  onNotices: ((notices: Notice[]) => void) | undefined;
   #ticking = false;
 
   constructor(place: Place, observe: Observer, onRestored?: () => void) {
@@ -61,14 +63,15 @@ export class Pairing {
   dispatch(event: Event): Fact[] {
     const at = Date.now();
     const { state, facts, lines, notices } = transition(this.state, event, at);
-    if (facts.length === 0 && lines.length === 0) return facts;
-    const tick: Fact[] = this.#ticking ? [{ type: 'ticks', count: state.ticks + 1 }] : [];
-    this.store.append({ at, facts: [...facts, ...tick], log: lines });
-    this.state = tick.reduce(apply, state);
+    const kept = noticeFacts(this.place, state, noticesToKeep(this.state, state, this.onNotices && notices), at);
+    if (facts.length + lines.length + kept.length === 0) return facts;
+    const added: Fact[] = this.#ticking ? [...kept, { type: 'ticks', count: state.ticks + 1 }] : kept;
+    this.store.append({ at, facts: [...facts, ...added], log: lines });
+    this.state = added.reduce(apply, state);
     this.#ticking = false;
     this.keeper.publish(facts);
     if (facts.some(({ type }) => type === 'status')) this.reflect();
-    for (const notice of notices) this.onNotice(notice);
+    this.onNotices?.(notices);
     return facts;
   }
 

@@ -12,7 +12,8 @@ import type { Context } from './context.ts';
 import { examineForReport } from './ending/report-file.ts';
 import { BriefGate } from './gate.ts';
 import { Loop } from './loop.ts';
-import { notifier } from './notify.ts';
+import { notifier } from './notices/notifier.ts';
+import { checkChannels } from './notices/send.ts';
 import type { Observer } from './observer.ts';
 import { type OpenPairing, refuseIfDiscarded, withPairing } from './open.ts';
 import { pairingServices } from './services/index.ts';
@@ -68,6 +69,7 @@ async function run(
     { ...options.agents, config: options.config },
     pairing.state.settings,
   );
+  checkChannels(settings.config);
   const times = await readTimes(options, settings.config.schedule.timezone);
   const owner = startOwner(token, {
     record: reaperRecord(pairing.place.dir),
@@ -86,9 +88,9 @@ async function run(
     beat: heartbeats(pairing.place.dir),
   };
   const notify = notifier(context, signal);
-  pairing.onNotice = notify.send;
   try {
     pairing.dispatch({ type: 'config', settings });
+    const caughtUp = notify.open();
     const cutShort = !(await startUp(context, {
       settings,
       lockTree,
@@ -96,7 +98,7 @@ async function run(
       worktree: options.worktree,
       base: options.base,
     }));
-    if (!cutShort) await new Loop(context, { ...times, token, signal }).run();
+    if (!cutShort) await new Loop(context, { ...times, token, caughtUp, signal }).run();
     if (!cutShort && hasFinished(pairing.state)) await removeAfterChecking(context, { justChecked: true });
     const interrupted = signal.aborted && (cutShort || pairing.state.status !== 'stopped');
     if (interrupted && lead) pairing.dispatch({ type: 'made-way', waiting: { why: lead.halt() ?? 'the next run' } });
@@ -106,6 +108,8 @@ async function run(
     }
     const isStopped = pairing.state.status === 'stopped' && pairing.state.reason === 'user';
     if (!cutShort) await examineForReport(context, signal, signal.aborted || isStopped);
+    await notify.close();
+    notify.logUnsent();
     pairing.keeper.publishState();
     const changedFiles = await workspace.changedPaths(pairing.state.startTree, pairing.state.tree);
     const { state } = pairing;
@@ -116,7 +120,7 @@ async function run(
     throw error;
   } finally {
     await removeCopy(pairing.place.dir);
-    await notify.drain();
+    await notify.close();
     await owner.close();
   }
 }

@@ -11,6 +11,7 @@ import type { Readiness } from '../protocol/pairing/events.ts';
 import type { AcceptedConfig } from '../protocol/pairing/state.ts';
 import { MAX_ANSWER_BYTES } from '../protocol/turn.ts';
 import type { Context } from './context.ts';
+import { checkChannels } from './notices/send.ts';
 import type { Pairing } from './pairing.ts';
 import { loadSettings } from './settings.ts';
 
@@ -19,7 +20,12 @@ type Desk = Pick<Context, 'pairing' | 'gate'>;
 /** Takes in what the user has written: notes, commands, control.txt and the brief. */
 export async function obeyUser(context: Context): Promise<void> {
   const { pairing, gate } = context;
-  const readSettings = () => orProblem(() => loadSettings(pairing.place, {}, pairing.state.settings));
+  const readSettings = () =>
+    orProblem(async () => {
+      const settings = await loadSettings(pairing.place, {}, pairing.state.settings);
+      checkChannels(settings.config);
+      return settings;
+    });
   // `resume` writes its note before its word, so reading in the other order never gives the word alone.
   const edit = newEdit(pairing);
   takeNotes(pairing);

@@ -29,9 +29,9 @@ function checkSize(text: string): void {
 }
 
 /** Returns the command's id, which is its file's name. The file goes once the journal has the verdict. */
-export function postCommand(dir: string, command: Command): string {
+export function postCommand(dir: string, command: Command, name?: string): string {
   checkSize(command.text);
-  const id = inboxName('command');
+  const id = name ? `${name}.command` : inboxName('command');
   writeAtomic(join(dir, 'inbox', id), JSON.stringify({ format: 1, ...command }));
   return id;
 }
@@ -46,10 +46,10 @@ export function waitingCommands(dir: string): string[] {
 export function readCommands(dir: string): { id: string; path: string; command: Command | undefined }[] {
   return waitingCommands(dir).map((id) => {
     const path = join(dir, 'inbox', id);
-    const { format, verb, hold, text } = readJsonObject(path) ?? {};
+    const { format, verb, hold, text, via } = readJsonObject(path) ?? {};
     const isVerb = verb === 'approve' || verb === 'reject' || verb === 'answer';
     const isWhole = format === 1 && isVerb && typeof hold === 'string' && typeof text === 'string';
-    return { id, path, command: isWhole ? { verb, hold, text } : undefined };
+    return { id, path, command: isWhole ? { verb, hold, text, ...(via === 'ntfy' && { via }) } : undefined };
   });
 }
 

@@ -43,6 +43,11 @@ export function lockWorkingTree(root: string, purpose: string, token: string): L
   return acquire([privateFolder(root, 'trees')], root, purpose, token);
 }
 
+/** For a folder that is in the state folder already. */
+export function lockPrivateFolder(dir: string, purpose: string): LockAttempt {
+  return acquire([join(dir, 'lock')], dir, purpose, randomBytes(12).toString('hex'));
+}
+
 /** The live process that holds a notebook's or a job's lock. */
 export function holderOf(dir: string): Holder | undefined {
   return lockFolders(dir)

@@ -1,8 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RUN_FORMAT, type RunFile } from '../protocol/backlog/run-file.ts';
 import { LoopdError } from '../protocol/errors.ts';
-import { fingerprint, readJsonObject } from './files.ts';
+import { fingerprint, readIfPresent, readJsonObject, writeAtomic } from './files.ts';
 import { realPath } from './paths.ts';
 
 /** No pairing can have this name. */
@@ -17,6 +17,20 @@ export function ringRun(project: string): void {
   } catch {
     // The project has never had a run.
   }
+}
+
+const restPath = (project: string) => join(runFolder(project), 'at-rest');
+
+/** A run that can do nothing more without the user says so, with the doorbell's fingerprint from before its last look. */
+export function noteRest(project: string, doorbell: string | undefined): void {
+  if (doorbell === undefined) rmSync(restPath(project), { force: true });
+  else writeAtomic(restPath(project), doorbell, { sync: false });
+}
+
+/** The run has heard the last ring, and still waits for the user. Ring first, or it may be a dead run's word. */
+export function isAtRest(project: string): boolean {
+  const heard = readIfPresent(restPath(project));
+  return heard !== undefined && heard === fingerprint(join(runFolder(project), DOORBELL));
 }
 
 let latest: { key: string; file: RunFile | undefined } | undefined;

@@ -10,6 +10,7 @@ import {
   nextCommands,
   reviewQuestion,
   stateLabel,
+  unsentNotices,
 } from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
 import type { Place } from '../../notebooks/paths.ts';
@@ -93,6 +94,7 @@ function describe(place: Place, found: PairingStatus, proof: [string, string[]][
       'worktree',
       worktree && !(found.landed && !existsSync(worktree.path)) && `${worktree.workdir}, on ${worktree.branch}`,
     ],
+    ['notices', unsentNotices(found)],
     ['inbox', notes > 0 && `${plural(notes, 'note')} waiting`],
     ...[...nextCommands(place, found), ...endingCommands(place, found)].map((line, index): [string, string] => [
       index ? 'or' : 'next',

@@ -1,11 +1,11 @@
 import { STEERING } from '../../notebooks/lock.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { totalSpend } from '../../protocol/pairing/state.ts';
-import type { Notice } from '../../protocol/pairing/update.ts';
 import { plural } from '../../protocol/text.ts';
 import { AlreadyRunning, withPairing } from '../open.ts';
 import type { Board, Card } from './board.ts';
 import type { Crew, Departure } from './crew.ts';
+import type { RunNotifier } from './notify.ts';
 import type { RunBook } from './open.ts';
 
 /** With no step gained in between. */
@@ -16,7 +16,7 @@ interface Site {
   book: RunBook;
   board: Board;
   crew: Crew;
-  notify(notice: Notice, card: Card): void;
+  notifier: RunNotifier;
 }
 
 /** What a run makes of a daemon's end: it counts the spend, and has the ticket started again or given up. */
@@ -42,7 +42,7 @@ export class Departures {
   }
 
   async settle({ name, inputs, trouble, death }: Departure): Promise<void> {
-    const { book, board, crew, notify } = this.#site;
+    const { book, board, crew, notifier } = this.#site;
     board.look(name, { anyway: true });
     const card = board.cards.get(name);
     if (card) crew.count(name, totalSpend(card.state));
@@ -50,7 +50,9 @@ export class Departures {
     if (!card) return;
     if (trouble) return this.#giveUp(card, trouble, inputs);
     if (card.file.as_ticket?.trouble && !death)
-      notify({ event: 'paused', message: card.file.as_ticket.trouble.text }, card);
+      notifier.aboutTicket({ event: 'paused', message: card.file.as_ticket.trouble.text }, card, {
+        isInItsJournal: true,
+      });
     if (!death) return this.#guardAgainstCircles(card, inputs);
 
     const { seqToExecutor, seqToArchitect, completedAt, landing } = card.state;
@@ -61,7 +63,7 @@ export class Departures {
     this.#notBefore.set(name, Date.now() + (times - 1) * RESTART_MS);
     const message = `its daemon died (${death}), and is started again: restart ${times} of ${MOST_RESTARTS}`;
     book.log('restart', `${name}: ${message}`);
-    notify({ event: 'restarted', message }, card);
+    notifier.aboutTicket({ event: 'restarted', message }, card);
   }
 
   /** Were the run and a daemon to disagree on whether a ticket can go on, it would be started all night. */
@@ -77,7 +79,7 @@ export class Departures {
   }
 
   async #giveUp(card: Card, text: string, seen: string[]): Promise<void> {
-    const { book, board, notify } = this.#site;
+    const { book, board, notifier } = this.#site;
     book.record({ type: 'given-up', ticket: card.name });
     const failure = await withPairing(card.place, STEERING, async ({ pairing }) => {
       if (pairing.state.running?.external === false) pairing.dispatch({ type: 'turn-lost' });
@@ -85,6 +87,8 @@ export class Departures {
     }).catch((error) => (error instanceof AlreadyRunning ? undefined : errorMessage(error)));
     board.look(card.name, { anyway: true });
     if (failure) this.#unrecorded.set(card.name, { card: board.cards.get(card.name), text });
-    notify({ event: 'paused', message: text }, board.cards.get(card.name) ?? card);
+    notifier.aboutTicket({ event: 'paused', message: text }, board.cards.get(card.name) ?? card, {
+      isInItsJournal: !failure,
+    });
   }
 }

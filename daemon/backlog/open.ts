@@ -43,10 +43,11 @@ export class RunBook {
     this.owner = startOwner(lock.token, { record: reaperRecord(this.dir) });
   }
 
-  record(fact: RunFact | undefined, ...line: [who: Who, tag: string, headline: string] | []): void {
-    const at = Date.now();
-    this.store.append({ at, facts: fact ? [fact] : [], log: line.length ? [logLine(at, ...line)] : [] });
-    if (fact) applyToRun(this.state, fact);
+  record(given: RunFact | RunFact[] | undefined, ...line: [who: Who, tag: string, headline: string] | []): void {
+    const [at, facts] = [Date.now(), [given ?? []].flat()];
+    if (facts.length + line.length === 0) return;
+    this.store.append({ at, facts, log: line.length ? [logLine(at, ...line)] : [] });
+    for (const fact of facts) applyToRun(this.state, fact);
   }
 
   log(tag: string, headline: string): void {

@@ -17,6 +17,7 @@ import { lineupOf } from '../../protocol/policy/lineup.ts';
 import { quoted } from '../../protocol/quote.ts';
 import type { RunOrders } from '../../protocol/stored/backlog.ts';
 import { plural } from '../../protocol/text.ts';
+import { checkChannels } from '../notices/send.ts';
 import { loadSettings } from '../settings.ts';
 import type { Card } from './board.ts';
 import { checkInFreshCheckout } from './fresh-checkout.ts';
@@ -44,6 +45,7 @@ export async function preflight(
     try {
       const { config } = await loadSettings(card.place, { config: orders.config }, card.state.settings);
       checkReportsSpend(config, orders);
+      checkChannels(config);
       tickets.push({ ...card, config });
     } catch (error) {
       throw error instanceof LoopdError ? refusal(`the ticket ${card.name} cannot start: ${error.message}`) : error;

@@ -8,14 +8,18 @@ import { describeEnding, describeOrders, exitCodeOf } from '../../protocol/backl
 import { type RunFile, runFile } from '../../protocol/backlog/run-file.ts';
 import { haltOf, isUnfinished } from '../../protocol/backlog/run-state.ts';
 import { describeSpend } from '../../protocol/budget.ts';
+import type { Settings } from '../../protocol/config/schema.ts';
 import { EXIT, errorMessage, LoopdError } from '../../protocol/errors.ts';
 import { totalSpend } from '../../protocol/pairing/state.ts';
 import type { RunOrders } from '../../protocol/stored/backlog.ts';
+import type { NoticeFact } from '../../protocol/stored/notices.ts';
 import { plural } from '../../protocol/text.ts';
+import { untilStopIn } from '../interruption.ts';
+import { checkChannels } from '../notices/send.ts';
 import { Board, type Card } from './board.ts';
 import { obeyControl, ownControl, retryTickets } from './control.ts';
 import { landingsOf, lineUp } from './line-up.ts';
-import { runNotifier } from './notify.ts';
+import { RunNotifier } from './notify.ts';
 import { type RunBook, withRun } from './open.ts';
 import { makeTarget, type RunRequest, readOrders, readRunSettings } from './orders.ts';
 import { preflight } from './preflight.ts';
@@ -68,13 +72,41 @@ export async function repositoryForTickets(project: string): Promise<Repository>
 }
 
 async function run(book: RunBook, repository: Repository, options: RunOptions): Promise<RunResult> {
-  const { signal = new AbortController().signal, noWait = false, observe } = options;
+  const { signal = new AbortController().signal } = options;
   const { project, state } = book;
-  const isResumed = isUnfinished(state);
   publishEnding(book);
-  const orders = await readOrders(project, repository, options, isResumed ? state.orders : null);
+  const orders = await readOrders(project, repository, options, isUnfinished(state) ? state.orders : null);
   const settings = await readRunSettings(project, orders);
+  checkChannels(settings);
   const board = readBoard(book);
+  const notifier = new RunNotifier(book, board, settings, signal);
+  let result: RunResult | undefined;
+  try {
+    result = await work({ book, repository, orders, settings, board, notifier }, { ...options, signal });
+    return result;
+  } finally {
+    // After the first checks alone, the run that follows sends what is left.
+    const isFollowed = options.preflight === 'only' && !result?.isQueueEmpty && !result?.run;
+    if (!isFollowed) await notifier.close({ inAHurry: signal.aborted || result?.exitCode === EXIT.stopped });
+  }
+}
+
+interface Site {
+  book: RunBook;
+  repository: Repository;
+  orders: RunOrders;
+  settings: Settings;
+  board: Board;
+  notifier: RunNotifier;
+}
+
+async function work(
+  { book, repository, orders, settings, board, notifier }: Site,
+  options: RunOptions & { signal: AbortSignal },
+): Promise<RunResult> {
+  const { signal, noWait = false, observe } = options;
+  const { state } = book;
+  const isResumed = isUnfinished(state);
   const stamp = isResumed ? undefined : ownControl(book, 'RUN');
   const { queue } = lineUpOf(book, board, orders, isResumed);
   const isOpen = ({ phase }: { phase: string }) => phase !== 'done';
@@ -111,17 +143,17 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
     );
     book.record({ type: 'control', stamp: stamp ?? '', word: 'RUN' });
   }
+  await notifier.open(open, orders.config);
   if (!isOver) retryTickets(board.cards.values());
   board.poll(NOBODY, { all: true });
 
-  const notifier = runNotifier(book, settings.notify, signal);
   const scheduler = new Scheduler(book, board, {
     repository,
     orders,
     noWait,
     keepAwake: settings.keep_awake,
     signal,
-    notify: notifier.aboutTicket,
+    notifier,
     show: (file, doing, isIdle) => observe?.({ type: 'queue', file, doing, isIdle }),
   });
   observe?.({ type: 'began', file: scheduler.publish() });
@@ -134,16 +166,17 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
       );
       return { exitCode: undefined, run: scheduler.publish() };
     }
-    const text = describeEnding({ ...scheduler.publish(), ending });
-    book.record({ type: 'ended', at: Date.now(), ending }, 'loopd', ending === 'complete' ? 'complete' : 'stop', text);
-    const file = scheduler.publish();
-    if (ending !== 'stopped') notifier.aboutRun({ event: 'run-ended', message: text }, file);
+    const last = { ...scheduler.publish(), ending };
+    const end = (notices: NoticeFact[]) => {
+      const tag = ending === 'complete' ? 'complete' : 'stop';
+      book.record([{ type: 'ended', at: Date.now(), ending }, ...notices], 'loopd', tag, describeEnding(last));
+      return scheduler.publish();
+    };
+    const file = ending === 'stopped' ? end([]) : notifier.aboutEnd(last, end);
     return { exitCode: exitCodeOf(ending), run: file, wasOver: isOver };
   } catch (error) {
-    notifier.aboutRun({ event: 'failed', message: errorMessage(error) });
+    notifier.aboutFailure(errorMessage(error));
     throw error;
-  } finally {
-    await notifier.drain();
   }
 }
 
@@ -187,14 +220,9 @@ function lineUpOf({ state }: RunBook, { cards }: Board, { into }: RunOrders, isR
 }
 
 async function untilRunIsStopped(book: RunBook, signal: AbortSignal, work: (stop: AbortSignal) => Promise<void>) {
-  const stop = new AbortController();
-  const look = () => readControl(book.dir)?.word === 'STOP' && stop.abort();
-  const timer = setInterval(look, 200);
-  const either = AbortSignal.any([signal, stop.signal]);
-  look();
-  return inGitScope({ signal: either, env: book.owner.mark().env }, () => work(either)).finally(() =>
-    clearInterval(timer),
-  );
+  const stop = untilStopIn(book.dir, signal, () => true);
+  stop.look();
+  return inGitScope({ signal: stop.signal, env: book.owner.mark().env }, () => work(stop.signal)).finally(stop.end);
 }
 
 /** Ends a run that was killed or interrupted, so that the next starts afresh. */

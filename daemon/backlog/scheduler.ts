@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Repository } from '../../git/repository.ts';
 import { fingerprint } from '../../notebooks/files.ts';
 import { heartbeats } from '../../notebooks/heartbeat.ts';
-import { DOORBELL } from '../../notebooks/run-folder.ts';
+import { DOORBELL, noteRest } from '../../notebooks/run-folder.ts';
 import { withheldVariables } from '../../notebooks/secrets.ts';
 import { watchFolder } from '../../notebooks/watch.ts';
 import { KeepAwake } from '../../processes/keep-awake.ts';
@@ -11,7 +11,6 @@ import { type RunFile, runFile } from '../../protocol/backlog/run-file.ts';
 import { type Halt, haltOf } from '../../protocol/backlog/run-state.ts';
 import { inputsOf } from '../../protocol/backlog/standing.ts';
 import { totalSpend } from '../../protocol/pairing/state.ts';
-import type { Notice } from '../../protocol/pairing/update.ts';
 import type { RunEnding, RunOrders } from '../../protocol/stored/backlog.ts';
 import { Alarm } from '../alarm.ts';
 import type { Board, Card } from './board.ts';
@@ -20,6 +19,7 @@ import { Crew } from './crew.ts';
 import { Departures } from './departures.ts';
 import { type LineUp, landingsOf, lineUp } from './line-up.ts';
 import { newsWriter } from './news.ts';
+import type { RunNotifier } from './notify.ts';
 import type { RunBook } from './open.ts';
 import { TipChecker } from './tip-checker.ts';
 
@@ -31,7 +31,7 @@ export interface SchedulerOptions {
   noWait: boolean;
   keepAwake: boolean;
   signal: AbortSignal;
-  notify(notice: Notice, card: Card): void;
+  notifier: RunNotifier;
   /** `doing` has a few words for each ticket at work. `isIdle`: nothing is left that does not wait for the user. */
   show(file: RunFile, doing: Map<string, string>, isIdle: boolean): void;
 }
@@ -51,6 +51,7 @@ export class Scheduler {
   readonly #members = new Set<string>();
   #failure: { error: unknown } | undefined;
   #hasNews = true;
+  #restsSince: string | undefined;
   #ownFiles: (string | undefined)[] = [];
 
   constructor(book: RunBook, board: Board, options: SchedulerOptions) {
@@ -58,7 +59,7 @@ export class Scheduler {
     this.#board = board;
     this.#options = options;
     this.#crew = new Crew(book, this.#poke, this.#fail);
-    this.#departures = new Departures({ book, board, crew: this.#crew, notify: options.notify });
+    this.#departures = new Departures({ book, board, crew: this.#crew, notifier: options.notifier });
     this.#awake = new KeepAwake(book.owner, (text) => book.log('warning', text));
     const { repository, orders } = options;
     this.#tip = new TipChecker({ book, repository, into: orders.into, poke: this.#poke, fail: this.#fail });
@@ -154,6 +155,11 @@ export class Scheduler {
     const isChecked = isIdle && this.#tip.ensure(current.landed, ending !== undefined);
     const file = this.publish(current);
     show(file, crew.doing(), isChecked && !ending);
+    this.#options.notifier.poke(crew);
+    const needsUser = !isBusy && !ending && isIdle === isChecked && endingOf(queue, { ...moment, noWait: true });
+    const isUnsure = needsUser && board.isSettling;
+    this.#noteRest(needsUser && !isUnsure ? (this.#ownFiles[1] ?? '') : undefined);
+    if (isUnsure) return now + 20;
     const due = nextDue(
       queue,
       moment,
@@ -165,6 +171,11 @@ export class Scheduler {
     if (board.poll(crew, { all: true }) || board.isSettling) return now + 20;
     const hasFailed = file.final_checks?.branch === orders.into && file.final_checks.failures.length > 0;
     return ending === 'complete' && hasFailed ? 'failed-checks' : ending;
+  }
+
+  #noteRest(doorbell: string | undefined): void {
+    if (doorbell !== this.#restsSince) noteRest(this.#book.project, doorbell);
+    this.#restsSince = doorbell;
   }
 
   #lineUp(): LineUp {

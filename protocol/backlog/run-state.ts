@@ -1,6 +1,7 @@
 import { addSpend, NO_SPEND, type Spend } from '../budget.ts';
 import type { Limits } from '../config/schema.ts';
 import { LoopdError } from '../errors.ts';
+import { applyToOutbox, EMPTY_OUTBOX, type Outbox } from '../notices/outbox.ts';
 import { admit } from '../policy/admission.ts';
 import type { RunEnding, RunFact, RunOrders, TipCheck } from '../stored/backlog.ts';
 import type { Grant } from '../stored/values.ts';
@@ -19,6 +20,8 @@ export interface RunState {
   tipCheck: TipCheck | null;
   /** The landings on which a run has ended well. Later runs do not check them again. */
   cleared: Set<string>;
+  /** What one run leaves unsent, the next sends. */
+  outbox: Outbox;
 }
 
 export function noRun(): RunState {
@@ -31,6 +34,7 @@ export function noRun(): RunState {
     tickets: new Map(),
     tipCheck: null,
     cleared: new Set(),
+    outbox: EMPTY_OUTBOX,
   };
 }
 
@@ -51,10 +55,12 @@ export function applyToRun(state: RunState, fact: RunFact): void {
       orders: fact.orders,
       beganAt: fact.at,
       cleared: state.cleared,
+      outbox: state.outbox,
       tipCheck: fact.keepsCheck ? state.tipCheck : null,
     });
   } else if (fact.type === 'orders') state.orders = fact.orders;
   else if (fact.type === 'control') state.control = { stamp: fact.stamp, word: fact.word };
+  else if (fact.type === 'notice' || fact.type === 'notice-sent') state.outbox = applyToOutbox(state.outbox, fact);
   else if (fact.type === 'tip-checked') state.tipCheck = fact.check;
   else if (fact.type === 'ended') {
     state.ended = { at: fact.at, ending: fact.ending };

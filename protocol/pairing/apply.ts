@@ -1,6 +1,7 @@
 import { addSpend } from '../budget.ts';
 import { withDefaults } from '../config/defaults.ts';
 import { LoopdError } from '../errors.ts';
+import { applyToOutbox } from '../notices/outbox.ts';
 import { lineupOf } from '../policy/lineup.ts';
 import { lifted, makesWay, type Wait } from '../policy/waits.ts';
 import type { Fact } from '../stored/pairing-facts.ts';
@@ -40,8 +41,17 @@ function changes(state: PairingState, fact: Fact): Partial<PairingState> {
       return {};
     case 'ticks':
       return { ticks: fact.count };
-    case 'config':
-      return { settings: { ...fact.settings, config: withDefaults(fact.settings.config) } as AcceptedConfig };
+    case 'config': {
+      const settings = { ...fact.settings, config: withDefaults(fact.settings.config) } as AcceptedConfig;
+      const [was, is] = [state.settings, settings].map((each) =>
+        JSON.stringify([each?.config.ntfy, each?.config.webhook]),
+      );
+      return { settings, noticedHold: was === is ? state.noticedHold : null };
+    }
+    case 'notice':
+      return { outbox: applyToOutbox(state.outbox, fact), noticedHold: fact.notice.hold?.id ?? state.noticedHold };
+    case 'notice-sent':
+      return { outbox: applyToOutbox(state.outbox, fact) };
     case 'brief':
       return {
         brief: fact.brief,

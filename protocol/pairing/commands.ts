@@ -47,6 +47,7 @@ export function objectionTo(state: PairingState, { verb, hold: id, text }: Comma
 
 export function onCommand(update: StateUpdate, { id, command, readiness }: EventOf<'command'>): void {
   if (id === update.state.lastCommandId) return;
+  if (command.via) update.log('user', 'reply', `${command.verb}, by ${command.via}`);
   const objection = objectionTo(update.state, command);
   const verdict = objection ? refusal(objection) : carryOut(update, command, readiness);
   if (!verdict.accepted)

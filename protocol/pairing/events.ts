@@ -29,6 +29,8 @@ export interface Command {
   hold: string;
   /** The answer, the reason or a note; it may be empty. */
   text: string;
+  /** It did not come from this machine. */
+  via?: 'ntfy';
 }
 
 /** What came of committing a worktree. */
@@ -132,7 +134,7 @@ export type Event =
   | { type: 'ignored-files'; paths: string[] }
   | { type: 'evidence'; changed: number | null; flags: string[]; files?: string[] }
   | FactOf<'worktree-wanted' | 'base' | 'large-files' | 'whole-change' | 'trial' | 'set-aside' | 'collected'>
-  | FactOf<'landing' | 'sent-back' | 'pushed' | 'pull-request' | 'discarded'>
+  | FactOf<'landing' | 'sent-back' | 'pushed' | 'pull-request' | 'discarded' | 'notice' | 'notice-sent'>
   | { type: 'mending-begun'; tree: string | null; merge: BegunMerge }
   | { type: 'worktree'; worktree: Worktree; tip?: string }
   | { type: 'committed'; outcome: CommitOutcome }

@@ -93,6 +93,8 @@ export interface StateFile extends Partial<Proof> {
   /** `land` or `discard` was cut short, and finishes when it is run again. */
   unfinished?: 'land' | 'discard' | null;
   pull_request?: string | null;
+  /** Only while there are notices that ntfy or the webhook has yet to take. */
+  unsent_notices?: number;
   /** Only with `--config`. */
   config_file?: string;
   /** Only a pairing that was added to the queue has it. */

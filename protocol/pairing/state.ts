@@ -3,6 +3,7 @@ import { addSpend, NO_SPEND, type Spend } from '../budget.ts';
 import type { CheckResult } from '../checks.ts';
 import type { AgentChoice } from '../config/resolve.ts';
 import type { Config } from '../config/schema.ts';
+import { EMPTY_OUTBOX, type Outbox } from '../notices/outbox.ts';
 import type { Wait } from '../policy/waits.ts';
 import { DEFAULT_FILE_SIZE } from '../size.ts';
 import type { Ticket } from '../stored/backlog.ts';
@@ -219,6 +220,9 @@ export interface PairingState {
   awaitedJobs: number[];
   /** The last instant of each entry of `research.schedule` that was dealt with. */
   scheduled: Record<string, number>;
+  outbox: Outbox;
+  /** The last hold that the channels, as they are set now, were told of. */
+  noticedHold: string | null;
 }
 
 export const INITIAL_STATE: PairingState = {
@@ -322,6 +326,8 @@ export const INITIAL_STATE: PairingState = {
   jobs: [],
   awaitedJobs: [],
   scheduled: {},
+  outbox: EMPTY_OUTBOX,
+  noticedHold: null,
 };
 
 /** Whose turn is next. A review comes between two turns of the architect. */

@@ -94,6 +94,8 @@ const HANDLERS: { [Type in Event['type']]: (update: StateUpdate, event: EventOf<
   trial: record,
   'set-aside': record,
   collected: record,
+  notice: record,
+  'notice-sent': record,
   landing: onLanding,
   'sent-back': onSentBack,
   'mending-begun': onMendingBegun,

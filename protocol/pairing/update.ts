@@ -6,7 +6,7 @@ import type { PairRole, TurnRole } from '../turn.ts';
 import { apply } from './apply.ts';
 import { configOf, type PairingState } from './state.ts';
 
-/** What the `notify` program is told of. */
+/** What the user's channels are told of. */
 export interface Notice {
   event:
     | 'complete'

@@ -96,6 +96,7 @@ export function stateFile(state: PairingState, waiting?: Waiting): StateFile {
       branch: worktree.branch,
       git_dir: worktree.gitDir,
     },
+    ...(state.outbox.unsent.length > 0 && { unsent_notices: state.outbox.unsent.length }),
     ...(state.settings?.file && { config_file: state.settings.file }),
     ...asTicket(state),
     ...state.extra,

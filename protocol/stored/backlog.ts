@@ -1,3 +1,4 @@
+import type { NoticeFact } from './notices.ts';
 import type { Spend } from './values.ts';
 
 /** What a pairing's journal keeps of its place in the queue, and what a run's journal keeps of the run. */
@@ -53,6 +54,7 @@ export interface TipCheck {
 export type RunEnding = 'complete' | 'failed-checks' | 'waiting' | 'deadline' | 'budget' | 'stopped';
 
 export type RunFact =
+  | NoticeFact
   /** With `keepsCheck`, another branch has failed its final checks, and has not moved since. */
   | { type: 'began'; at: number; orders: RunOrders; keepsCheck?: boolean }
   /** An interrupted run goes on, perhaps with other flags. */

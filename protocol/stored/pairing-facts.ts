@@ -1,4 +1,5 @@
 import type { Ticket } from './backlog.ts';
+import type { NoticeFact } from './notices.ts';
 import type { Base, Discard, Landing, LargeFile, SentBack, WholeChange } from './pairing-ending.ts';
 import type {
   Ack,
@@ -53,6 +54,7 @@ export interface Adopted {
  * the worktree's HEAD at the checkpoint beside it.
  */
 export type Fact =
+  | NoticeFact
   | { type: 'adopted'; state: Adopted; extra: Record<string, unknown> }
   | { type: 'adopted-snapshot'; to: PairRole; seq: number; text: string }
   | { type: 'ticks'; count: number }

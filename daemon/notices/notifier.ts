@@ -1,0 +1,82 @@
+import { explainDiskFault } from '../../notebooks/files.ts';
+import { EXIT, errorMessage, LoopdError } from '../../protocol/errors.ts';
+import { eventJson } from '../../protocol/notices/event-json.ts';
+import { applyToOutbox, type Outbox } from '../../protocol/notices/outbox.ts';
+import { holdOf } from '../../protocol/pairing/hold.ts';
+import { aboutPairing, noticeFacts } from '../../protocol/pairing/notices.ts';
+import type { Notice } from '../../protocol/pairing/update.ts';
+import { stateFile } from '../../protocol/pairing/view.ts';
+import type { NoticeFact } from '../../protocol/stored/notices.ts';
+import { oneLine, plural } from '../../protocol/text.ts';
+import type { Context } from '../context.ts';
+import { parcelsOf } from './parcels.ts';
+import { IN_A_HURRY_MS, PostOffice } from './post-office.ts';
+import { programRunner } from './program.ts';
+
+/** Tells the user of a pairing's events, and takes their replies. A run does the latter for its tickets. */
+export function notifier({ pairing, owner, lead }: Context, signal: AbortSignal) {
+  const { place } = pairing;
+  const log = (text: string) => void pairing.dispatch({ type: 'remark', tag: 'notify', text });
+  const program = programRunner(owner, signal, log);
+  /** What a failed daemon has yet to send, when its journal takes nothing more. */
+  let unrecorded: Outbox | undefined;
+
+  function record(fact: NoticeFact): void {
+    if (unrecorded) unrecorded = applyToOutbox(unrecorded, fact);
+    else pairing.dispatch(fact);
+  }
+
+  const office = new PostOffice({
+    parcels() {
+      const { state } = pairing;
+      const source = () => ({ ...place, config: state.settings?.config ?? {}, openHold: holdOf(state)?.id, record });
+      return (unrecorded ?? state.outbox).unsent.flatMap((notice) => parcelsOf(notice, source()));
+    },
+    topics: () => (lead ? [] : [pairing.state.settings?.config.ntfy]),
+    log,
+  });
+
+  function runProgram(notice: Notice): void {
+    const { state } = pairing;
+    const about = aboutPairing(place, stateFile(state));
+    program.run(state.settings?.config.notify, eventJson({ ...notice, at: Date.now(), about }, place.project));
+  }
+
+  pairing.onNotices = (notices) => {
+    notices.forEach(runProgram);
+    office.poke();
+  };
+
+  return {
+    /** Resolves once the replies that came while no daemon was up have been taken. */
+    open(): Promise<void> {
+      office.poke();
+      return office.caughtUp();
+    },
+    /** The daemon is about to end on this error. A refusal is no failure: its user is still at the terminal. */
+    failed(error: unknown): void {
+      const cause = explainDiskFault(error);
+      if (!pairing.state.settings || (cause instanceof LoopdError && cause.exitCode !== EXIT.failed)) return;
+      const notice: Notice = { event: 'failed', message: oneLine(errorMessage(cause), 2000) };
+      runProgram(notice);
+      const facts = noticeFacts(place, pairing.state, [notice], Date.now());
+      try {
+        facts.forEach(record);
+      } catch {
+        unrecorded = facts.reduce(applyToOutbox, pairing.state.outbox);
+      }
+    },
+    /** It may be called again. */
+    async close(): Promise<void> {
+      const { status, reason } = pairing.state;
+      const isStopped = status === 'stopped' && reason === 'user';
+      const inAHurry = isStopped || signal.aborted || lead !== undefined;
+      await Promise.all([program.drain(isStopped ? IN_A_HURRY_MS : undefined), office.close({ inAHurry })]);
+    },
+    /** A run goes on with its tickets' notices. */
+    logUnsent(): void {
+      const { length } = pairing.state.outbox.unsent;
+      if (length && !lead) log(`${plural(length, 'notice')} could not be sent; the next start tries again`);
+    },
+  };
+}
