@@ -14,12 +14,15 @@ const REPOSITORY = {
   defaultBranchRef: { name: 'main' },
 };
 
+/** GitHub's `permission` is coarser than a user's role. */
+const PERMISSIONS = { admin: 'admin', maintain: 'write', write: 'write', triage: 'read', read: 'read' };
+
 /**
  * Puts the real gh on the pairing's PATH, with a stand-in for GitHub on loopback. gh speaks plain HTTP to
  * github.localhost, and the stand-in is its proxy for every address.
  */
 export async function useGitHub(p) {
-  const github = { requests: [], issues: [], isDown: false };
+  const github = { requests: [], issues: [], roles: {}, isDown: false };
   const answer = ({ query, variables }) => {
     if (query.includes('createPullRequest')) {
       const url = `http://github.localhost/acme/shop/pull/${github.requests.length + 1}`;
@@ -44,6 +47,12 @@ export async function useGitHub(p) {
   };
   const server = createServer(async (request, response) => {
     const body = await text(request);
+    const role = github.roles[request.url.match(/\/repos\/acme\/shop\/collaborators\/([^/]+)\/permission$/)?.[1]];
+    if (role && !github.isDown) {
+      response.writeHead(200, { 'Content-Type': 'application/json' });
+      response.end(JSON.stringify({ permission: PERMISSIONS[role], role_name: role }));
+      return;
+    }
     const isKnown = !github.isDown && request.url.endsWith('/graphql');
     response.writeHead(isKnown ? 200 : 503, { 'Content-Type': 'application/json' });
     const call = isKnown && JSON.parse(body);
