@@ -12,18 +12,19 @@ export function skillFolders(root = homedir()): string[] {
   return [join(root, '.claude', 'skills'), join(root, '.agents', 'skills')];
 }
 
-/** Writes the two role skills into each folder, and returns their paths. One that differs is kept unless `force`. */
+/** Writes the operator's and the roles' skills into each folder, and returns their paths. One that differs is kept unless `force`. */
 export function installSkills(
   folders: readonly string[],
   doctrine: (role: PairRole) => string,
   force: boolean,
 ): string[] {
+  const roles = (['architect', 'executor'] as const).map((role) => {
+    const values: Record<string, string> = { role, file: messageName(otherRole(role)), doctrine: doctrine(role) };
+    return { name: role, text: template('skill.md').replace(/\{\{(\w+)\}\}/g, (_, key: string) => values[key] ?? '') };
+  });
+  const all = [{ name: 'operator', text: template('operator-skill.md') }, ...roles];
   const skills = folders.flatMap((folder) =>
-    (['architect', 'executor'] as const).map((role) => {
-      const values: Record<string, string> = { role, file: messageName(otherRole(role)), doctrine: doctrine(role) };
-      const text = template('skill.md').replace(/\{\{(\w+)\}\}/g, (_, key: string) => values[key] ?? '');
-      return { path: join(folder, `loopd-${role}`, 'SKILL.md'), text };
-    }),
+    all.map(({ name, text }) => ({ path: join(folder, `loopd-${name}`, 'SKILL.md'), text })),
   );
   const changed = skills.find(({ path, text }) => (readIfPresent(path) ?? text) !== text);
   if (changed && !force) {

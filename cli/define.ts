@@ -13,6 +13,14 @@ export function configOption(note = '; remembered, until you give `none`'): Opti
   return new Option('--config <file>', `a config file that overrides the others${note}`);
 }
 
+/** The ways to leave a daemon running. */
+export function backgroundOptions(command: Command): Command {
+  return command
+    .option('--tmux', 'run in a tmux session, with the log beside it')
+    .addOption(new Option('--detach', 'run in the background, and return once it is up').conflicts('tmux'))
+    .addOption(new Option('--tell-when-up', 'it is the process that --detach has started').hideHelp());
+}
+
 export function agentOption(role: TurnRole, note = ''): Option {
   return new Option(`--${role} <agent>`, `the ${role}'s agent${note}`).choices(AGENT_NAMES);
 }

@@ -56,4 +56,5 @@ Examples:
   loopd status
   loopd report . csv
 
-Exit codes: 0 complete, 1 loopd failed, 2 refused, 3 needs a person, 4 stopped by STOP, 128+n after signal n.`;
+Exit codes: 0 complete, 1 loopd failed, 2 refused, 3 needs a person, 4 stopped by STOP, 124 wait timed out,
+128+n after signal n.`;

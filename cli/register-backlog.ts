@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { agentOptions, briefOptions, collect, configOption, examples } from './define.ts';
+import { agentOptions, backgroundOptions, briefOptions, collect, configOption, examples } from './define.ts';
 
 /** The commands for a queue of tickets. */
 export function registerBacklog(program: Command): void {
@@ -18,7 +18,7 @@ export function registerBacklog(program: Command): void {
     .addOption(new Option('--worktree', 'every ticket has one').hideHelp())
     .action(async (project, name, options) => (await import('./commands/add.ts')).add(project, name, options));
 
-  examples(
+  const run = examples(
     program.command('run'),
     'loopd run .',
     'loopd run . --into night --jobs 3 --until 07:00 --cost-usd 40 --tmux',
@@ -32,8 +32,8 @@ export function registerBacklog(program: Command): void {
     .option('--cost-usd <dollars>', 'the budget of all tickets together')
     .option('--tokens <n>', 'the same in tokens')
     .addOption(configOption('; each ticket that it starts remembers it'))
-    .option('--no-wait', 'exit 3 when all that is left waits for a person')
-    .option('--tmux', 'run in a tmux session, with the log beside it')
+    .option('--no-wait', 'exit 3 when all that is left waits for a person');
+  backgroundOptions(run)
     .addOption(new Option('--checked', 'the logins and the setup have just been tried').hideHelp())
     .action(async (project, options) => (await import('./commands/run.ts')).run(project, options));
 }

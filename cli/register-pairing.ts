@@ -1,6 +1,7 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import {
   agentOptions,
+  backgroundOptions,
   briefOptions,
   configOption,
   examples,
@@ -22,12 +23,12 @@ export function registerPairing(program: Command): void {
     'loopd start . csv --tmux --at 23:00 --until 07:00',
     'loopd start . csv --plan specs/csv/tasks.md --check "npm test"',
   );
-  agentOptions(briefOptions(start))
+  backgroundOptions(agentOptions(briefOptions(start)))
     .addOption(configOption())
     .option('--worktree', 'work in a git worktree and branch of its own; remembered')
     .option('--base <branch>', 'cut that worktree from this branch, and land in it; default: the current one')
     .option('--no-wait', 'exit 3 wherever it would wait for a person')
-    .option('--tmux', 'run in a tmux session, with the log beside it')
+    .addOption(new Option('--json', 'print one event a line, as JSON').conflicts('tmux'))
     .option('--at <when>', 'begin at a clock time, an ISO time or a cron expression')
     .option('--until <when>', 'start no turn after this time, then exit 3')
     .action(async (project, pairing, options) =>
@@ -88,10 +89,20 @@ export function registerPairing(program: Command): void {
       (await import('./commands/status.ts')).status(project, pairing, options),
     );
 
+  examples(program.command('wait'), 'loopd wait . csv', 'loopd wait . --timeout 10m --json')
+    .description('return when it ends or needs a person, with the status and the exit code of start --no-wait')
+    .argument('<project>', "the project's folder")
+    .argument('[pairing]', "the pairing's name; without one, the project's run, or else all its pairings")
+    .option('--timeout <duration>', 'exit 124 after this long, such as 90s or 2h; the work goes on')
+    .option('--json', 'print the status as JSON')
+    .addOption(notebookOption())
+    .action(async (project, pairing, options) => (await import('./commands/wait.ts')).wait(project, pairing, options));
+
   pairingCommand(program, 'show', 'print the dispatch, reply, evidence and diff of one step', 'loopd show . csv 3')
     .argument('[n]', "the step's number; default: the latest")
-    .action(async (project, pairing, n, { notebook }) =>
-      (await import('./commands/show.ts')).show(project, pairing, n, notebook),
+    .option('--json', 'print JSON')
+    .action(async (project, pairing, n, options) =>
+      (await import('./commands/show.ts')).show(project, pairing, n, options),
     );
 
   pairingCommand(

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { LoadDashboard } from './commands/ui.ts';
-import { agentOption, examples, FOUND_PROJECT, notebookOption, pairingCommand } from './define.ts';
+import { agentOption, configOption, examples, FOUND_PROJECT, notebookOption, pairingCommand } from './define.ts';
 
 const setup = () => import('./commands/setup.ts');
 
@@ -28,6 +28,8 @@ export function registerSetup(program: Command, loadDashboard: LoadDashboard): v
     .argument('[project]', FOUND_PROJECT)
     .argument('[pairing]', 'check only this pairing')
     .option('--probe', 'also run one tiny turn for each role; it is billed like any other')
+    .option('--notify', 'also send a test through each channel: ntfy, the webhook and the notify program')
+    .addOption(configOption(''))
     .option('--json', 'print JSON')
     .addOption(notebookOption())
     .action(async (project, pairing, options) =>
@@ -52,7 +54,7 @@ export function registerSetup(program: Command, loadDashboard: LoadDashboard): v
     .action(async (options) => (await import('./commands/demo.ts')).demo(options));
 
   const skills = examples(program.command('skills'), 'loopd skills install').description(
-    'the role instructions, for an interactive agent that plays an external role',
+    'instructions for an interactive agent: to operate loopd for you, or to play an external role',
   );
   examples(skills.command('install'), 'loopd skills install', 'loopd skills install --dir .claude/skills')
     .description('install them in ~/.claude/skills and ~/.agents/skills')

@@ -36,4 +36,4 @@ export async function endingGitOnSignal<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-const exitCodeAfter = ({ reason }: AbortSignal) => 128 + constants.signals[reason as NodeJS.Signals];
+export const exitCodeAfter = ({ reason }: AbortSignal) => 128 + constants.signals[reason as NodeJS.Signals];

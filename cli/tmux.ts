@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { tmuxProblem } from '../bootstrap/doctor/machine.ts';
 import { prepareNotebook, type StartFlags } from '../bootstrap/prepare.ts';
+import { type StartRequest, startArguments } from '../client/command-lines.ts';
 import { runFolder } from '../client/run-status.ts';
 import { runsOn } from '../client/status.ts';
 import { fingerprint, readIfPresent } from '../notebooks/files.ts';
@@ -34,13 +35,14 @@ interface Guest {
   prepare(): Promise<boolean>;
 }
 
-export function startInTmux(place: Place, flags: StartFlags): Promise<void> {
+export function startInTmux(place: Place, flags: StartFlags, request: StartRequest): Promise<void> {
   const { tmux: _tmux, notebook: _notebook, wait, ...others } = flags;
   return inTmux({
     name: place.pairing,
     title: [`"${place.pairing}"`, `The pairing "${place.pairing}"`],
     dir: place.dir,
-    args: startArguments(place, flags),
+    // The goal, the plan and the checks are in the brief by then.
+    args: startArguments(place, request),
     again: commandFor(place, 'start', '--tmux'),
     hasFlags: Object.keys(others).length > 0 || wait === false,
     prepare: () => prepareNotebook(place, flags).then(() => true),
@@ -113,21 +115,6 @@ async function launch(guest: Guest, session: string): Promise<void> {
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
-}
-
-/** The goal, the plan and the checks are in the brief by now. */
-function startArguments({ project, pairing, dir }: Place, flags: StartFlags): string[] {
-  const valued = (['architect', 'executor', 'reviewer', 'base', 'at', 'until', 'config'] as const).filter(
-    (name) => flags[name] !== undefined,
-  );
-  return [
-    'start',
-    `--notebook=${dir}`,
-    ...valued.map((name) => `--${name}=${flags[name]}`),
-    ...(flags.worktree ? ['--worktree'] : []),
-    ...(flags.wait === false ? ['--no-wait'] : []),
-    ...['--', project, pairing],
-  ];
 }
 
 /** Creates the session too, if there is none. Returns the pane's id. */

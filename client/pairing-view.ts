@@ -13,7 +13,7 @@ import { heldText } from './from-journal.ts';
 import { assumptions, comingAssumption, nameOf, passedOver, spendByAgent } from './night.ts';
 import { lookAt } from './overview.ts';
 import { architectNotes, groundsFor, ignoredFiles, reviewFindings, reviewVerdict, serviceStandings } from './proof.ts';
-import { explain, isLookedAfter } from './standing.ts';
+import { explain, isLookedAfter, needsOnlyAStart } from './standing.ts';
 import { type PairingStatus, withPresent } from './status.ts';
 import { startCommand } from './takes-effect.ts';
 import type { Timeline } from './timeline.ts';
@@ -43,6 +43,7 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     explanation: status ? explain(status) : '',
     waitingNotes: status?.waiting_notes ?? 0,
     start: startCommand(place),
+    canStart: status !== undefined && canStartFromPage(place, status),
     /** A run gives it a daemon when it can go on. */
     isInRun: status?.in_queue?.run_is_up ?? false,
     goal: goalOf(brief?.goal ?? ''),
@@ -75,6 +76,11 @@ export async function pairingView(place: Place, timeline: Timeline, cursor: stri
     reset: knownId !== id,
     steps: timeline.rowsSince(knownId === id ? Number(knownRevision) : -1),
   };
+}
+
+/** One that has never run is left to `start`, whose flags choose its agents and its tree. */
+export function canStartFromPage(place: Place, found: PairingStatus): boolean {
+  return found.usage.turns > 0 && needsOnlyAStart(place, found);
 }
 
 function proofView(place: Place, found: PairingStatus, state: PairingState) {

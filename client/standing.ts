@@ -150,6 +150,11 @@ export function nextCommands(place: Place, found: PairingStatus): string[] {
   return (isComplete(found) || found.landed) && !waiting_notes ? [] : [start];
 }
 
+/** All that it lacks is a daemon of its own. A ticket's is for a run to start, within that run's budget. */
+export function needsOnlyAStart(place: Place, found: PairingStatus): boolean {
+  return !found.in_queue && nextCommands(place, found)[0] === commandFor(place, 'start');
+}
+
 /** What can become of a result that needs nothing more, the usual way first. */
 export function endingCommands(place: Place, found: PairingStatus): string[] {
   const { worktree, landed, running, pull_request } = found;

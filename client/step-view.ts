@@ -86,3 +86,10 @@ export async function readStepInFull(place: Place, n: string | undefined) {
     diff: existsSync(diff) ? diff : null,
   };
 }
+
+/** What `loopd show --json` prints. `diff` is null where no file changed, or there is no checkpoint to compare. */
+export async function readStepReport(place: Place, n?: number | string) {
+  const { step, evidence, diff } = await readStepInFull(place, n?.toString());
+  const { seq, dispatch, held, reply, result, flags } = step;
+  return { seq, dispatch, held, reply, result, flags, evidence, diff: (diff && readIfPresent(diff)) ?? null };
+}

@@ -1,6 +1,9 @@
+import { startDetached } from '../client/detach.ts';
 import { Conflict } from '../client/errors.ts';
 import { answer, approve, reject } from '../client/holds.ts';
-import { holdView } from '../client/pairing-view.ts';
+import { canStartFromPage, holdView } from '../client/pairing-view.ts';
+import { explain, stateLabel } from '../client/standing.ts';
+import { readStatus } from '../client/status.ts';
 import { control, say } from '../client/steering.ts';
 import type { Timeline } from '../client/timeline.ts';
 import type { Place } from '../notebooks/paths.ts';
@@ -15,8 +18,9 @@ export async function act(place: Place, timeline: Timeline, fields: Fields): Pro
   if (action === 'note') return { message: await say(place, text ?? '', { now: fields.now === 'true' }) };
   if (action === 'pause') return { message: await control(place, 'PAUSE', text) };
   if (action === 'stop') return { message: await control(place, 'STOP', text) };
+  if (action === 'start') return { message: await start(place) };
   if (action !== 'approve' && action !== 'reject' && action !== 'answer' && action !== 'resume') {
-    throw new Refusal(400, 'The action must be approve, reject, answer, pause, resume, stop or note.');
+    throw new Refusal(400, 'The action must be approve, reject, answer, pause, resume, stop, note or start.');
   }
   if (action === 'answer' && timeline.state.assumptions.some(({ hold }) => hold === fields.hold)) {
     return { message: await answer(place, text ?? '', { hold: fields.hold }) };
@@ -39,4 +43,13 @@ export async function act(place: Place, timeline: Timeline, fields: Fields): Pro
   }
   const send = { approve, reject, answer, resume: approve }[action];
   return { message: await send(place, text ?? '', { hold: hold?.id ?? '', dispatch }) };
+}
+
+async function start(place: Place): Promise<string> {
+  if (!canStartFromPage(place, await readStatus(place))) {
+    throw new Conflict('The pairing has moved on, so no daemon was started. Look at it again.');
+  }
+  if ((await startDetached(place)).isUp) return 'Its daemon is up, and goes on when "loopd ui" has ended.';
+  const found = await readStatus(place);
+  return `Its daemon has started and ended: ${stateLabel(found)}. ${explain(found)}`;
 }

@@ -20,6 +20,8 @@
 # checks: {default: [npm test], env: {CI: true}}
 # approve: [dispatch, completion]
 # notify: [prog, arg]   # gets each event as JSON on stdin
+# ntfy: {server: https://ntfy.example.org, topic: LONG-AND-RANDOM, token_env: NTFY_TOKEN, replies: false}
+# webhook: {url_env: SLACK_WEBHOOK}
 # services: {web: {run: npm start, ready: "curl -fs localhost:$PORT"}}
 # worktree: {copy: [.env], setup: npm ci}
 # schedule: {window: "* 22-23,0-6 * * *", timezone: Europe/Oslo}

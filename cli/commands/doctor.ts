@@ -3,14 +3,15 @@ import { join } from 'node:path';
 import { firstAgentOnPath } from '../../agents/catalog.ts';
 import { lopsidedFallback, serviceCaveats } from '../../agents/caveats.ts';
 import { agentExaminer } from '../../bootstrap/doctor/agents.ts';
+import { channelExaminer } from '../../bootstrap/doctor/channels.ts';
 import { examineDisk } from '../../bootstrap/doctor/disk.ts';
 import { type Finding, fromMessage, ok, warning } from '../../bootstrap/doctor/finding.ts';
 import { examineMachine } from '../../bootstrap/doctor/machine.ts';
 import { examineNotebook, failure } from '../../bootstrap/doctor/notebook.ts';
 import { listJobs } from '../../client/jobs.ts';
 import { jobRow } from '../../client/overview.ts';
-import { loadSettings } from '../../daemon/settings.ts';
-import { readConfigFiles, userConfigPath } from '../../notebooks/config.ts';
+import { type ConfigChoice, loadSettings } from '../../daemon/settings.ts';
+import { chosenConfigFile, readConfigFiles, userConfigPath } from '../../notebooks/config.ts';
 import { listPairings, type Place } from '../../notebooks/paths.ts';
 import { mergeSettings, resolveConfig } from '../../protocol/config/resolve.ts';
 import type { Config } from '../../protocol/config/schema.ts';
@@ -23,24 +24,41 @@ import { withSignals } from '../signals.ts';
 import { deliverWhole } from '../terminal/output.ts';
 import { print, style } from '../terminal/style.ts';
 
-type Examine = ReturnType<typeof agentExaminer>;
+interface Examine extends ConfigChoice {
+  agent: ReturnType<typeof agentExaminer>;
+  channels: ReturnType<typeof channelExaminer>['examine'];
+  isTest: boolean;
+}
 
 const ROLES: Role[] = ['architect', 'executor', 'researcher', 'reviewer'];
 
 export async function doctor(
   path: string | undefined,
   pairing: string | undefined,
-  { probe = false, json, notebook }: { probe?: boolean; json?: boolean; notebook?: string },
+  {
+    probe = false,
+    notify = false,
+    json,
+    notebook,
+    config,
+  }: ConfigChoice & { probe?: boolean; notify?: boolean; json?: boolean; notebook?: string },
 ): Promise<void> {
   const project = namedProject(path);
   const only = namedPairing(project, pairing, notebook);
   const places = only ? [only] : listPairings(project);
   await withSignals(async (signal) => {
-    const examine = agentExaminer({ project, probe, signal });
+    const channels = channelExaminer({ project, test: notify, signal });
+    const examine = {
+      agent: agentExaminer({ project, probe, signal }),
+      channels: channels.examine,
+      isTest: notify,
+      config,
+    };
     const sections = new Map<string, () => Finding[] | Promise<Finding[]>>();
     sections.set('machine', () => examineMachine(project));
     if (!only) sections.set('project', () => examineProject(project, places.length === 0, examine));
     for (const place of places) sections.set(`pairing ${place.pairing}`, () => examinePairing(place, examine));
+    sections.set('notifications', channels.ifNone);
     if (!only) sections.set('research', () => examineJobs(project));
     if (!only) sections.set('disk', () => examineDisk(project));
 
@@ -64,7 +82,9 @@ export async function doctor(
 async function examineProject(project: string, isNew: boolean, examine: Examine): Promise<Finding[]> {
   const file = join(project, 'loopd.yaml');
   try {
-    const settings = mergeSettings((await readConfigFiles(project)).layers);
+    const settings = mergeSettings(
+      (await readConfigFiles(project, undefined, chosenConfigFile(examine.config, undefined))).layers,
+    );
     const config = resolveConfig(settings, firstAgentOnPath(process.env), isNew ? ['architect', 'executor'] : []);
     const roles = ROLES.filter((role) => isNew || role === 'reviewer' || settings[role]?.agent);
     const own = existsSync(userConfigPath()) ? [ok('config', `${userConfigPath()} is valid`)] : [];
@@ -73,6 +93,7 @@ async function examineProject(project: string, isNew: boolean, examine: Examine)
       ...own,
       ok('config', existsSync(file) ? `${file} is valid` : without),
       ...(await examineRoles(roles, config, examine)),
+      ...(await examine.channels(config)),
     ];
   } catch (error) {
     return [failure('config', error, 'Mend those lines')];
@@ -82,13 +103,16 @@ async function examineProject(project: string, isNew: boolean, examine: Examine)
 async function examinePairing(place: Place, examine: Examine): Promise<Finding[]> {
   const { findings, state } = await examineNotebook(place);
   // The agents of a finished pairing may be long gone.
-  if (state && isComplete(state)) return findings;
+  const isFinished = state && isComplete(state);
+  if (isFinished && !examine.isTest) return findings;
   try {
-    const earlier = state?.settings ?? null;
-    const { config, flags, filesSaid } = await loadSettings(place, {}, earlier, []);
+    const [earlier, choice] = [state?.settings ?? null, { config: examine.config }];
+    const { config, flags, filesSaid } = await loadSettings(place, choice, earlier, []);
+    findings.push(...(await examine.channels(config)));
+    if (isFinished) return findings;
     const unset = (['architect', 'executor'] as const).filter((role) => !flags[role] && !filesSaid[role]);
     // With no CLI on PATH, this refuses in the words that `start` would use.
-    if (!firstAgentOnPath(process.env)) await loadSettings(place, {}, earlier, unset);
+    if (!firstAgentOnPath(process.env)) await loadSettings(place, choice, earlier, unset);
     return [...findings, ok('config', 'valid'), ...(await examineRoles(ROLES, config, examine))];
   } catch (error) {
     return [...findings, failure('config', error, 'Mend those lines')];
@@ -97,7 +121,7 @@ async function examinePairing(place: Place, examine: Examine): Promise<Finding[]
 
 async function examineRoles(roles: Role[], config: Config, examine: Examine): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const role of roles.filter((each) => config[each])) findings.push(...(await examine(role, config)));
+  for (const role of roles.filter((each) => config[each])) findings.push(...(await examine.agent(role, config)));
   for (const { text, fix } of serviceCaveats(config)) findings.push(warning('services', text, fix));
   const { text = '', fix } = lopsidedFallback(config) ?? {};
   return fix ? [...findings, warning('fallback', text, fix)] : findings;

@@ -1,10 +1,14 @@
 import { type BacklogResult, runBacklog, runReportPath } from '../../client/backlog.ts';
+import { runFlags } from '../../client/command-lines.ts';
+import { runDetached, tellThatItIsUp } from '../../client/detach.ts';
 import { readRunStatus, runCommand } from '../../client/run-status.ts';
 import type { RunRequest } from '../../daemon/backlog/orders.ts';
+import type { RunEvent, RunOptions } from '../../daemon/backlog/run.ts';
 import { locateProject, projectWord } from '../../notebooks/paths.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { printable } from '../../protocol/text.ts';
 import { withSignals } from '../signals.ts';
+import { reportDetached } from '../terminal/detached.ts';
 import { listenForRunDirectives } from '../terminal/directives.ts';
 import { Screen } from '../terminal/screen.ts';
 import { print, style } from '../terminal/style.ts';
@@ -13,27 +17,40 @@ import { watchRun } from '../terminal/watch-run.ts';
 export interface RunFlags extends Partial<Record<keyof RunRequest, string>> {
   wait?: boolean;
   tmux?: boolean;
+  detach?: boolean;
   checked?: boolean;
+  tellWhenUp?: boolean;
 }
 
 export async function run(path: string, flags: RunFlags): Promise<void> {
   const project = locateProject(path);
-  if (flags.tmux)
-    await (await import('../tmux.ts')).runInTmux(project, asWords(flags), () => runHere(project, flags, 'only'));
-  else await runHere(project, flags, flags.checked ? 'skip' : undefined);
+  const { into, at, until, config } = flags;
+  const numbers = { jobs: numberIn(flags.jobs), costUsd: numberIn(flags.costUsd), tokens: numberIn(flags.tokens) };
+  const request = { into, at, until, config, ...numbers, noWait: flags.wait === false };
+  const checkFirst = () => runHere(project, { ...request, preflight: 'only' });
+  if (flags.tmux) await (await import('../tmux.ts')).runInTmux(project, runFlags(request), checkFirst);
+  else if (!flags.detach)
+    await runHere(project, { ...request, preflight: flags.checked ? 'skip' : undefined }, flags.tellWhenUp);
+  else if (await checkFirst()) {
+    await withSignals(async (signal) => {
+      const result = await runDetached(project, { ...request, preflight: 'skip', signal });
+      return reportDetached('The run', result, (verb) => `loopd ${verb} ${projectWord(project)}`);
+    });
+  }
 }
 
 /** Says whether a run is yet to be started, after `only` its first checks. */
-async function runHere(project: string, flags: RunFlags, preflight: 'only' | 'skip' | undefined): Promise<boolean> {
+async function runHere(project: string, request: RunOptions, tellWhenUp = false): Promise<boolean> {
   let wentWell = false;
-  const { into, at, until, config } = flags;
-  const numbers = { jobs: numberIn(flags.jobs), costUsd: numberIn(flags.costUsd), tokens: numberIn(flags.tokens) };
   const screen = new Screen();
-  const stopListening = preflight === 'only' ? undefined : listenForRunDirectives(project, screen);
+  const stopListening = request.preflight === 'only' ? undefined : listenForRunDirectives(project, screen);
+  const watch = watchRun(project, screen);
+  const observe = (event: RunEvent) => {
+    watch(event);
+    if (tellWhenUp && event.type === 'began') tellThatItIsUp();
+  };
   await withSignals(async (signal) => {
-    const observe = watchRun(project, screen);
-    const options = { into, at, until, config, ...numbers, noWait: flags.wait === false, preflight, signal, observe };
-    const result = await runBacklog(project, options).finally(() => {
+    const result = await runBacklog(project, { ...request, signal, observe }).finally(() => {
       stopListening?.();
       screen.close();
     });
@@ -62,12 +79,6 @@ function closingLines(project: string, { exitCode, run, report, isQueueEmpty, wa
       exitCode &&
       style.yellow('That ended the interrupted run. No new one has begun: give the command again.'),
   ];
-}
-
-function asWords({ jobs, into, at, until, costUsd, tokens, config, wait }: RunFlags): string[] {
-  const valued = Object.entries({ jobs, into, at, until, 'cost-usd': costUsd, tokens, config });
-  const words = valued.flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
-  return wait === false ? [...words, '--no-wait'] : words;
 }
 
 /** Anything but plain digits is NaN, which the run refuses in words for that flag. */

@@ -20,7 +20,8 @@ export function init(project: string, pairing: string, notebook: string | undefi
 
 export function skills({ dir, force = false }: { dir?: string; force?: boolean }): void {
   for (const path of installSkills(dir ? [resolve(dir)] : skillFolders(), doctrine, force)) print(`Installed ${path}`);
-  print('Start a pairing with --architect external or --executor external, then ask your agent to play that role.');
+  print('Make a plan with your agent, and tell it to hand that to loopd.');
+  print('Or start a pairing with --architect external or --executor external, and ask your agent to play that role.');
 }
 
 export async function schema(): Promise<void> {

@@ -34,7 +34,10 @@ export async function status(
     await (await import('./overview.ts')).overview(project, json ?? false);
     return;
   }
-  const found = await readStatus(place);
+  await printStatus(place, await readStatus(place), json);
+}
+
+export async function printStatus(place: Place, found: PairingStatus, json = false): Promise<void> {
   print(json ? JSON.stringify(found, null, 2) : describe(place, found, await describeProof(place, found)));
 }
 

@@ -15,6 +15,8 @@ const LONGEST_RETRY_MS = 200;
  * that backlog is too large its oldest part goes, so the latest write, such as a summary, is always there to be read.
  */
 export class Outlet {
+  /** What stands in the place of output that was dropped. */
+  markGap = (bytes: number) => `\n${describeDropped(bytes)}\n`;
   readonly #stream: StandardStream;
   readonly #afterRetry: () => void;
   #backlog: Buffer[] = [];
@@ -92,7 +94,7 @@ export class Outlet {
     const [oldest] = this.#backlog;
     if (!oldest) return false;
     if (this.#droppedBytes > 0) {
-      this.#piece = Buffer.from(`\n${describeDropped(this.#droppedBytes)}\n`);
+      this.#piece = Buffer.from(this.markGap(this.#droppedBytes));
       this.#droppedBytes = 0;
       return true;
     }

@@ -38,6 +38,13 @@ export function neverWaitForReader(): void {
   });
 }
 
+/** Each line of stdout is JSON, so the word on dropped output must be too. */
+export function markGapsInJson(): void {
+  const outlet = outlets.get(process.stdout);
+  if (outlet)
+    outlet.markGap = (bytes) => `${JSON.stringify({ type: 'dropped', time: new Date().toISOString(), bytes })}\n`;
+}
+
 /** Whether output is waiting for the reader. The stream emits `drain` once it has caught up. */
 export function isBehind(stream: StandardStream): boolean {
   return outlets.get(stream)?.isBehind ?? false;

@@ -2,7 +2,14 @@ import { join } from 'node:path';
 import { assumptionLines, comingAssumption, spendByAgent } from '../../client/night.ts';
 import { completeStands, doubtRows, groundsFor, proofRows } from '../../client/proof.ts';
 import { reviewFolder } from '../../client/review.ts';
-import { endingCommands, explain, nextCommands, reviewQuestion, stateLabel } from '../../client/standing.ts';
+import {
+  endingCommands,
+  explain,
+  nextCommands,
+  reviewQuestion,
+  stateLabel,
+  unsentNotices,
+} from '../../client/standing.ts';
 import { type PairingStatus, withPresent } from '../../client/status.ts';
 import type { PairingResult } from '../../daemon/run.ts';
 import { commandFor, type Place } from '../../notebooks/paths.ts';
@@ -50,6 +57,7 @@ export function summary(place: Place, { state, status, changedFiles }: PairingRe
       open.map(({ kind, topic, id }) => `unfinished: ${kind} ${oneLine(topic, 60)}${id ? ` (job ${id})` : ''}`),
     ],
     ['spend', [`${plural(state.seqToExecutor, 'step')}, ${describeSpend(totalSpend(state))}`, ...spendByAgent(status)]],
+    ['notices', found.unsent_notices ? [unsentNotices({ ...found, running: false })] : []],
     ['report', state.brief ? [join(place.dir, 'report.md')] : []],
     ['next', waysOn(place, state, found)],
   ];

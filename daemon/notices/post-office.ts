@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { channelProblem, type Ntfy } from '../../protocol/notices/channels.ts';
 import { Courier, type Parcel } from './courier.ts';
 import { Listener } from './listener.ts';
@@ -44,8 +45,12 @@ export class PostOffice {
 
   async close({ inAHurry }: { inAHurry: boolean }): Promise<void> {
     this.#isClosing = true;
+    const began = performance.now();
+    // A start that has nothing to do still responds to the replies that have come since the last.
+    if (!inAHurry) await Promise.race([this.caughtUp(), sleep(IN_A_HURRY_MS, undefined, { ref: false })]);
     await Promise.all([...this.#listeners.values()].map((listener) => listener.close()));
-    await this.#courier.close(inAHurry ? IN_A_HURRY_MS : AT_EXIT_MS, { retries: !inAHurry });
+    const left = (inAHurry ? IN_A_HURRY_MS : AT_EXIT_MS) - (performance.now() - began);
+    await this.#courier.close(left, { retries: !inAHurry });
   }
 
   readonly log = (text: string): void => {

@@ -21,6 +21,7 @@ const NOTICE = [
   'waiting',
   'pending',
   'start',
+  'canStart',
   'next',
   'waitingNotes',
   'isInRun',
@@ -40,7 +41,7 @@ export function pairingPage(name: string) {
   const night = nightPanel(name, act);
   const proof = proofPanel(name);
   const head = region(h('header'), (view: Part<typeof HEAD>) => drawHead(view, act));
-  const notice = region(h('div'), drawNotice);
+  const notice = region(h('div'), (view: Part<typeof NOTICE>) => drawNotice(view, act));
   const criteria = region(h('section.card.criteria'), drawCriteria);
   const tasks = region(h('div'), drawTasks);
   const latest = region(h('section.card.latest'), drawLatest);
@@ -141,11 +142,27 @@ function goalPanel() {
   return { node: h('div', null, text.node, button), update };
 }
 
-function drawNotice(view: Part<typeof NOTICE>) {
+function startButton(act: Act) {
+  const onclick = async () => {
+    button.disabled = true;
+    await act({ action: 'start' });
+    button.disabled = false;
+  };
+  const button = h('button.primary', { type: 'button', onclick }, 'Start the daemon');
+  return button;
+}
+
+function drawNotice(view: Part<typeof NOTICE>, act: Act) {
   const { state, label, caveats, status, running, explanation, waiting, pending, start, next, waitingNotes, hold } =
     view;
   const card = (tone: Tone, text: string, line?: string | null) =>
-    h(`div.card.${tone}`, null, h('p', null, words(withLocalTimes(text))), line && command(line));
+    h(
+      `div.card.${tone}`,
+      null,
+      h('p', null, words(withLocalTimes(text))),
+      line && command(line),
+      line && view.canStart && startButton(act),
+    );
   const now = (text: string) => h('p.now', null, h('span.dot.working'), withLocalTimes(text));
   if (state === 'unreadable') return card('trouble', waiting);
   if (state === 'landing' || state === 'discarding')
@@ -168,6 +185,13 @@ function drawNotice(view: Part<typeof NOTICE>) {
   if (state === 'blocked' && view.isInRun)
     return card('attention', `${sentence(explanation)} Send a note below, and the run takes it up again. Or:`, next);
   if (status === 'queued') return card('attention', sentence(explanation), next);
+  if (state === 'ready' && view.canStart)
+    return h(
+      'div.card.attention',
+      null,
+      h('p', null, 'It has been told to go on, and no daemon runs.'),
+      startButton(act),
+    );
   if (state === 'ready')
     return card('attention', 'It has been told to go on. No daemon runs, so that takes effect at:', next);
   if (hold && status !== 'awaiting_brief')

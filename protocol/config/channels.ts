@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { word } from './values.ts';
 
 /** Where notices go. Each key is optional here, since one file may name the server and another the topic. */
 
@@ -8,23 +7,19 @@ const variable = (what: string, example: string) =>
     error: `expected the name of an environment variable, such as ${example}, with no $. The ${what} itself must stay out of the config`,
   });
 
-function isPlainAddress(text: string): boolean {
-  if (!URL.canParse(text)) return false;
-  const { protocol, username, password, search, hash } = new URL(text);
-  return ['http:', 'https:'].includes(protocol) && !(username || password || search || hash);
-}
+const ADDRESS =
+  'expected an address such as https://ntfy.example.org, with no login and no "?". A token goes in token_env';
 
 export const ntfySchema = z.strictObject({
   server: z
-    .string({ error: 'expected an address' })
-    .refine(isPlainAddress, {
-      error:
-        'expected an address such as https://ntfy.example.org, with no login and no "?". A token goes in token_env',
-    })
+    .string({ error: ADDRESS })
+    .regex(/^[hH][tT][tT][pP][sS]?:\/\/[^\s@?#]+$/, { error: ADDRESS, abort: true })
+    .refine((text) => URL.canParse(text), { error: ADDRESS })
     .optional()
     .describe("The ntfy server's address. It has no default."),
-  topic: word
-    .pipe(z.string().regex(/^[\w-]{1,64}$/, { error: 'expected up to 64 letters, digits, _ and -' }))
+  topic: z
+    .string({ error: 'expected text; put quotes around a topic of digits' })
+    .regex(/^[\w-]{1,64}$/, { error: 'expected up to 64 letters, digits, _ and -' })
     .optional()
     .describe('The topic that your phone subscribes to.'),
   token_env: variable('token', 'NTFY_TOKEN').optional().describe('The variable that holds an access token.'),

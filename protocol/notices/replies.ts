@@ -50,10 +50,7 @@ export function routeReply(reply: Heard, senders: readonly Sender[]): Route {
   );
 
   const [sender] = fitting;
-  if (!sender?.open) {
-    if (isAddressed && named.every(({ isElsewhere }) => isElsewhere)) return IGNORE;
-    return refuse(nothingOpen(isAddressed ? word : undefined, among, waiting));
-  }
+  if (!sender?.open) return refuse(nothingOpen(isAddressed ? word : undefined, among, waiting));
   if (fitting.every(({ isElsewhere }) => isElsewhere)) return IGNORE;
   if (fitting.length > 1) {
     const labels = fitting.map((each) => `"${labelOf(each, fitting)}:"`);

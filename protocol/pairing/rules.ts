@@ -38,7 +38,7 @@ function holdBack(update: StateUpdate): void {
     dispatches > limits.dispatches &&
     `limits.dispatches reached (${limits.dispatches}), so dispatch ${step?.seq} is held`;
   const limit = overDispatches || limitReached(budgetOf(update.state).spent, limits);
-  if (limit) update.pause('limit', `${limit}. Raise it in config.yaml and resume`);
+  if (limit) update.pause('limit', `${limit}. Raise it in ${update.state.settings?.file ?? 'config.yaml'} and resume`);
   else if (dueRole(update.state) === 'reviewer') return;
   // A claim of completion is still audited.
   else if (stalls >= limits.stalled_dispatches && (turn === 'executor' || step?.reply?.status !== 'complete')) {

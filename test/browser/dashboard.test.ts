@@ -299,3 +299,19 @@ test('the page stops promising an assumption once the user has paused, also with
   await p.loopd('pause');
   await expect.poll(() => page.getByText('Assumes once a daemon runs').count(), { timeout: 60_000 }).toBe(0);
 });
+
+test('a pairing with no daemon is answered and started from the page', async () => {
+  const p = createPairing({
+    architect: ({ call, seq, block, dispatch, complete }) =>
+      call === 1 ? block('ESCALATE: keep the old flag?') : seq === 1 ? dispatch() : complete(),
+  });
+  await p.run();
+  const { page, press, sees } = await visit(p.project, p.env);
+  await sees('No daemon runs');
+  await page.getByLabel('Your answer').fill('Keep it.');
+  await press('Answer and resume');
+  await sees('It has been told to go on');
+  expect([await page.locator('.command').count(), p.calls().length]).toEqual([0, 1]);
+  await press('Start the daemon');
+  await sees('all checks pass');
+});

@@ -122,13 +122,14 @@ test('draft shows what the architect said beside the brief, and keeps it out of 
   expect(p.prompts()[0]).toMatch(/forbid:.*final-check:.*no-new-failures:.*hidden-check:/s);
 });
 
-test('skills install writes both roles, and keeps one that the user edited', async () => {
+test('skills install writes the operator and both roles, and keeps one that the user edited', async () => {
   const home = scratch();
   const install = (...flags) => launch(['skills', 'install', ...flags], { env: cleanEnv(home) }).done;
   const skill = (folder, role) => readFileSync(join(home, folder, `skills/loopd-${role}/SKILL.md`), 'utf8');
   expect((await install()).code).toBe(0);
   expect(skill('.claude', 'architect')).toMatch(/^---\nname: loopd-architect\n[\s\S]*`to-executor.md`[\s\S]*Cat B/);
   expect(skill('.agents', 'executor')).toMatch(/prompt-executor.md[\s\S]*FILES:/);
+  expect(skill('.agents', 'operator')).toMatch(/^---\nname: loopd-operator\n[\s\S]*--detach/);
   writeFiles(home, { '.claude/skills/loopd-architect/SKILL.md': 'mine' });
   expect([(await install()).code, skill('.claude', 'architect')]).toEqual([2, 'mine']);
 });

@@ -1,0 +1,17 @@
+import type { Detached } from '../../client/detach.ts';
+import { EXIT } from '../../protocol/errors.ts';
+import { printable } from '../../protocol/text.ts';
+import { print } from './style.ts';
+
+/** Says what came of `--detach`, and returns the exit code. `command` gives the line for a verb. */
+export function reportDetached(title: string, result: Detached, command: (verb: string) => string): number {
+  if (!result.isUp) {
+    print(printable(result.output));
+    return result.exitCode;
+  }
+  print(printable(`${title} is up, detached, with pid ${result.pid}. What it prints goes to ${result.log}`));
+  print(
+    printable(`Follow it with "${command('wait')}" or "${command('status')}", and end it with "${command('stop')}".`),
+  );
+  return EXIT.complete;
+}
