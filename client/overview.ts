@@ -21,6 +21,7 @@ import {
   stateWord,
   type Tone,
   toneOf,
+  unsentNotices,
 } from './standing.ts';
 import { type PairingStatus, readStatus } from './status.ts';
 
@@ -48,7 +49,7 @@ export interface Row {
   next: string | null;
   /** The command that takes the work in spite of a review, while loopd asks about that. */
   overrule?: string;
-  /** Its review, grounds, ignored files and services in a line; empty for most. */
+  /** Its review, grounds, ignored files, services and unsent notices in a line; empty for most. */
   remark: string;
 }
 
@@ -106,7 +107,7 @@ function pairingRow(place: Place, found: PairingStatus): Row {
     need: needOf(found),
     next,
     ...(found.asks_about_review && { overrule: other }),
-    remark: proofInBrief(found),
+    remark: [proofInBrief(found), unsentNotices(found)].filter(Boolean).join('; '),
   };
 }
 

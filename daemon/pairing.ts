@@ -6,6 +6,7 @@ import { messageName } from '../notebooks/derived.ts';
 import { readJsonObject } from '../notebooks/files.ts';
 import { hasMirror } from '../notebooks/mirror.ts';
 import type { Place } from '../notebooks/paths.ts';
+import { withholdSecretsOf } from '../notebooks/secrets.ts';
 import { Store } from '../notebooks/store.ts';
 import { logLine } from '../protocol/log-line.ts';
 import { apply, replay } from '../protocol/pairing/apply.ts';
@@ -52,6 +53,8 @@ export class Pairing {
       onLog: (line) => observe({ type: 'log', line }),
       onRestored,
     });
+    // Not every command that runs a git hook reads the config files.
+    withholdSecretsOf(this.state.settings?.config);
     const isNew = this.state === INITIAL_STATE;
     if (isNew || mustAdopt()) this.#adopt();
     opening = false;

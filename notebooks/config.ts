@@ -1,10 +1,9 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { type ConfigFile, parseConfigFile } from '../protocol/config/parse.ts';
-import type { Settings } from '../protocol/config/schema.ts';
 import type { Tree } from '../protocol/config/tree.ts';
 import { LoopdError } from '../protocol/errors.ts';
-import { withholdVariables } from './secrets.ts';
+import { withholdSecretsOf } from './secrets.ts';
 import { readUserText } from './user-text.ts';
 
 const MAX_CONFIG_BYTES = 64 * 1024;
@@ -41,8 +40,7 @@ export async function readConfigFiles(project: string, dir?: string, chosen?: st
     }
     const file = parseConfigFile(path, text ?? '');
     await checkSchedules(file);
-    const { ntfy, webhook }: Partial<Settings> = file.values;
-    withholdVariables([ntfy?.token_env, webhook?.url_env]);
+    withholdSecretsOf(file.values);
     files.layers.push(file.values);
     if (path === notebooks) files.notebookText = text ?? null;
   }

@@ -1,3 +1,5 @@
+import type { Channels } from '../protocol/notices/channels.ts';
+
 type Environment = Record<string, string | undefined>;
 
 /** The variables that a config file has named as holding a channel's secret. Only loopd's own daemons get them. */
@@ -5,6 +7,10 @@ const names = new Set<string>();
 
 export function withholdVariables(more: readonly (string | undefined)[]): void {
   for (const name of more) if (name) names.add(name);
+}
+
+export function withholdSecretsOf({ ntfy, webhook }: Channels = {}): void {
+  withholdVariables([ntfy?.token_env, webhook?.url_env]);
 }
 
 export function withheldVariables(): string[] {

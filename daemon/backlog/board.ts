@@ -5,7 +5,7 @@ import { journalPath } from '../../notebooks/journal.ts';
 import { holderOf, STEERING } from '../../notebooks/lock.ts';
 import { hasNotebook, listPairingNames, type Place, realPath } from '../../notebooks/paths.ts';
 import { readPresent } from '../../notebooks/present.ts';
-import { withholdVariables } from '../../notebooks/secrets.ts';
+import { withholdSecretsOf } from '../../notebooks/secrets.ts';
 import type { Look } from '../../protocol/backlog/queue.ts';
 import { errorMessage } from '../../protocol/errors.ts';
 import { INITIAL_STATE, type PairingState } from '../../protocol/pairing/state.ts';
@@ -117,8 +117,7 @@ function readCard(place: Place, known: Card | undefined): Card {
     published = readJsonObject(join(dir, 'state.json'));
     const isStranger = published?.format && !published.as_ticket && !known?.file.as_ticket;
     const state = isStranger ? INITIAL_STATE : readState(dir);
-    const { ntfy, webhook } = state.settings?.config ?? {};
-    withholdVariables([ntfy?.token_env, webhook?.url_env]);
+    withholdSecretsOf(state.settings?.config);
     const file = { ...stateFile(state), ...(isStranger && published) };
     return { name, place, state, file, present: readPresent(dir, file) };
   } catch (error) {

@@ -10,6 +10,7 @@ import { endingOf, nextDue, startable } from '../../protocol/backlog/next.ts';
 import { type RunFile, runFile } from '../../protocol/backlog/run-file.ts';
 import { type Halt, haltOf } from '../../protocol/backlog/run-state.ts';
 import { inputsOf } from '../../protocol/backlog/standing.ts';
+import { awaitsReply } from '../../protocol/pairing/hold.ts';
 import { totalSpend } from '../../protocol/pairing/state.ts';
 import type { RunEnding, RunOrders } from '../../protocol/stored/backlog.ts';
 import { Alarm } from '../alarm.ts';
@@ -165,7 +166,8 @@ export class Scheduler {
       moment,
       ready.map((name) => this.#departures.notBefore(name)),
     );
-    this.#awake.set(keepAwake && (crew.size > 0 || this.#tip.isBusy || (!halt && due < Infinity)));
+    const goesOn = due < Infinity || [...board.cards.values()].some(({ state }) => awaitsReply(state));
+    this.#awake.set(keepAwake && (crew.size > 0 || this.#tip.isBusy || (!halt && goesOn)));
     if (!ending || (isIdle && !isChecked)) return due;
     // A ticket may have been added or answered a moment ago.
     if (board.poll(crew, { all: true }) || board.isSettling) return now + 20;

@@ -49,6 +49,12 @@ export function assumesAt({ question, settings, reason, unconfirmed }: PairingSt
   return reason === 'escalated' && !unconfirmed ? question.clockFrom + after : undefined;
 }
 
+/** The user may settle it from afar, and so would not wake the machine. */
+export function awaitsReply(state: PairingState): boolean {
+  const kind = state.settings?.config.ntfy?.replies && holdOf(state)?.kind;
+  return kind === 'question' || kind === 'dispatch' || kind === 'completion';
+}
+
 export function awaitingAnswer(question: string): string {
   return `awaiting user input on: ${question}`;
 }

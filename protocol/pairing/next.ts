@@ -3,7 +3,7 @@ import { chooseStart } from '../policy/conversation.ts';
 import type { TurnRole } from '../turn.ts';
 import { currentWait, nextAgent } from './agents.ts';
 import { budgetOf } from './budget.ts';
-import { assumesAt } from './hold.ts';
+import { assumesAt, awaitsReply } from './hold.ts';
 import { isUrgent, mailToSend } from './mail.ts';
 import { configOf, dueRole, isExternal, type PairingState, unaudited } from './state.ts';
 
@@ -76,7 +76,7 @@ export function nextAction(state: PairingState, timetable: Timetable): Action {
 
 /** There is work, or a time at which work goes on. Someone who is waited for will wake the machine. */
 export function needsMachineAwake(state: PairingState, action: Action): boolean {
-  if (action.kind !== 'wait' || assumesAt(state) !== undefined) return true;
+  if (action.kind !== 'wait' || assumesAt(state) !== undefined || awaitsReply(state)) return true;
   if (state.jobs.some(({ status, activity }) => status === 'open' && activity === 'working')) return true;
   if (action.for === 'research') return state.jobs.some(({ status }) => status === 'open');
   return action.for !== 'person' && action.for !== 'external';

@@ -24,7 +24,7 @@ export const bullets = (items: readonly Part[]) =>
   );
 export const section = (title: string, ...parts: Part[]) => joined(parts) && `## ${title}\n\n${joined(parts)}`;
 export const sentence = (text: string) =>
-  text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? '' : '.');
+  (text.startsWith('limits.') ? text : text.charAt(0).toUpperCase() + text.slice(1)) + (/[.!?]$/.test(text) ? '' : '.');
 export const minute = (iso: string) => `${iso.slice(0, 16).replace('T', ' ')} UTC`;
 export const asOutput = (text: string, most: number) => fenced(fenceable(printable(clip(text, most))).trimEnd());
 

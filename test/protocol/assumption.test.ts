@@ -65,6 +65,11 @@ test.each([
   if (machine.action.kind === 'wait') expect(needsMachineAwake(machine.state, machine.action)).toBe(false);
 });
 
+test.each([true, false])('with replies: %s, that is whether a question keeps the machine awake', (replies) => {
+  const machine = new Machine({ ntfy: { replies } }).wake().say(ASK);
+  expect([machine.action.for, needsMachineAwake(machine.state, machine.action)]).toEqual(['person', replies]);
+});
+
 test("the daemon's own PAUSE, which a kill kept from its journal, is not the user's", () => {
   const pause = (machine) => ({ word: 'PAUSE', stamp: 'new', mtimeMs: machine.now });
   const [unrecorded, recorded] = [asking(), asking().send({ type: 'control-written', stamp: 'own' })];
