@@ -42,6 +42,8 @@ function withDaemon(word: ControlWord, before: PairingStatus | undefined): strin
 
 async function withoutDaemon(place: Place, word: ControlWord, before: PairingStatus | undefined): Promise<string> {
   const isUnderWay = before?.status === 'active' || before?.status === 'paused' || before?.status === 'queued';
+  if (word === 'PAUSE' && before?.in_queue && before.hold && before.hold.kind !== 'pause')
+    return 'It was waiting for you already. Nothing will be assumed, and it goes on once you have settled that.';
   if (word === 'PAUSE' && before?.in_queue) return `No run starts or lands it until: ${commandFor(place, 'resume')}`;
   if (word === 'PAUSE' && !isUnderWay) {
     return `Nothing is under way to pause, and "${commandFor(place, 'start')}" will run the pairing all the same.`;

@@ -14,7 +14,7 @@ const FORMAT = 1;
 export const REMEMBERED_MS = 30 * 24 * 3_600_000;
 const MOST_HOLDS = 20;
 
-/** A pairing that has asked for something on the topic. */
+/** A pairing that uses the topic. */
 export interface Asker {
   key: string;
   place: Place;
@@ -38,6 +38,14 @@ export class Topic {
     makeOwnerOnlyFolders(this.#dir);
     createOnce(path, randomBytes(16).toString('hex'));
     return digest(`${readIfPresent(path)} ${notebook}`, 8);
+  }
+
+  /** From now on its name, at the start of a reply, means that pairing. Says whether `hold` was known here. */
+  join(place: Place, hold: string | undefined): boolean {
+    const key = this.keyOf(place.dir);
+    const { shown = {} } = this.#read<Asker>(`${key}.asker`) ?? {};
+    this.#write(`${key}.asker`, { key, place, shown: { ...(hold && { [hold]: null }), ...shown } });
+    return hold !== undefined && hold in shown;
   }
 
   /** The first time counts, if the message is sent twice. */

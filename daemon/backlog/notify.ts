@@ -14,6 +14,7 @@ import type { Parcel } from '../notices/courier.ts';
 import { parcelsOf } from '../notices/parcels.ts';
 import { PostOffice } from '../notices/post-office.ts';
 import { programRunner } from '../notices/program.ts';
+import { joinTopic, retell } from '../notices/retell.ts';
 import { AlreadyRunning, hasJournal, withPairing } from '../open.ts';
 import { loadSettings } from '../settings.ts';
 import type { Board, Card } from './board.ts';
@@ -45,12 +46,21 @@ export class RunNotifier {
   }
 
   /** Resolves once the replies that came while no run was up have been taken. */
-  async open(tickets: readonly Card[], config: string | undefined): Promise<void> {
-    for (const card of tickets) await renewChannels(card, config);
+  async open(config: string | undefined): Promise<void> {
     const nobody = new Set<string>();
+    await this.renew(config, nobody);
     this.#board.poll(nobody, { all: true });
     this.poke(nobody);
-    if (tickets.some(({ file }) => file.hold)) await this.#office.caughtUp();
+    if ([...this.#board.cards.values()].some(mayGetReply)) await this.#office.caughtUp();
+    this.#board.poll(nobody, { all: true });
+  }
+
+  /** A ticket that waits for the user gets no daemon to read its config, yet the user may have changed the channels. */
+  async renew(config: string | undefined, atWork: { has(name: string): boolean }): Promise<void> {
+    for (const card of this.#board.cards.values()) {
+      if (card.state.ticket && card.file.hold && !card.present.hasDaemon && !atWork.has(card.name))
+        await renewChannels(card, config);
+    }
   }
 
   /** The tickets that are `atWork` send for themselves. */
@@ -94,10 +104,11 @@ export class RunNotifier {
     this.#tell(notice);
   }
 
-  async close({ inAHurry }: { inAHurry: boolean }): Promise<void> {
-    await Promise.all([this.#program.drain(), this.#office.close({ inAHurry })]);
+  /** With `isFollowed`, another process is about to go on with the run. */
+  async close({ inAHurry, isFollowed }: { inAHurry: boolean; isFollowed: boolean }): Promise<void> {
+    await Promise.all([this.#program.drain(), this.#office.close({ inAHurry: inAHurry || isFollowed })]);
     const left = new Set(this.#parcels().map(({ key }) => key.replace(/ \w+$/, ''))).size;
-    if (left) this.#office.log(`${plural(left, 'notice')} could not be sent; the next run tries again`);
+    if (left && !isFollowed) this.#office.log(`${plural(left, 'notice')} could not be sent; the next run tries again`);
   }
 
   #about(run?: RunFile): StoredNotice['about'] {
@@ -124,7 +135,7 @@ export class RunNotifier {
 
   #topics() {
     if (!this.#atWork) return [];
-    const open = [...this.#board.cards.values()].filter(({ name, file }) => file.hold || this.#atWork?.has(name));
+    const open = [...this.#board.cards.values()].filter((card) => mayGetReply(card) || this.#atWork?.has(card.name));
     return [this.#settings.ntfy, ...open.map(({ state }) => state.settings?.config.ntfy)];
   }
 
@@ -166,17 +177,22 @@ async function recordIn({ place }: Card, sent: NoticeFact): Promise<void> {
   });
 }
 
-/** A ticket that waits for the user gets no daemon to read its config, yet the user may have changed the channels. */
-async function renewChannels({ place, file, present, state }: Card, config: string | undefined): Promise<void> {
-  if (!file.hold || present.hasDaemon || !state.settings) return;
+/** An answer that was sent in time still replaces an assumption. */
+const mayGetReply = ({ state, file }: Card) =>
+  state.ticket !== null && (file.hold !== null || state.assumptions.length > 0);
+
+async function renewChannels({ place, state }: Card, config: string | undefined): Promise<void> {
   const accepted = state.settings;
+  if (!accepted) return;
   try {
     const { ntfy, webhook } = (await loadSettings(place, { config }, accepted, [])).config;
     const settings = { ...accepted, config: { ...accepted.config, ntfy, webhook } };
-    if (changedKeys(accepted, settings).length === 0) return;
+    const isSame = changedKeys(accepted, settings).length === 0;
+    if (isSame && !joinTopic(place, state)) return;
     await withPairing(place, STEERING, async ({ pairing }) => {
       pairing.onNotices = () => {};
-      pairing.dispatch({ type: 'config', settings });
+      if (isSame) retell(pairing);
+      else pairing.dispatch({ type: 'config', settings });
     });
   } catch (error) {
     // Its next daemon says what is wrong.

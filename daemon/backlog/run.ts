@@ -82,12 +82,12 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
   const notifier = new RunNotifier(book, board, settings, signal);
   let result: RunResult | undefined;
   try {
+    await notifier.open(orders.config);
     result = await work({ book, repository, orders, settings, board, notifier }, { ...options, signal });
     return result;
   } finally {
-    // After the first checks alone, the run that follows sends what is left.
     const isFollowed = options.preflight === 'only' && !result?.isQueueEmpty && !result?.run;
-    if (!isFollowed) await notifier.close({ inAHurry: signal.aborted || result?.exitCode === EXIT.stopped });
+    await notifier.close({ inAHurry: signal.aborted || result?.exitCode === EXIT.stopped, isFollowed });
   }
 }
 
@@ -143,7 +143,6 @@ async function work(
     );
     book.record({ type: 'control', stamp: stamp ?? '', word: 'RUN' });
   }
-  await notifier.open(open, orders.config);
   if (!isOver) retryTickets(board.cards.values());
   board.poll(NOBODY, { all: true });
 

@@ -127,6 +127,7 @@ export class Scheduler {
     await this.#settleDepartures();
     if (order) {
       board.poll(crew, { all: true });
+      await this.#options.notifier.renew(orders.config, crew);
       retryTickets(
         [...board.cards.values()].filter(({ name }) => !crew.has(name)),
         { waitsToo: order === 'again' },

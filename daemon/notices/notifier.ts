@@ -12,6 +12,7 @@ import type { Context } from '../context.ts';
 import { parcelsOf } from './parcels.ts';
 import { IN_A_HURRY_MS, PostOffice } from './post-office.ts';
 import { programRunner } from './program.ts';
+import { joinTopic, retell } from './retell.ts';
 
 /** Tells the user of a pairing's events, and takes their replies. A run does the latter for its tickets. */
 export function notifier({ pairing, owner, lead }: Context, signal: AbortSignal) {
@@ -50,6 +51,7 @@ export function notifier({ pairing, owner, lead }: Context, signal: AbortSignal)
   return {
     /** Resolves once the replies that came while no daemon was up have been taken. */
     open(): Promise<void> {
+      if (joinTopic(place, pairing.state)) retell(pairing);
       office.poke();
       return office.caughtUp();
     },

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import { parseTyped } from '../control.ts';
 import type { Command } from '../pairing/events.ts';
 import { isBlank, oneLine } from '../text.ts';
@@ -14,6 +15,10 @@ export interface Sender {
   isElsewhere: boolean;
   /** `wasShown`: the topic had it before the reply. */
   open?: { id: string; kind: string; recommendation?: string; wasShown: boolean };
+  /** The keys under which it wrote before it was moved. */
+  formerKeys?: string[];
+  /** What the user can do for it, if it has no question open. */
+  advice?: string;
 }
 
 export type Route =
@@ -23,7 +28,8 @@ const IGNORE: Route = { kind: 'ignore' };
 const refuse = (why: string): Route => ({ kind: 'refuse', why });
 const APPROVALS = ['dispatch', 'completion'];
 
-export function routeReply(reply: Heard, senders: readonly Sender[]): Route {
+/** `bystanders` are the names of other pairings that the user may mean. */
+export function routeReply(reply: Heard, senders: readonly Sender[], bystanders: readonly string[] = []): Route {
   const text = reply.message.trim();
   const pressed = readButton(text);
   if (pressed) return routeButton(pressed, senders);
@@ -44,13 +50,18 @@ export function routeReply(reply: Heard, senders: readonly Sender[]): Route {
   const isAddressed = named.length > 0 && (mark !== undefined || !isOnlyOne || !rest || verbIn(rest) !== undefined);
   const body = isAddressed ? rest : text;
   const typed = verbIn(body);
-  const among = isAddressed ? waiting.filter((sender) => named.includes(sender)) : waiting;
-  const fitting = among.filter(
-    ({ open }) => open?.kind === 'question' || (typed && APPROVALS.includes(open?.kind ?? '')),
-  );
+  const silent = [...bystanders, ...senders.filter((each) => !waiting.includes(each)).map(({ pairing }) => pairing)];
+  const isForAnother =
+    !isAddressed && mark?.endsWith(':') && !typed && silent.some((name) => isLike(word.toLowerCase(), name));
+  if (isForAnother) return refuse(nothingOpen(word, [], waiting));
+  const among = isAddressed ? named : senders;
+  // "Approve it" must not become the answer to another pairing's question.
+  const kinds = ['question', ...(/^(approve|reject)/i.test(body) ? APPROVALS : [])];
+  const fitting = among.filter((each) => waiting.includes(each) && kinds.includes(each.open?.kind ?? ''));
 
   const [sender] = fitting;
-  if (!sender?.open) return refuse(nothingOpen(isAddressed ? word : undefined, among, waiting));
+  const isUnclear = fitting.length === 1 && sender?.open?.kind !== 'question' && !typed;
+  if (!sender?.open || isUnclear) return refuse(nothingOpen(isAddressed ? word : undefined, among, waiting));
   if (fitting.every(({ isElsewhere }) => isElsewhere)) return IGNORE;
   if (fitting.length > 1) {
     const labels = fitting.map((each) => `"${labelOf(each, fitting)}:"`);
@@ -58,19 +69,28 @@ export function routeReply(reply: Heard, senders: readonly Sender[]): Route {
   }
   const hold = sender.open.id;
   if (typed && sender.open.kind !== 'question') return { kind: 'settle', sender, command: { ...typed, hold } };
-  return isBlank(body)
+  if (/^(stop|pause|resume)[.!]?$/i.test(body)) {
+    return refuse(
+      `That word steers nothing here, and as an answer it would have ${sender.pairing} go on. If it is your answer, send "answer: ${body}"`,
+    );
+  }
+  const answer = body.replace(/^answer:/i, '').trim();
+  return isBlank(answer)
     ? refuse('There is no answer after the name.')
-    : { kind: 'settle', sender, command: { verb: 'answer', hold, text: body } };
+    : { kind: 'settle', sender, command: { verb: 'answer', hold, text: answer } };
 }
+
+/** The name, or a slip of the thumb from it. */
+const isLike = (word: string, name: string) => distance(word, name) <= (name.length > 3 ? 1 : 0);
 
 function routeButton(
   { button, pairing, key, hold }: NonNullable<ReturnType<typeof readButton>>,
   senders: readonly Sender[],
 ): Route {
-  const sender = senders.find((each) => each.key === key);
+  const sender = senders.find((each) => each.key === key || each.formerKeys?.includes(key));
   if (sender?.isElsewhere) return IGNORE;
   if (sender?.open?.id !== hold) {
-    const now = sender?.open ? 'Something newer waits for you, in a message of its own.' : '';
+    const now = sender?.open ? 'Something newer waits for you, in a message of its own.' : (sender?.advice ?? '');
     return refuse(`That button is out of date: what ${pairing} asked there is not open any more. ${now}`);
   }
   if (button !== 'recommended') {
@@ -102,6 +122,8 @@ function nothingOpen(name: string | undefined, among: readonly Sender[], waiting
   if (among.some(({ open }) => APPROVALS.includes(open?.kind ?? ''))) {
     return `${why} For the approval, use its buttons, or send "approve" or "reject: why".`;
   }
+  const advice = among.flatMap((each) => each.advice ?? []);
+  if (advice.length === 1) return `${why} ${advice[0]}`;
   const asking = waiting.filter(({ open }) => open?.kind === 'question');
   const labels = asking.map((each) => `"${labelOf(each, asking)}:"`);
   return labels.length ? `${why} For one that is open, start with ${labels.join(' or ')}` : why;

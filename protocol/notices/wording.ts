@@ -46,7 +46,8 @@ export function projectLabel(project: string): string {
 }
 
 export function titleOf({ notice: { event, hold, about, details }, project }: Letter): string {
-  const what = ASKS[hold?.kind ?? ''] ?? HAPPENINGS[event] ?? event;
+  const what =
+    ASKS[hold?.kind ?? ''] ?? HAPPENINGS[event === 'paused' && about.reason === 'blocked' ? 'blocked' : event] ?? event;
   const caveats = event === 'complete' && details.length ? ` with ${plural(details.length, 'caveat')}` : '';
   return `${about.pairing ?? (event === 'test' ? 'loopd' : 'The run')} ${what}${caveats} (${projectLabel(project)})`;
 }
@@ -60,7 +61,7 @@ export function bodyOf(letter: Letter, fits: (body: string) => boolean, advice?:
 }
 
 function draw({ notice, isSettled, now }: Letter, room: number, advice?: string): string {
-  const { hold, message, details, at } = notice;
+  const { hold, message, details, goal, at } = notice;
   const { recommendation, assumesAt } = hold ?? {};
   const isShownWhole = hold?.kind === 'question' || hold?.kind === 'dispatch';
   const text = !isShownWhole ? message : recommendation ? withoutRecommendation(hold.text) : hold.text;
@@ -77,6 +78,7 @@ function draw({ notice, isSettled, now }: Letter, room: number, advice?: string)
     !isSettled && assumesAt && `With no answer by ${clock(assumesAt)}, that is assumed.`,
     ...shown.map((line) => `- ${oneLine(line, Math.min(300, room))}`),
     details.length > shown.length && `- and ${details.length - shown.length} more, in "loopd report"`,
+    goal && `Goal: ${goal}`,
     now - at > LATE_MS &&
       `This happened on ${new Date(at).toDateString()} at ${clock(at)}, and could not be sent then.`,
     !isSettled && advice,

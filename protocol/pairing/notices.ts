@@ -1,6 +1,7 @@
 import { channelsOf } from '../notices/channels.ts';
 import type { NoticeFact, StoredNotice } from '../stored/notices.ts';
-import { clip } from '../text.ts';
+import { clip, oneLine } from '../text.ts';
+import { goalOf } from './commit-message.ts';
 import { assumesAt, type Hold, holdOf } from './hold.ts';
 import type { PairingState } from './state.ts';
 import type { StateFile } from './state-file.ts';
@@ -22,7 +23,7 @@ export function noticeFacts(
   state: PairingState,
   notices: readonly Notice[],
   at: number,
-): NoticeFact[] {
+): Extract<NoticeFact, { type: 'notice' }>[] {
   const channels = channelsOf(state.settings?.config);
   if (channels.length === 0 || notices.length === 0) return [];
   const hold = holdOf(state);
@@ -40,6 +41,7 @@ export function noticeFacts(
         channels,
         ...(asked && { hold: storedHold(state, asked) }),
         details: isOutcome ? (file.caveats ?? []).map(({ text }) => text) : [],
+        ...(isOutcome && { goal: oneLine(goalOf(state.brief?.goal ?? ''), 200) }),
         about: aboutPairing(notebook, file),
       },
     };
@@ -61,13 +63,15 @@ export function noticesToKeep(
   const trouble = !before.ticket?.trouble && state.ticket?.trouble;
   if (trouble) return [{ event: 'paused', message: trouble.text }];
   if (!raised) return [];
-  return raised.some(asksForHold) ? [...raised] : [...raised, ...untold(state)];
+  // It may be from before the channel was set up, or another hold may have hidden it.
+  const isUntold = !raised.some(asksForHold) && state.status === 'paused' && holdOf(state)?.id !== state.noticedHold;
+  return [...raised, ...(isUntold ? noticeOfHold(state) : [])];
 }
 
-/** A question or an approval from before the channel was set up, or one that another hold has hidden. */
-function untold(state: PairingState): Notice[] {
-  const hold = state.status === 'paused' && holdOf(state);
-  if (!hold || hold.id === state.noticedHold || hold.kind === 'pause' || hold.kind === 'brief') return [];
+/** For an open question or approval. */
+export function noticeOfHold(state: PairingState): Notice[] {
+  const hold = holdOf(state);
+  if (!hold || hold.kind === 'pause' || hold.kind === 'brief') return [];
   return [{ event: hold.kind === 'question' ? 'escalated' : 'paused', message: state.detail }];
 }
 

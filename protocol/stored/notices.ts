@@ -14,6 +14,8 @@ export interface StoredNotice {
   hold?: { id: string; kind: string; text: string; recommendation?: string; assumesAt?: number };
   /** A line each: the caveats of an outcome, or the tickets that a run leaves to the user. */
   details: string[];
+  /** With an outcome: what the work was for. */
+  goal?: string;
   /** The other keys of the event's JSON, as they stood then. */
   about: { pairing: string | null } & Record<string, unknown>;
 }

@@ -17,7 +17,7 @@ const sender = (pairing, kind = 'question', more = {}) => ({
 const [CSV, API, DONE, STEP] = [sender('csv'), sender('csv-2'), sender('export', null), sender('docs', 'dispatch')];
 
 function route(message, senders) {
-  const { kind, sender: to, command, why } = routeReply({ id: 'x', time: 1, message }, senders);
+  const { kind, sender: to, command, why } = routeReply({ id: 'x', time: 1, message }, senders, ['webshop']);
   return kind === 'settle' ? `${to.pairing} ${command.verb} ${command.text}`.trim() : (why ?? kind);
 }
 
@@ -33,6 +33,15 @@ test.each([
   ['Csv, yes', [CSV, API], 'csv answer yes'],
   ['csv : yes', [CSV, API], 'csv answer yes'],
   ['export: yes', [CSV, DONE], /export had no question open.*"csv:"/],
+  ['Webshop: yes', [CSV], /Webshop had no question open/],
+  ['exprt: yes', [CSV, DONE], /exprt had no question open/],
+  ['webshop first', [CSV], 'csv answer webshop first'],
+  ['Stop.', [CSV], /steers nothing here/],
+  ['csv: pause', [CSV, API], /steers nothing here/],
+  ['answer: stop', [CSV], 'csv answer stop'],
+  ['Approve it', [CSV, STEP], /Which pairing/],
+  ['reject too risky', [STEP], /use its buttons/],
+  ['export: yes', [CSV, { ...DONE, advice: 'It was assumed.' }], /no question open.*It was assumed/],
   ['Yes', [CSV, STEP], 'csv answer Yes'],
   ['Approve', [CSV, STEP], /Which pairing/],
   ['docs approve', [CSV, STEP], 'docs approve'],

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { chmodSync } from 'node:fs';
+import { chmodSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ASKS, createBacklog } from '../support/backlog.ts';
@@ -297,4 +297,55 @@ test('the longest question is still a message, with its recommendation', async (
   const question = await ntfy.shows(/asks/);
   expect(question.message).toMatch(/^問.*characters left out.*\nRecommended: 答/s);
   expect(question).not.toHaveProperty('attachment');
+});
+
+test.each([
+  ['the project is moved', 'Take the recommendation'],
+  ['the project is moved', undefined],
+  ['the state folder is lost', 'Take the recommendation'],
+  ['the state folder is lost', undefined],
+])('after %s, its question is still answered (button: %s)', async (what, button) => {
+  const ntfy = await useNtfy();
+  const p = asking(ntfy);
+  await p.run();
+  const question = await ntfy.shows(/asks/);
+  const project = what.includes('moved') ? join(p.root, 'moved') : p.project;
+  if (project === p.project) rmSync(join(p.home, '.local/state'), { recursive: true });
+  else renameSync(p.project, project);
+  const sent = await (button ? ntfy.press(question, button) : ntfy.say('Keep it.'));
+  expect((await launch(['start', project, 'p', '--no-wait'], { env: p.env }).done).code).toBe(0);
+  expect(await ntfy.responseTo(sent)).toContain('The question is answered');
+});
+
+test('a reply is refused if it names a pairing that has not asked, or once the config file takes none', async () => {
+  const ntfy = await useNtfy();
+  const b = createBacklog({ config: { ntfy: ntfy.config() } });
+  await b.add('api', { architect: ASKS });
+  await b.add('web', { after: ['api'] });
+  b.start();
+  await ntfy.shows(/api asks/);
+  expect(await ntfy.responseTo(ntfy.say('web: Blue'))).toContain('web had no question open');
+  b.configure({ ntfy: ntfy.config({ replies: false }) });
+  expect(await ntfy.responseTo(ntfy.say('Blue'))).toContain('api takes no replies');
+  b.configure({ ntfy: ntfy.config() });
+  await b.reaches({ api: 'needs-you' });
+  await b.loopd('pause');
+  expect(await ntfy.responseTo(ntfy.say('Blue'))).toContain('The run is paused');
+});
+
+test('an answer that was sent in time and read too late replaces the assumption, also with nothing queued', async () => {
+  const ntfy = await useNtfy();
+  const b = createBacklog({ config: { ntfy: ntfy.config(), assume_after: '1h' } });
+  await b.add('one', { architect: ASKS });
+  await b.run();
+  const sent = await ntfy.say('Blue, not green');
+  await ntfy.stop();
+  await until(() => Date.now() > (sent.time + 2) * 1000);
+  b.configure({ ntfy: ntfy.config(), assume_after: '1ms' });
+  expect((await b.loopd('start', 'one')).code).toBe(0);
+  expect((await b.status('one')).assumed).toHaveLength(1);
+  await ntfy.start();
+  expect((await b.run()).code).toBe(0);
+  expect(await ntfy.responseTo(sent)).toContain('Your answer replaces that');
+  expect((await b.status('one')).assumed).toEqual([]);
 });
