@@ -93,7 +93,10 @@ function keep(draft: string, log: string): string {
   return log;
 }
 
-/** For the detached process, whose caller has heard it already or may have gone. */
+let hasTold = false;
+
+/** For the detached process. Only once: Node throws in a caller that has hung up with a second message unread. */
 export function tellThatItIsUp(): void {
-  if (process.connected) process.send?.('up', () => {});
+  if (!hasTold && process.connected) process.send?.('up', () => {});
+  hasTold = true;
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import { type Git, line, userGit } from './run.ts';
+import { type Git, GitKilled, line, userGit } from './run.ts';
 import { throwIfCancelled } from './scope.ts';
 
 export interface Repository {
@@ -21,7 +21,9 @@ export async function findRepository(folder: string): Promise<Repository | null>
   // Git reports the disk's letter case, and only the native call does too.
   const workdir = realpathSync.native(folder);
   const args = ['rev-parse', '--show-toplevel', '--absolute-git-dir', '--git-common-dir', '--show-object-format'];
-  const found = await userGit(workdir)(args).catch(() => undefined);
+  const found = await userGit(workdir)(args).catch((error) => {
+    if (error instanceof GitKilled) throw error;
+  });
   throwIfCancelled();
   const [top, gitDir, common, format] = found ? line(found).split('\n') : [];
   if (!top || !gitDir || !common) return null;

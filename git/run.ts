@@ -24,6 +24,9 @@ export interface GitResult {
 
 export type Git = (args: string[], call?: Partial<GitCall>) => Promise<GitResult>;
 
+/** A signal ended it, which says nothing of the repository. */
+export class GitKilled extends Error {}
+
 const TIME_LIMIT_MS = 10 * 60_000;
 /** On SIGTERM git removes its locks. */
 const GRACE_MS = 1000;
@@ -70,7 +73,9 @@ export function runGit(args: string[], { cwd, env, input, output, allow = [] }: 
         return resolve({ code, stdout: Buffer.concat(chunks), stderr });
       }
       const verb = args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== '-');
-      reject(new Error(`git ${verb} failed: ${oneLine(stderr, 400) || (signal ?? `exit ${code}`)}`));
+      reject(
+        new (signal ? GitKilled : Error)(`git ${verb} failed: ${oneLine(stderr, 400) || (signal ?? `exit ${code}`)}`),
+      );
     });
   });
 }

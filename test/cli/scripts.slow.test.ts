@@ -1,9 +1,11 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { ASKS, createBacklog } from '../support/backlog.ts';
 import { openDashboard } from '../support/dashboard.ts';
-import { createPairing, launch } from '../support/pairing.ts';
+import { CLI, createPairing, launch } from '../support/pairing.ts';
 import { isRunning } from '../support/processes.ts';
 import { until, writeFiles } from '../support/scratch.ts';
 
@@ -75,6 +77,17 @@ test('--detach prints a refusal that only the daemon finds, and leaves nothing r
   const second = await launch(['start', p.project, 'q', '--goal', 'More', '--detach'], { env: p.env }).done;
   expect(second).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/^loopd: \S+ is in use/) });
   expect((await p.loopd('start', '--detach', '--tmux')).code).toBe(2);
+});
+
+test('a detached daemon tells its caller only once that it is up', async () => {
+  const p = createPairing();
+  const daemon = fork(CLI, ['start', p.project, 'p', '--tell-when-up'], { env: p.env, execArgv: [], stdio: 'ignore' });
+  const messages = [];
+  await once(
+    daemon.on('message', (message) => messages.push(message)),
+    'close',
+  );
+  expect(messages).toEqual(['up']);
 });
 
 test.each([

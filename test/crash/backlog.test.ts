@@ -97,8 +97,10 @@ test.each(NIGHTS)('night %i ends the same with the run and its daemons killed at
     if (run.ended) break;
     const victim = ['run', 'daemon', 'daemon', 'all'][seeded(`${label}/victim`, 4)];
     if (victim === 'daemon') {
-      // Its children are the daemons and its reaper. One that has died five times would rightly be given up.
-      const children = /restart [45] of/.test(b.log().slice(-600)) ? [] : childrenOf(run.child.pid);
+      // Beside git, its children are the daemons and its reaper. One that has died five times would rightly be given up.
+      const children = /restart [45] of/.test(b.log().slice(-600))
+        ? []
+        : childrenOf(run.child.pid, /ticket-process|loopd-reaper/);
       if (children.length) kill(children[seeded(`${label}/child`, children.length)]);
       continue;
     }

@@ -47,3 +47,11 @@ test('a project typed in another letter case has the same repository, notebook a
   expect(locate(typed, 'p', join(typed, 'notes'))).toEqual(locate(onDisk, 'p', join(onDisk, 'notes')));
   expect(privateFolder(join(typed, 'notes'))).toBe(privateFolder(join(onDisk, 'notes')));
 });
+
+test('a git that was killed does not pass for a folder with no repository', async () => {
+  const [project, bin] = [repository({ a: '1' }), scratch()];
+  writeFiles(bin, { git: '#!/bin/sh\nkill -9 $$\n' });
+  chmodSync(join(bin, 'git'), 0o755);
+  vi.stubEnv('PATH', bin);
+  await expect(findRepository(project)).rejects.toThrow('SIGKILL');
+});

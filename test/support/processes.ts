@@ -11,8 +11,9 @@ export function isRunning(pid) {
   return startOf(pid) !== undefined;
 }
 
-export function childrenOf(pid) {
-  return pids().filter((other) => Number(readProc(other, 'stat').split(') ').at(-1).split(' ')[1]) === pid);
+export function childrenOf(pid, command = /^/) {
+  const isChild = (other) => Number(readProc(other, 'stat').split(') ').at(-1).split(' ')[1]) === pid;
+  return pids().filter((other) => isChild(other) && command.test(readProc(other, 'cmdline')));
 }
 
 /** The live processes of one test, known by its throw-away HOME. */
