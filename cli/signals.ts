@@ -1,5 +1,5 @@
-import { constants } from 'node:os';
 import { withinGitScope } from '../git/scope.ts';
+import { shellExitCode } from '../processes/exit-code.ts';
 import { EXIT } from '../protocol/errors.ts';
 import { hurryOutput, neverWaitForReader } from './terminal/output.ts';
 
@@ -36,4 +36,4 @@ export async function endingGitOnSignal<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-export const exitCodeAfter = ({ reason }: AbortSignal) => 128 + constants.signals[reason as NodeJS.Signals];
+export const exitCodeAfter = ({ reason }: AbortSignal) => shellExitCode(null, reason);

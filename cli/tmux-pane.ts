@@ -1,9 +1,10 @@
 // What runs in the daemon's tmux pane. A pane inherits the environment of the tmux server, which may be weeks old,
 // so this starts the daemon with the environment of whoever typed the command.
+
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { constants } from 'node:os';
 import { fileURLToPath } from 'node:url';
+import { shellExitCode } from '../processes/exit-code.ts';
 import { endOutput, hurryOutput, neverWaitForReader } from './terminal/output.ts';
 
 export interface Handover {
@@ -32,7 +33,7 @@ const daemon = spawn(process.execPath, [main, ...args], { cwd, env, stdio: 'inhe
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(name, () => daemon.kill(name));
 neverWaitForReader();
 daemon.on('exit', (code, signal) => {
-  process.exitCode = code ?? 128 + (signal ? constants.signals[signal] : 0);
+  process.exitCode = shellExitCode(code, signal);
   process.stdout.write(`\nloopd exited with code ${process.exitCode}.\n${farewell}\n`);
   hurryOutput();
   endOutput();

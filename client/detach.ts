@@ -1,12 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { closeSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { constants } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { detachedEnvironment } from '../agents/environment.ts';
 import { locateProject, makeFolder, type Place } from '../notebooks/paths.ts';
 import { runFolder } from '../notebooks/run-folder.ts';
+import { shellExitCode } from '../processes/exit-code.ts';
 import { EXIT, errorCode, LoopdError } from '../protocol/errors.ts';
 import { type BacklogRequest, runFlags, type StartRequest, startArguments } from './command-lines.ts';
 
@@ -73,7 +73,7 @@ function upOrEnded(child: ChildProcess, signal: AbortSignal | undefined): Promis
   if (signal?.aborted) end();
   return new Promise<number | undefined>((resolve, reject) => {
     child.on('error', reject);
-    child.on('close', (code, name) => resolve(code ?? 128 + (name ? constants.signals[name] : 0)));
+    child.on('close', (code, name) => resolve(shellExitCode(code, name)));
     child.once('message', () => {
       if (signal?.aborted) return;
       if (child.connected) child.disconnect();

@@ -2,6 +2,7 @@ import { checkAgent, firstAgentOnPath } from '../agents/catalog.ts';
 import { chosenConfigFile, readConfigFiles } from '../notebooks/config.ts';
 import type { Place } from '../notebooks/paths.ts';
 import { type AgentChoice, mergeSettings, resolveConfig } from '../protocol/config/resolve.ts';
+import type { Settings } from '../protocol/config/schema.ts';
 import type { AcceptedConfig } from '../protocol/pairing/state.ts';
 import type { PairRole } from '../protocol/turn.ts';
 
@@ -39,4 +40,9 @@ export async function loadSettings(
   if (needed.length && files.researcher.fallback)
     checkAgent('researcher', config.researcher, config.limits, project, { from: 1 });
   return { config, text: notebookText, flags, filesSaid, ...(file && { file }) };
+}
+
+/** What holds for a project as a whole: the config files, without any notebook's own. */
+export async function readProjectSettings(project: string, { config }: ConfigChoice): Promise<Settings> {
+  return mergeSettings((await readConfigFiles(project, undefined, chosenConfigFile(config, undefined))).layers);
 }

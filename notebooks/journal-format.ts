@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
-import { LoopdError } from '../protocol/errors.ts';
+import { LoopdError, refuseNewerFormat } from '../protocol/errors.ts';
 
 export const JOURNAL_FORMAT = 1;
 
@@ -69,9 +69,7 @@ export function readJournal<Fact>(path: string, kind: string, onEntry: (entry: E
 function checkHeader(path: string, kind: string, line: Buffer): void {
   const text = line.toString('utf8', 0, 500);
   const format = Number(/"format":\s*(\d+)/.exec(text)?.[1]);
-  if (format > JOURNAL_FORMAT) {
-    throw new LoopdError(`${path} has format ${format}, and this loopd reads up to ${JOURNAL_FORMAT}. Upgrade loopd.`);
-  }
+  refuseNewerFormat(path, format, JOURNAL_FORMAT);
   const found = /"kind":"(\w+)"/.exec(text)?.[1];
   if (found && found !== kind) throw new LoopdError(`${path} belongs to a ${found}, not a ${kind}. Check the path.`);
 }

@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RUN_FORMAT, type RunFile } from '../protocol/backlog/run-file.ts';
-import { LoopdError } from '../protocol/errors.ts';
+import { refuseNewerFormat } from '../protocol/errors.ts';
 import { fingerprint, readIfPresent, readJsonObject, writeAtomic } from './files.ts';
 import { realPath } from './paths.ts';
 
@@ -41,11 +41,7 @@ export function readRunFile(project: string): RunFile | undefined {
   const key = `${path} ${fingerprint(path)}`;
   if (latest?.key === key) return latest.file;
   const found = readJsonObject(path);
-  if (Number(found?.format) > RUN_FORMAT) {
-    throw new LoopdError(
-      `${path} has format ${found?.format}, and this loopd reads up to ${RUN_FORMAT}. Upgrade loopd.`,
-    );
-  }
+  refuseNewerFormat(path, found?.format, RUN_FORMAT);
   const isWhole = Array.isArray(found?.tickets) && found.usage && found.limits;
   latest = { key, file: isWhole ? (found as unknown as RunFile) : undefined };
   return latest.file;

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LoopdError } from '../protocol/errors.ts';
+import { refuseNewerFormat } from '../protocol/errors.ts';
 import type { NtfyMessage } from '../protocol/notices/ntfy-message.ts';
 import { createOnce, listFolder, readIfPresent, readJsonObject, writeAtomic } from './files.ts';
 import { makeOwnerOnlyFolders } from './folders.ts';
@@ -112,9 +112,7 @@ export class Topic {
   #read<Content>(name: string): Content | undefined {
     const path = join(this.#dir, name);
     const found = readJsonObject(path);
-    if (Number(found?.format) > FORMAT) {
-      throw new LoopdError(`${path} has format ${found?.format}, and this loopd reads up to ${FORMAT}. Upgrade loopd.`);
-    }
+    refuseNewerFormat(path, found?.format, FORMAT);
     return found?.format === FORMAT ? (found as Content) : undefined;
   }
 

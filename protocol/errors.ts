@@ -19,3 +19,9 @@ export function errorCode(error: unknown): string | undefined {
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function refuseNewerFormat(path: string, format: unknown, newest: number): void {
+  if (Number(format) > newest) {
+    throw new LoopdError(`${path} has format ${format}, and this loopd reads up to ${newest}. Upgrade loopd.`);
+  }
+}

@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { constants, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { readIfPresent } from '../../notebooks/files.ts';
 import { jobFolder, listJobIds } from '../../notebooks/jobs.ts';
+import { shellExitCode } from '../../processes/exit-code.ts';
 import { EXIT } from '../../protocol/errors.ts';
 import { shellWord } from '../../protocol/text.ts';
 
@@ -39,9 +40,7 @@ async function perform(root: string, keep: boolean, signal: AbortSignal): Promis
       stdio: 'inherit',
     });
     signal.addEventListener('abort', () => child.kill(signal.reason));
-    const exited = once(child, 'exit').then(
-      ([code, name]): number => code ?? 128 + constants.signals[name as NodeJS.Signals],
-    );
+    const exited = once(child, 'exit').then(([code, name]) => shellExitCode(code, name));
     return { child, exited };
   };
 

@@ -10,10 +10,10 @@ import { examineMachine } from '../../bootstrap/doctor/machine.ts';
 import { examineNotebook, failure } from '../../bootstrap/doctor/notebook.ts';
 import { listJobs } from '../../client/jobs.ts';
 import { jobRow } from '../../client/overview.ts';
-import { type ConfigChoice, loadSettings } from '../../daemon/settings.ts';
-import { chosenConfigFile, readConfigFiles, userConfigPath } from '../../notebooks/config.ts';
+import { type ConfigChoice, loadSettings, readProjectSettings } from '../../daemon/settings.ts';
+import { userConfigPath } from '../../notebooks/config.ts';
 import { listPairings, type Place } from '../../notebooks/paths.ts';
-import { mergeSettings, resolveConfig } from '../../protocol/config/resolve.ts';
+import { resolveConfig } from '../../protocol/config/resolve.ts';
 import type { Config } from '../../protocol/config/schema.ts';
 import { EXIT, errorMessage } from '../../protocol/errors.ts';
 import { isComplete } from '../../protocol/pairing/state-file.ts';
@@ -82,9 +82,7 @@ export async function doctor(
 async function examineProject(project: string, isNew: boolean, examine: Examine): Promise<Finding[]> {
   const file = join(project, 'loopd.yaml');
   try {
-    const settings = mergeSettings(
-      (await readConfigFiles(project, undefined, chosenConfigFile(examine.config, undefined))).layers,
-    );
+    const settings = await readProjectSettings(project, examine);
     const config = resolveConfig(settings, firstAgentOnPath(process.env), isNew ? ['architect', 'executor'] : []);
     const roles = ROLES.filter((role) => isNew || role === 'reviewer' || settings[role]?.agent);
     const own = existsSync(userConfigPath()) ? [ok('config', `${userConfigPath()} is valid`)] : [];

@@ -4,14 +4,12 @@ import { tipsOf } from '../../git/fork.ts';
 import { clearStaleLock } from '../../git/locks.ts';
 import type { Repository } from '../../git/repository.ts';
 import { lookUp } from '../../git/standing.ts';
-import { chosenConfigFile, readConfigFiles } from '../../notebooks/config.ts';
-import { mergeSettings } from '../../protocol/config/resolve.ts';
-import type { Settings } from '../../protocol/config/schema.ts';
+import { chosenConfigFile } from '../../notebooks/config.ts';
 import { errorMessage, LoopdError } from '../../protocol/errors.ts';
 import type { Moment, RunOrders } from '../../protocol/stored/backlog.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { readTimes } from '../run.ts';
-import type { ConfigChoice } from '../settings.ts';
+import { type ConfigChoice, readProjectSettings } from '../settings.ts';
 import type { RunBook } from './open.ts';
 
 /** The flags of `loopd run`. An interrupted run keeps each that is left out. */
@@ -46,13 +44,8 @@ export async function readOrders(
   const head = await resolveBase(repository);
   const base = kept && (await lookUp(repository.git, kept.base)) ? kept.base : (head.branch ?? head.commit);
   const config = request.config === undefined ? kept?.config : (chosenConfigFile(request.config, undefined) ?? 'none');
-  const { schedule } = await readRunSettings(project, { config });
+  const { schedule } = await readProjectSettings(project, { config });
   return { jobs, into, base, costUsd, tokens, config, ...(await readMoments(request, kept, schedule.timezone)) };
-}
-
-/** What holds for the run as a whole: the config files, without any ticket's own. */
-export async function readRunSettings(project: string, { config }: ConfigChoice): Promise<Settings> {
-  return mergeSettings((await readConfigFiles(project, undefined, chosenConfigFile(config, undefined))).layers);
 }
 
 /** The same words mean the same instant, or a run that is started again at 07:05 would get another day. */

@@ -16,12 +16,13 @@ import type { NoticeFact } from '../../protocol/stored/notices.ts';
 import { plural } from '../../protocol/text.ts';
 import { untilStopIn } from '../interruption.ts';
 import { checkChannels } from '../notices/send.ts';
+import { readProjectSettings } from '../settings.ts';
 import { Board, type Card } from './board.ts';
 import { obeyControl, ownControl, retryTickets } from './control.ts';
 import { landingsOf, lineUp } from './line-up.ts';
 import { RunNotifier } from './notify.ts';
 import { type RunBook, withRun } from './open.ts';
-import { makeTarget, type RunRequest, readOrders, readRunSettings } from './orders.ts';
+import { makeTarget, type RunRequest, readOrders } from './orders.ts';
 import { preflight } from './preflight.ts';
 import { Scheduler } from './scheduler.ts';
 
@@ -76,7 +77,7 @@ async function run(book: RunBook, repository: Repository, options: RunOptions): 
   const { project, state } = book;
   publishEnding(book);
   const orders = await readOrders(project, repository, options, isUnfinished(state) ? state.orders : null);
-  const settings = await readRunSettings(project, orders);
+  const settings = await readProjectSettings(project, orders);
   checkChannels(settings);
   const board = readBoard(book);
   const notifier = new RunNotifier(book, board, settings, signal);

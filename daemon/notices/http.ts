@@ -31,8 +31,8 @@ const MEANINGS: Record<number, string> = {
 };
 
 /**
- * Makes one request, and has `read` take the response. With no sign of life for `timeoutMs` it fails; `read` gives one
- * by calling `alive`. A redirect is a failure, since following it would drop a POST's body or hand on the token.
+ * Makes one request, and has `read` take the response. It fails if that takes too long, unless `read` asks for more time
+ * with `alive`. A redirect is a failure, since following it would drop a POST's body or hand on the token.
  */
 export async function request<T>(
   url: string,

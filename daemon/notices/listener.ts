@@ -7,7 +7,8 @@ import { type Heard, isOwn, responseMessage } from '../../protocol/notices/ntfy-
 import type { Parcel } from './courier.ts';
 import { retryMs } from './http.ts';
 import { publish, subscribe } from './ntfy.ts';
-import { isWaiting, takeReply } from './replies.ts';
+import { takeReply } from './replies.ts';
+import { isWaiting } from './senders.ts';
 
 /** How long a start waits for the replies that were sent while nobody listened. */
 const CATCH_UP_MS = 4000;

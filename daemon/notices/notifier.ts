@@ -39,8 +39,10 @@ export function notifier({ pairing, owner, lead }: Context, signal: AbortSignal)
 
   function runProgram(notice: Notice): void {
     const { state } = pairing;
+    const argv = state.settings?.config.notify;
+    if (!argv) return;
     const about = aboutPairing(place, stateFile(state));
-    program.run(state.settings?.config.notify, eventJson({ ...notice, at: Date.now(), about }, place.project));
+    program.run(argv, eventJson({ ...notice, at: Date.now(), about }, place.project));
   }
 
   pairing.onNotices = (notices) => {

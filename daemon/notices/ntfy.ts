@@ -1,3 +1,4 @@
+import { lineReader } from '../../protocol/lines.ts';
 import { type Ntfy, serverOf, topicUrl } from '../../protocol/notices/channels.ts';
 import type { Heard, NtfyMessage, ReplyAddress } from '../../protocol/notices/ntfy-message.ts';
 import { ChannelFailure, request } from './http.ts';
@@ -52,18 +53,16 @@ export function subscribe(
   const url = `${topicUrl(ntfy)}/json?since=${since ?? 'all'}${poll ? '&poll=1' : ''}`;
   return request(url, { headers: login(ntfy), signal }, async ({ body, headers }, alive) => {
     const ahead = Date.now() - Date.parse(headers.get('date') ?? '') || 0;
-    const take = (line: Partial<Heard> & { event?: string }) => {
-      const { event, id = '', time, message = '' } = line;
+    const take = lineReader((line) => {
+      const fields: Partial<Heard> & { event?: string } = line ? JSON.parse(line) : {};
+      const { event, id = '', time, message = '' } = fields;
       if (event !== 'message' || typeof time !== 'number' || !/^[\w-]{1,64}$/.test(id)) return;
-      hear({ ...line, id, time, message }, Math.min(Date.now(), (time + 1) * 1000 + ahead));
-    };
+      hear({ ...fields, id, time, message }, Math.min(Date.now(), (time + 1) * 1000 + ahead));
+    });
     if (!poll) alive(SILENCE_MS);
-    let rest = '';
-    for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    for await (const chunk of body ?? []) {
       alive(SILENCE_MS);
-      const lines = (rest + text).split('\n');
-      rest = lines.pop() ?? '';
-      for (const line of lines) if (line) take(JSON.parse(line));
+      take(chunk);
     }
   });
 }

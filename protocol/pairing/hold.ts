@@ -49,10 +49,13 @@ export function assumesAt({ question, settings, reason, unconfirmed }: PairingSt
   return reason === 'escalated' && !unconfirmed ? question.clockFrom + after : undefined;
 }
 
+export function isQuestionOrApproval(hold: Hold | null): hold is Hold {
+  return hold?.kind === 'question' || hold?.kind === 'dispatch' || hold?.kind === 'completion';
+}
+
 /** The user may settle it from afar, and so would not wake the machine. */
 export function awaitsReply(state: PairingState): boolean {
-  const kind = state.settings?.config.ntfy?.replies && holdOf(state)?.kind;
-  return kind === 'question' || kind === 'dispatch' || kind === 'completion';
+  return state.settings?.config.ntfy?.replies === true && isQuestionOrApproval(holdOf(state));
 }
 
 export function awaitingAnswer(question: string): string {

@@ -2,7 +2,7 @@ import { channelsOf } from '../notices/channels.ts';
 import type { NoticeFact, StoredNotice } from '../stored/notices.ts';
 import { clip, oneLine } from '../text.ts';
 import { goalOf } from './commit-message.ts';
-import { assumesAt, type Hold, holdOf } from './hold.ts';
+import { assumesAt, type Hold, holdOf, isQuestionOrApproval } from './hold.ts';
 import type { PairingState } from './state.ts';
 import type { StateFile } from './state-file.ts';
 import type { Notice } from './update.ts';
@@ -26,10 +26,9 @@ export function noticeFacts(
 ): Extract<NoticeFact, { type: 'notice' }>[] {
   const channels = channelsOf(state.settings?.config);
   if (channels.length === 0 || notices.length === 0) return [];
-  const hold = holdOf(state);
+  const file = stateFile(state);
   return notices.map((notice, index) => {
-    const file = stateFile(state);
-    const asked = asksForHold(notice) && notice.message !== state.ticket?.trouble?.text ? hold : null;
+    const asked = asksForHold(notice) && notice.message !== state.ticket?.trouble?.text ? file.hold : null;
     const isOutcome = notice.event === 'complete' || asked?.kind === 'completion';
     return {
       type: 'notice',
@@ -71,7 +70,7 @@ export function noticesToKeep(
 /** For an open question or approval. */
 export function noticeOfHold(state: PairingState): Notice[] {
   const hold = holdOf(state);
-  if (!hold || hold.kind === 'pause' || hold.kind === 'brief') return [];
+  if (!isQuestionOrApproval(hold)) return [];
   return [{ event: hold.kind === 'question' ? 'escalated' : 'paused', message: state.detail }];
 }
 

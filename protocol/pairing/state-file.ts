@@ -1,6 +1,6 @@
 import type { Usage } from '../budget.ts';
 import type { NoTests, TestsSummary } from '../checks.ts';
-import { LoopdError } from '../errors.ts';
+import { refuseNewerFormat } from '../errors.ts';
 import type { TaskCount } from '../plan/progress.ts';
 import type { Ticket } from '../stored/backlog.ts';
 import type { Base, Landing } from '../stored/pairing-ending.ts';
@@ -14,9 +14,7 @@ import type { Outcome } from './state.ts';
 export const STATE_FORMAT = 1;
 
 export function checkStateFormat(path: string, { format }: Partial<StateFile>): void {
-  if (Number(format) > STATE_FORMAT) {
-    throw new LoopdError(`${path} has format ${format}, and this loopd reads up to ${STATE_FORMAT}. Upgrade loopd.`);
-  }
+  refuseNewerFormat(path, format, STATE_FORMAT);
 }
 
 export function isComplete({ outcome }: Pick<StateFile, 'outcome'>): boolean {

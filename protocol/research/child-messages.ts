@@ -1,4 +1,5 @@
 import type { Config } from '../config/schema.ts';
+import { lineReader } from '../lines.ts';
 import type { Parent } from '../stored/job-facts.ts';
 import type { Grant } from '../stored/values.ts';
 
@@ -24,11 +25,7 @@ export type FromChild =
 
 /** Turns the chunks of a stream into its messages. Lines that are no message, such as a preload's, are skipped. */
 export function messageReader<Message>(onMessage: (message: Message) => void): (chunk: Uint8Array) => void {
-  const decoder = new TextDecoder();
-  let rest = '';
-  return (chunk) => {
-    const lines = (rest + decoder.decode(chunk, { stream: true })).split('\n');
-    rest = lines.pop() ?? '';
-    for (const line of lines) if (line.startsWith('{"type":')) onMessage(JSON.parse(line));
-  };
+  return lineReader((line) => {
+    if (line.startsWith('{"type":')) onMessage(JSON.parse(line));
+  });
 }
