@@ -8,6 +8,7 @@ import { type Brief, MAX_BRIEF_BYTES, parseBrief } from '../protocol/brief/parse
 import { findPlanBlocks } from '../protocol/brief/plan-block.ts';
 import { mergeSettings } from '../protocol/config/resolve.ts';
 import { LoopdError } from '../protocol/errors.ts';
+import type { AcceptedConfig } from '../protocol/pairing/state.ts';
 import { currentBrief } from './init.ts';
 import { type GivenPlan, readPlanFile } from './plans.ts';
 
@@ -72,17 +73,19 @@ export async function briefFor(place: Place, request: BriefRequest): Promise<str
     const given = checks.length ? '--check' : '--final-check';
     throw new LoopdError(`${given} needs --goal too, or --plan or --issue, as ${path} is not written yet.`);
   }
-  const text = fillBrief(current, goal, hasChecks ? checks : await defaultChecksOf(place, request.config), {
-    finalChecks,
-    plan,
-  });
+  const commands = hasChecks ? checks : await defaultChecksOf(place, request, readState(place.dir).settings);
+  const text = fillBrief(current, goal, commands, { finalChecks, plan });
   if (Buffer.byteLength(text) <= MAX_BRIEF_BYTES) return text;
   throw new LoopdError(`${path} would be over its limit of ${MAX_BRIEF_BYTES / 1024} KiB. Shorten what you give it.`);
 }
 
 /** As the config files have them now. */
-export async function defaultChecksOf({ project, dir }: Place, config?: string): Promise<string[]> {
-  const { layers } = await readConfigFiles(project, dir, chosenConfigFile(config, readState(dir).settings?.file));
+export async function defaultChecksOf(
+  { project, dir }: Place,
+  { config }: ConfigChoice,
+  earlier: AcceptedConfig | null,
+): Promise<string[]> {
+  const { layers } = await readConfigFiles(project, dir, chosenConfigFile(config, earlier?.file));
   return [...new Set(mergeSettings(layers).checks?.default)];
 }
 

@@ -6,7 +6,7 @@ import { ownLines } from '../protocol/message/blocks.ts';
 import { DECISION, isVerdict, splitLines, tagOf } from '../protocol/message/labels.ts';
 import { LEDGER_ROWS, newStep } from '../protocol/pairing/apply.ts';
 import { INITIAL_STATE } from '../protocol/pairing/state.ts';
-import { checkStateFormat, type StateFile } from '../protocol/pairing/state-file.ts';
+import { checkStateFormat, OCCASIONAL_KEYS, type StateFile } from '../protocol/pairing/state-file.ts';
 import { stateFile } from '../protocol/pairing/view.ts';
 import { describeTasks, type TaskCount } from '../protocol/plan/progress.ts';
 import type { Adopted, Fact } from '../protocol/stored/pairing-facts.ts';
@@ -34,7 +34,9 @@ export function readAdoption(dir: string): Fact[] {
   const seqToExecutor = highest(dispatches, Math.max(seqToArchitect, count('seq_to_executor')));
   const status = (['active', 'paused', 'stopped'] as const).find((word) => word === String(found.status).toLowerCase());
   const isOwnTasks = !found.tasks || describeTasks(found.tasks as TaskCount) !== '';
-  const known = [...Object.keys(stateFile(INITIAL_STATE)), 'as_ticket'].filter((key) => key !== 'tasks' || isOwnTasks);
+  const known = [...Object.keys(stateFile(INITIAL_STATE)), ...OCCASIONAL_KEYS].filter(
+    (key) => key !== 'tasks' || isOwnTasks,
+  );
   const extra = Object.fromEntries(Object.entries(found).filter(([key]) => !known.includes(key)));
   if (seqToExecutor === 0 && !status && Object.keys(extra).length === 0) return [];
 

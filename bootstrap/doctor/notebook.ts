@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { explain, needOf, nextCommands, stateLabel, stateWord } from '../../client/standing.ts';
 import { type PairingStatus, readStatus } from '../../client/status.ts';
+import type { ConfigChoice } from '../../daemon/settings.ts';
 import { readControl } from '../../notebooks/control.ts';
 import { explainDiskFault } from '../../notebooks/files.ts';
 import { readState } from '../../notebooks/history.ts';
@@ -18,7 +19,10 @@ import { currentBrief } from '../init.ts';
 import { type Finding, fromMessage, ok, problem, warning } from './finding.ts';
 
 /** A notebook's journal, daemon, control file and brief. `state` is missing if the journal cannot be read. */
-export async function examineNotebook(place: Place): Promise<{ findings: Finding[]; state?: PairingState }> {
+export async function examineNotebook(
+  place: Place,
+  choice: ConfigChoice,
+): Promise<{ findings: Finding[]; state?: PairingState }> {
   const findings: Finding[] = [];
   let state: PairingState | undefined;
   try {
@@ -29,7 +33,7 @@ export async function examineNotebook(place: Place): Promise<{ findings: Finding
   }
   try {
     // A config that cannot be read has a finding of its own.
-    const defaults = await defaultChecksOf(place).catch(() => []);
+    const defaults = await defaultChecksOf(place, choice, state?.settings ?? null).catch(() => []);
     findings.push(brief(place, state ? defaultChecksFor(state, defaults) : defaults));
   } catch (error) {
     findings.push(failure('brief', error, `Mend ${join(place.dir, 'brief.md')}`));

@@ -99,7 +99,7 @@ async function examineProject(project: string, isNew: boolean, examine: Examine)
 }
 
 async function examinePairing(place: Place, examine: Examine): Promise<Finding[]> {
-  const { findings, state } = await examineNotebook(place);
+  const { findings, state } = await examineNotebook(place, examine);
   // The agents of a finished pairing may be long gone.
   const isFinished = state && isComplete(state);
   if (isFinished && !examine.isTest) return findings;

@@ -13,6 +13,9 @@ import type { Outcome } from './state.ts';
 
 export const STATE_FORMAT = 1;
 
+/** loopd's own keys that a new notebook lacks. */
+export const OCCASIONAL_KEYS = ['as_ticket', 'config_file', 'unsent_notices'] satisfies (keyof StateFile)[];
+
 export function checkStateFormat(path: string, { format }: Partial<StateFile>): void {
   refuseNewerFormat(path, format, STATE_FORMAT);
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { ASKS, createBacklog } from '../support/backlog.ts';
 import { openDashboard } from '../support/dashboard.ts';
-import { CLI, createPairing, launch } from '../support/pairing.ts';
+import { brief, CLI, createPairing, launch } from '../support/pairing.ts';
 import { isRunning } from '../support/processes.ts';
 import { until, writeFiles } from '../support/scratch.ts';
 
@@ -249,4 +249,38 @@ test('the library does the same', async () => {
   expect(await loopd.waitForProject(p.project)).toEqual({ exitCode: 0 });
   expect(await loopd.readStep(place, 1)).toMatchObject({ reply: expect.stringContaining('Done.') });
   expect(await loopd.readOverview(loopd.listPairings(p.project))).toMatchObject([{ row: { state: 'complete' } }]);
+});
+
+test("add and doctor go by --config too, and a pairing's research by the file that it remembers", async () => {
+  const b = createBacklog();
+  writeFiles(b.home, { 'own.yaml': 'checks: {default: [test -f one.txt]}\n' });
+  const file = join(b.home, 'own.yaml');
+  writeFiles(b.project, { '.loopd/one/brief.md': brief('It reads well.') });
+  expect((await b.loopd('doctor', 'one')).stdout).toContain('it has no check');
+  expect((await b.loopd('doctor', 'one', '--config', file)).stdout).toContain('1 check from checks.default');
+  await b.loopd('add', 'one', '--config', file);
+  expect((await b.loopd('doctor', 'one')).stdout).toContain('1 check from checks.default');
+  expect((await b.run()).code).toBe(0);
+  expect(await b.status('one')).toMatchObject({ outcome: 'checked', config_file: file });
+
+  const p = createPairing({
+    architect: ({ call, block }) => block(call === 1 ? 'RESEARCH: ask Which dialects?' : 'STATUS: BLOCKED'),
+  });
+  writeFiles(p.home, { 'own.yaml': JSON.stringify({ researcher: p.roleConfig('scholar', () => 'Two.') }) });
+  await p.run('--config', join(p.home, 'own.yaml'));
+  expect(p.calls('researcher').map(({ by }) => by)).toEqual(['scholar']);
+});
+
+test('--detach --json prints one line', async () => {
+  const p = createPairing({ executor: holds });
+  const [up, ...more] = lines((await p.loopd('start', '--detach', '--json')).stdout);
+  expect([up.type, up.pid, up.log, more]).toEqual([
+    'detached',
+    (await p.status()).pid,
+    join(p.dir, 'detached.log'),
+    [],
+  ]);
+  p.release('work');
+  await wait(p);
+  expect(lines((await p.loopd('start', '--detach', '--json')).stdout)).toMatchObject([{ type: 'end', exit_code: 0 }]);
 });

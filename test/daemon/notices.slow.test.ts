@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BLOCKS, createBacklog } from '../support/backlog.ts';
@@ -163,4 +164,16 @@ test.each([
   const { code, output } = await p.run();
   expect([code, output, p.calls()]).toEqual([2, expect.stringContaining(why), []]);
   expect(output).not.toContain('secret');
+});
+
+test('a notebook that goes on without its journal does not keep the old count of notices, nor the old --config', async () => {
+  const hook = await useWebhook(() => 500);
+  const p = hooked(hook);
+  await p.run('--config', join(p.dir, 'config.yaml'));
+  expect(p.state()).toMatchObject({ unsent_notices: 1, config_file: join(p.dir, 'config.yaml') });
+  rmSync(join(p.dir, 'journal.jsonl'));
+  p.configure({});
+  await p.run();
+  expect(p.log()).toContain('adopted the notebook');
+  expect([p.state().unsent_notices, p.state().config_file]).toEqual([undefined, undefined]);
 });

@@ -349,3 +349,15 @@ test('an answer that was sent in time and read too late replaces the assumption,
   expect(await ntfy.responseTo(sent)).toContain('Your answer replaces that');
   expect((await b.status('one')).assumed).toEqual([]);
 });
+
+test('a pause is ended by its button', async () => {
+  const ntfy = await useNtfy();
+  const executor = ({ fs, hold }) => hold('work').then(() => fs.writeFileSync('done.txt', '') ?? 'Done.');
+  const p = createPairing({ executor, config: { ntfy: ntfy.config() } });
+  const daemon = p.start();
+  await p.reached('work');
+  await p.loopd('pause');
+  expect(await ntfy.responseTo(ntfy.press(await ntfy.shows(/is paused/), 'Resume'))).toContain('It is told to go on');
+  p.release('work');
+  expect((await daemon.done).code).toBe(0);
+});
