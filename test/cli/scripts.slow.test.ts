@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { ASKS, createBacklog } from '../support/backlog.ts';
 import { openDashboard } from '../support/dashboard.ts';
 import { brief, CLI, createPairing, launch } from '../support/pairing.ts';
@@ -237,6 +237,7 @@ test('the dashboard starts the daemon of a pairing that it has answered, and tha
 
 test('the library does the same', async () => {
   const p = createPairing({ architect: asks });
+  onTestFinished(() => void vi.unstubAllEnvs());
   for (const name of Object.keys(process.env)) vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries(p.env)) vi.stubEnv(name, value);
   const loopd = await import('../../dist/index.js');
